@@ -1,0 +1,55 @@
+package claudetest_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"log"
+	"net/http"
+	"strings"
+
+	"github.com/okaygate/okaygate/claudetest"
+)
+
+func Example() {
+	api := claudetest.New(
+		claudetest.Use("get_order", `{"order_id":"ord_1"}`),
+		claudetest.Say("Your order has shipped."),
+	)
+	client := &http.Client{Transport: api}
+
+	// ask stands for the code under test.
+	ask := func(messages ...string) (content string) {
+		body := `{"model":"claude-sonnet-5-6","max_tokens":1024,"messages":[` + strings.Join(messages, ",") + `]}`
+		req, err := http.NewRequest(http.MethodPost, "https://claude.invalid/v1/messages", strings.NewReader(body))
+		if err != nil {
+			log.Fatal(err)
+		}
+		req.Header.Set("X-Api-Key", "any key")
+		res, err := client.Do(req)
+		if err != nil {
+			log.Fatal(err)
+		}
+		defer func() { _ = res.Body.Close() }()
+		var reply struct{ Content json.RawMessage }
+		if err := json.NewDecoder(res.Body).Decode(&reply); err != nil {
+			log.Fatal(err)
+		}
+		return string(reply.Content)
+	}
+
+	question := `{"role":"user","content":"Where is my order?"}`
+	call := `{"role":"assistant","content":` + ask(question) + `}`
+
+	// A request that skips the call's result is refused, and uses no reply.
+	ask(question, call, `{"role":"user","content":"Hello?"}`)
+	fmt.Println(api.Refusals()[0])
+
+	result := `{"role":"user","content":[{"type":"tool_result","tool_use_id":"toolu_000001_0","content":"shipped"}]}`
+	fmt.Println(ask(question, call, result))
+	fmt.Println(api.Requests()[2].Last().Results()[0].Text)
+
+	// Output:
+	// messages.1: `tool_use` ids were found without `tool_result` blocks immediately after: toolu_000001_0. Each `tool_use` block must have a corresponding `tool_result` block in the next message.
+	// [{"type":"text","text":"Your order has shipped."}]
+	// shipped
+}

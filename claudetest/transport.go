@@ -1,0 +1,53 @@
+package claudetest
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"maps"
+	"net/http"
+)
+
+// RoundTrip answers r in memory, whatever its host. Each read of a stream
+// gives at most one event, and a stalled read ends with r's context or when
+// the body is closed.
+func (a *API) RoundTrip(r *http.Request) (*http.Response, error) {
+	var body []byte
+	if r.Body != nil {
+		defer func() { _ = r.Body.Close() }()
+		var err error
+		if body, err = io.ReadAll(r.Body); err != nil {
+			return nil, fmt.Errorf("claudetest: reading the request: %w", err)
+		}
+	}
+	if err := context.Cause(r.Context()); err != nil {
+		return nil, err
+	}
+	return a.answer(r, body)
+}
+
+// ServeHTTP answers r, flushing after each event. It cuts a stream by
+// panicking with [http.ErrAbortHandler], on which a server drops the
+// connection.
+func (a *API) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	res, err := a.RoundTrip(r)
+	if err != nil {
+		panic(http.ErrAbortHandler)
+	}
+	defer func() { _ = res.Body.Close() }()
+	maps.Copy(w.Header(), res.Header)
+	w.WriteHeader(res.StatusCode)
+	if _, err := io.Copy(flusher{w}, res.Body); err != nil {
+		panic(http.ErrAbortHandler)
+	}
+}
+
+type flusher struct{ w http.ResponseWriter }
+
+func (f flusher) Write(p []byte) (int, error) {
+	n, err := f.w.Write(p)
+	if err != nil {
+		return n, err
+	}
+	return n, http.NewResponseController(f.w).Flush()
+}
