@@ -5,7 +5,7 @@ import (
 	"net/http"
 )
 
-// NullStop, as a [Reply.StopReason], sends null, as some gateways do.
+// NullStop is the [Reply.StopReason] that sends null, as some gateways do.
 const NullStop = "null"
 
 // A Reply is the answer to one request. It may be used more than once. The

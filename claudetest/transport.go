@@ -30,16 +30,24 @@ func (a *API) RoundTrip(r *http.Request) (*http.Response, error) {
 // panicking with [http.ErrAbortHandler], on which a server drops the
 // connection.
 func (a *API) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if err := a.serve(w, r); err != nil {
+		panic(http.ErrAbortHandler)
+	}
+}
+
+func (a *API) serve(w http.ResponseWriter, r *http.Request) error {
 	res, err := a.RoundTrip(r)
 	if err != nil {
-		panic(http.ErrAbortHandler)
+		return err
 	}
 	defer func() { _ = res.Body.Close() }()
 	maps.Copy(w.Header(), res.Header)
 	w.WriteHeader(res.StatusCode)
-	if _, err := io.Copy(flusher{w}, res.Body); err != nil {
-		panic(http.ErrAbortHandler)
+	if err := http.NewResponseController(w).Flush(); err != nil {
+		return err
 	}
+	_, err = io.Copy(flusher{w}, res.Body)
+	return err
 }
 
 type flusher struct{ w http.ResponseWriter }
