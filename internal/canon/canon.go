@@ -1,0 +1,127 @@
+// Package canon gives each JSON value one spelling, so that what rules see,
+// what people see, what a digest covers and what a tool gets are the same bytes.
+//
+// It differs from RFC 8785 in one way that matters for money: numbers keep
+// their exact value and never pass through float64.
+package canon
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+const (
+	maxDepth = 64
+
+	// maxDigits bounds a number once it is written out in full, so that
+	// 1e999999999 costs nothing. Every float64 fits.
+	maxDigits = 400
+)
+
+// JSON returns the canonical spelling of the one value in raw: no white space,
+// sorted keys, the fewest escapes, and numbers in plain decimal. It refuses
+// duplicate keys, invalid Unicode, and nesting deeper than 64.
+func JSON(raw []byte) (json.RawMessage, error) {
+	var out bytes.Buffer
+	dec, enc := jsontext.NewDecoder(bytes.NewReader(raw)), jsontext.NewEncoder(&out)
+	for more := true; more; more = dec.StackDepth() > 0 {
+		if err := copyToken(enc, dec); err != nil {
+			return nil, err
+		}
+	}
+	if _, err := dec.ReadToken(); !errors.Is(err, io.EOF) {
+		return nil, errors.New("there is more text after the JSON value")
+	}
+	value := jsontext.Value(out.Bytes())
+	if err := value.Format(jsontext.ReorderRawObjects(true)); err != nil {
+		return nil, err
+	}
+	return json.RawMessage(value), nil
+}
+
+// Marshal returns the canonical JSON of a Go value.
+func Marshal(v any) (json.RawMessage, error) {
+	raw, err := json.Marshal(v)
+	if err != nil {
+		return nil, err
+	}
+	return JSON(raw)
+}
+
+// Unmarshal is [json.Unmarshal], except that a number stored in an interface
+// is a [json.Number] and so stays exact.
+func Unmarshal(raw []byte, v any) error {
+	dec := json.NewDecoder(bytes.NewReader(raw))
+	dec.UseNumber()
+	return dec.Decode(v)
+}
+
+func copyToken(enc *jsontext.Encoder, dec *jsontext.Decoder) error {
+	token, err := dec.ReadToken()
+	switch {
+	case errors.Is(err, io.EOF):
+		return errors.New("there is no JSON value")
+	case errors.Is(err, jsontext.ErrDuplicateName):
+		return duplicateKey(err)
+	case err != nil:
+		return fmt.Errorf("it is not valid JSON: %w", err)
+	case dec.StackDepth() > maxDepth:
+		return fmt.Errorf("the JSON is nested more than %d deep", maxDepth)
+	case token.Kind() != '0':
+		return enc.WriteToken(token)
+	}
+	plain, err := decimal(token.String())
+	if err != nil {
+		return err
+	}
+	return enc.WriteValue(jsontext.Value(plain))
+}
+
+func duplicateKey(err error) error {
+	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		return fmt.Errorf("the key %q is given twice", syntax.JSONPointer.LastToken())
+	}
+	return err
+}
+
+// decimal rewrites a valid JSON number with no exponent and no spare zeros.
+func decimal(number string) (string, error) {
+	unsigned, negative := strings.CutPrefix(number, "-")
+	mantissa, exponent, _ := strings.Cut(strings.ToLower(unsigned), "e")
+	whole, fraction, _ := strings.Cut(mantissa, ".")
+
+	// The value is 0.digits times ten to the power of point.
+	digits := strings.TrimLeft(whole+fraction, "0")
+	point := len(digits) - len(fraction)
+	if digits = strings.TrimRight(digits, "0"); digits == "" {
+		return "0", nil
+	}
+	if exponent != "" {
+		// Out of range, ParseInt gives the nearest bound, which is refused below.
+		shift, _ := strconv.ParseInt(exponent, 10, 24)
+		point += int(shift)
+	}
+	if max(point, len(digits), len(digits)-point) > maxDigits {
+		return "", fmt.Errorf("the number %.24s has more than %d digits", number, maxDigits)
+	}
+
+	switch {
+	case point >= len(digits):
+		digits += strings.Repeat("0", point-len(digits))
+	case point > 0:
+		digits = digits[:point] + "." + digits[point:]
+	default:
+		digits = "0." + strings.Repeat("0", -point) + digits
+	}
+	if negative {
+		return "-" + digits, nil
+	}
+	return digits, nil
+}

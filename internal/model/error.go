@@ -1,0 +1,36 @@
+package model
+
+// A Code names why there is no reply. A failed turn's warning starts with it.
+type Code string
+
+// The reasons for having no reply.
+const (
+	Refusal      Code = "refusal"
+	ContextFull  Code = "model_context_window_exceeded"
+	MaxTokens    Code = "max_tokens"
+	UnknownStop  Code = "unknown_stop_reason"
+	BrokenReply  Code = "broken_reply"
+	Unauthorized Code = "model_unauthorized"
+	NotFound     Code = "model_not_found"
+	RateLimited  Code = "model_rate_limited"
+	SpendLimit   Code = "model_spend_limit"
+	BadRequest   Code = "model_request_refused"
+	Unavailable  Code = "model_unavailable"
+)
+
+// An Error says why there is no reply, and what to mend.
+type Error struct {
+	Code   Code
+	Advice string // fixed words that anyone may read
+	Cause  error  // for the log only; may be nil
+}
+
+func (e *Error) Error() string {
+	text := string(e.Code) + ": " + e.Advice
+	if e.Cause != nil {
+		text += ": " + e.Cause.Error()
+	}
+	return text
+}
+
+func (e *Error) Unwrap() error { return e.Cause }
