@@ -1,0 +1,151 @@
+// Package action is the record of one write, and the rules by which its state
+// changes. It does no I/O and reads no clock.
+package action
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/okaygate/okaygate/internal/identity"
+)
+
+// An Action is a write that passed its first check.
+type Action struct {
+	ID string `json:"id"`
+	Origin
+	Terms
+
+	State     State      `json:"state"`
+	Revision  int        `json:"revision"`
+	Digest    string     `json:"digest"`
+	Decisions []Decision `json:"decisions,omitempty"` // of every revision
+	Changes   []Change   `json:"changes,omitempty"`   // what made this revision
+	Outcome   Outcome    `json:"outcome,omitzero"`
+
+	// Place orders the customer's open actions by when they were made or edited.
+	Place int `json:"place"`
+
+	// Overruled lists the arguments that a reviewer rejected or edited away.
+	Overruled   []json.RawMessage `json:"overruled,omitempty"`
+	OverruledAt time.Time         `json:"overruled_at,omitzero"`
+
+	// Delayed marks an approved or running action that is held up, so that its
+	// conversation stops waiting for it. It has a RetryAt unless it is only
+	// queued behind another.
+	Delayed    bool      `json:"delayed,omitzero"`
+	RetryAt    time.Time `json:"retry_at,omitzero"`
+	Retries    int       `json:"retries,omitzero"`
+	Idempotent bool      `json:"idempotent,omitzero"` // the first try carried the key
+
+	CreatedAt time.Time `json:"created_at"`
+	MovedAt   time.Time `json:"moved_at"` // when it entered its state
+	ExpiresAt time.Time `json:"expires_at,omitzero"`
+}
+
+// An Origin says who asked for an action, and where.
+type Origin struct {
+	Customer     identity.Customer `json:"customer"`
+	Actors       []string          `json:"actors,omitempty"` // all who spoke for the customer; none may review
+	Conversation string            `json:"conversation"`
+	Reply        int64             `json:"reply"` // the model's reply, by its place in the event log
+	Call         string            `json:"call"`
+	Tool         string            `json:"tool"`
+}
+
+// Terms are the gate's findings on one set of arguments.
+type Terms struct {
+	Arguments json.RawMessage            `json:"arguments"` // canonical
+	Summary   string                     `json:"summary"`
+	SubjectID string                     `json:"subject_id,omitzero"`
+	Subject   json.RawMessage            `json:"subject,omitempty"`
+	Watched   map[string]json.RawMessage `json:"watched,omitempty"` // canonical, by path
+	Amounts   map[string]int64           `json:"amounts,omitempty"` // what it adds to each total
+	Need      Need                       `json:"need,omitzero"`
+	Patience  time.Duration              `json:"patience"` // how long each wait may last
+}
+
+// A Need is the consent that an action must have. The zero Need asks nobody.
+type Need struct {
+	Confirm bool   `json:"confirm,omitzero"`
+	Quorum  int    `json:"quorum,omitzero"`
+	Role    string `json:"role,omitzero"`
+	Why     string `json:"why,omitzero"`
+}
+
+// AtLeast returns floor if it is of a higher kind than n. Review is above
+// confirmation, and confirmation above nothing.
+func (n Need) AtLeast(floor Need) Need {
+	if n.Quorum == 0 && (floor.Quorum > 0 || floor.Confirm && !n.Confirm) {
+		return floor
+	}
+	return n
+}
+
+// A Decision is one person's yes or no to one revision.
+type Decision struct {
+	Reviewer string    `json:"reviewer,omitzero"` // empty for the customer
+	Roles    []string  `json:"roles,omitempty"`
+	Actor    string    `json:"actor,omitzero"`
+	Approve  bool      `json:"approve"`
+	Edit     bool      `json:"edit,omitzero"`
+	Reason   string    `json:"reason,omitzero"`
+	Digest   string    `json:"digest"`
+	At       time.Time `json:"at"`
+}
+
+// A Change is one difference between two revisions.
+type Change struct {
+	Field string          `json:"field"`
+	From  json.RawMessage `json:"from"`
+	To    json.RawMessage `json:"to"`
+}
+
+// An Outcome is how an action ended.
+type Outcome struct {
+	Result     string `json:"result,omitzero"` // the tool's output, as the model gets it
+	Reason     string `json:"reason,omitzero"` // why it did not succeed, in safe words
+	ResolvedBy string `json:"resolved_by,omitzero"`
+	Note       string `json:"note,omitzero"` // the resolver's, for staff only
+}
+
+// Diff lists the fields that differ between two sets of canonical values.
+func Diff(prefix string, from, to map[string]json.RawMessage) []Change {
+	fields := slices.AppendSeq(slices.Collect(maps.Keys(from)), maps.Keys(to))
+	slices.Sort(fields)
+	var changes []Change
+	for _, field := range slices.Compact(fields) {
+		if string(from[field]) != string(to[field]) {
+			changes = append(changes, Change{Field: prefix + field, From: from[field], To: to[field]})
+		}
+	}
+	return changes
+}
+
+// Edited reports whether a reviewer has changed the model's arguments.
+func (a *Action) Edited() bool {
+	return slices.ContainsFunc(a.Decisions, func(d Decision) bool { return d.Edit })
+}
+
+// Busy reports whether the action is about to have an outcome.
+func (a *Action) Busy() bool { return (a.State == Approved || a.State == Running) && !a.Delayed }
+
+// DueAt is when time alone next moves the action, or zero if it never does.
+func (a *Action) DueAt() time.Time {
+	if a.RetryAt.IsZero() || !a.ExpiresAt.IsZero() && a.ExpiresAt.Before(a.RetryAt) {
+		return a.ExpiresAt
+	}
+	return a.RetryAt
+}
+
+// digest names what a decision is about. Each part is quoted, so no two
+// actions can spell the same text.
+func (a *Action) digest() string {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%+q %+q %+q %d %+q %+q",
+		a.ID, a.Customer.ID, a.Tool, a.Revision, a.Arguments, a.Watched))
+	return hex.EncodeToString(sum[:])
+}

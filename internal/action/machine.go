@@ -1,0 +1,304 @@
+package action
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/okaygate/okaygate/internal/fault"
+	"github.com/okaygate/okaygate/internal/identity"
+)
+
+// A State is where an action stands.
+type State string
+
+// The states.
+const (
+	AwaitingCustomer State = "awaiting_customer"
+	AwaitingReview   State = "awaiting_review"
+	Approved         State = "approved"
+	Running          State = "running"
+	Unknown          State = "unknown"
+	Succeeded        State = "succeeded"
+	Failed           State = "failed"
+	Denied           State = "denied"
+	Rejected         State = "rejected"
+	Withdrawn        State = "withdrawn"
+	Expired          State = "expired"
+)
+
+// transitions is the whole state machine. Only Approved leads to Running, and
+// nothing leads back from Running: that is why a write starts once.
+var transitions = map[State][]State{
+	"":               {AwaitingCustomer, AwaitingReview, Approved},
+	AwaitingCustomer: {AwaitingReview, Approved, Withdrawn, Expired},
+	AwaitingReview:   {AwaitingCustomer, AwaitingReview, Approved, Rejected, Withdrawn, Expired},
+	Approved:         {AwaitingCustomer, AwaitingReview, Running, Denied, Withdrawn, Expired},
+	Running:          {Succeeded, Failed, Unknown},
+	Unknown:          {Succeeded, Failed},
+	Succeeded:        nil,
+	Failed:           nil,
+	Denied:           nil,
+	Rejected:         nil,
+	Withdrawn:        nil,
+	Expired:          nil,
+}
+
+const (
+	// RetryWindow is how long an idempotent write is tried again.
+	RetryWindow = time.Hour
+	maxBackoff  = time.Minute
+)
+
+// Valid reports whether s is one of the states.
+func (s State) Valid() bool { _, ok := transitions[s]; return ok && s != "" }
+
+// Open reports whether an action in this state has yet to end.
+func (s State) Open() bool { return len(transitions[s]) > 0 }
+
+func (s State) leadsTo(next State) bool { return slices.Contains(transitions[s], next) }
+
+// move is the only place where the state is set.
+func (a *Action) move(to State, now time.Time) error {
+	if !a.State.leadsTo(to) {
+		return fault.New(fault.ErrConflict, "the action is %s and can't become %s", a.State, to)
+	}
+	a.State, a.MovedAt, a.ExpiresAt = to, now, time.Time{}
+	a.Delayed, a.RetryAt, a.Retries = false, time.Time{}, 0
+	if to.leadsTo(Expired) {
+		a.ExpiresAt = now.Add(a.Patience)
+	}
+	return nil
+}
+
+// awaits returns the state that the decisions on this revision have earned
+// against a need.
+func (a *Action) awaits(need Need) State {
+	confirmed, reviewers := false, 0
+	for _, d := range a.Decisions {
+		switch {
+		case !d.Approve || d.Digest != a.Digest:
+		case d.Reviewer == "":
+			confirmed = true
+		case need.Role == "" || slices.Contains(d.Roles, need.Role):
+			reviewers++
+		}
+	}
+	switch {
+	case need.Confirm && !confirmed:
+		return AwaitingCustomer
+	case reviewers < need.Quorum:
+		return AwaitingReview
+	}
+	return Approved
+}
+
+// Satisfies reports whether the action has the consent that a need asks for.
+// A reviewer's approval stands in where confirmation is all that is asked.
+func (a *Action) Satisfies(need Need) bool {
+	return a.awaits(need) == Approved || need.Quorum == 0 && a.awaits(Need{Quorum: 1}) == Approved
+}
+
+// revise puts new terms in place. The new digest voids every earlier decision.
+func (a *Action) revise(terms Terms, changes []Change) {
+	a.Terms, a.Changes = terms, changes
+	a.Revision++
+	a.Digest = a.digest()
+}
+
+// New returns an action in the first state that its terms call for.
+func New(id string, origin Origin, terms Terms, place int, now time.Time) (*Action, error) {
+	a := &Action{ID: id, Origin: origin, Place: place, CreatedAt: now}
+	a.revise(terms, nil)
+	return a, a.move(a.awaits(a.Need), now)
+}
+
+func (a *Action) expect(state State) error {
+	if a.State != state {
+		return fault.New(fault.ErrConflict, "the action is %s, not %s", a.State, state)
+	}
+	return nil
+}
+
+func (a *Action) current(digest string) error {
+	if digest != a.Digest {
+		return fault.New(fault.ErrConflict, "the action has changed since that digest; read it again")
+	}
+	return nil
+}
+
+func (a *Action) eligible(r identity.Reviewer) error {
+	if slices.ContainsFunc(a.Actors, r.Is) {
+		return fault.New(fault.ErrForbidden, "%s asked for this action, so someone else must decide it", r.Name)
+	}
+	if a.Need.Role != "" && !slices.Contains(r.Roles, a.Need.Role) {
+		return fault.New(fault.ErrForbidden, "this action needs a reviewer with the role %s", a.Need.Role)
+	}
+	return nil
+}
+
+// Confirm records the customer's yes.
+func (a *Action) Confirm(c identity.Customer, digest string, now time.Time) error {
+	if err := cmp.Or(a.expect(AwaitingCustomer), a.current(digest)); err != nil {
+		return err
+	}
+	if c.Actor != "" && !slices.Contains(a.Actors, c.Actor) {
+		a.Actors = append(a.Actors, c.Actor)
+	}
+	a.Decisions = append(a.Decisions, Decision{Actor: c.Actor, Approve: true, Digest: digest, At: now})
+	return a.move(a.awaits(a.Need), now)
+}
+
+// Withdraw records the customer's no.
+func (a *Action) Withdraw(c identity.Customer, digest, reason string, now time.Time) error {
+	if err := a.current(digest); err != nil {
+		return err
+	}
+	if err := a.move(Withdrawn, now); err != nil {
+		return err
+	}
+	a.Decisions = append(a.Decisions, Decision{Actor: c.Actor, Reason: reason, Digest: digest, At: now})
+	return nil
+}
+
+// Replace withdraws an unconfirmed action in favour of a later request.
+func (a *Action) Replace(now time.Time) error {
+	if err := a.expect(AwaitingCustomer); err != nil {
+		return err
+	}
+	return a.end(Withdrawn, Outcome{Reason: "A later request replaced it."}, now)
+}
+
+// Reviewable reports why a reviewer may not decide the revision that they saw.
+func (a *Action) Reviewable(r identity.Reviewer, digest string) error {
+	return cmp.Or(a.expect(AwaitingReview), a.eligible(r), a.current(digest))
+}
+
+// Approve records a reviewer's yes. Short of the quorum, the wait goes on.
+func (a *Action) Approve(r identity.Reviewer, digest, reason string, now time.Time) error {
+	if err := a.Reviewable(r, digest); err != nil {
+		return err
+	}
+	if slices.ContainsFunc(a.Decisions, func(d Decision) bool { return d.Digest == digest && r.Is(d.Reviewer) }) {
+		return fault.New(fault.ErrConflict, "%s has approved already; the action waits for someone else", r.Name)
+	}
+	a.Decisions = append(a.Decisions, Decision{Reviewer: r.Name, Roles: r.Roles, Approve: true, Reason: reason, Digest: digest, At: now})
+	if a.awaits(a.Need) != Approved {
+		return nil
+	}
+	return a.move(Approved, now)
+}
+
+// Reject records a reviewer's no. One is enough.
+func (a *Action) Reject(r identity.Reviewer, digest, reason string, now time.Time) error {
+	if err := a.Reviewable(r, digest); err != nil {
+		return err
+	}
+	a.Decisions = append(a.Decisions, Decision{Reviewer: r.Name, Roles: r.Roles, Reason: reason, Digest: digest, At: now})
+	a.Overruled, a.OverruledAt = append(a.Overruled, a.Arguments), now
+	return a.end(Rejected, Outcome{Reason: reason}, now)
+}
+
+// Edit puts a reviewer's arguments in place of the model's. It is their
+// approval of the new revision, which counts if they have the role for it.
+func (a *Action) Edit(r identity.Reviewer, digest, reason string, terms Terms, place int, now time.Time) error {
+	var from, to map[string]json.RawMessage
+	if err := cmp.Or(a.Reviewable(r, digest), json.Unmarshal(a.Arguments, &from), json.Unmarshal(terms.Arguments, &to)); err != nil {
+		return err
+	}
+	if terms.SubjectID == a.SubjectID {
+		// The editor saw the subject as it was. Keeping that lets the second
+		// check notice what has changed since.
+		terms.Subject, terms.Watched = a.Subject, a.Watched
+	}
+	terms.Need.Quorum = max(terms.Need.Quorum, 1)
+	a.Overruled, a.OverruledAt, a.Place = append(a.Overruled, a.Arguments), now, place
+	a.revise(terms, Diff("arguments.", from, to))
+	a.Decisions = append(a.Decisions, Decision{Reviewer: r.Name, Roles: r.Roles, Approve: true, Edit: true, Reason: reason, Digest: a.Digest, At: now})
+	return a.move(a.awaits(a.Need), now)
+}
+
+// Overdue reports whether the action's wait has run out.
+func (a *Action) Overdue(now time.Time) bool {
+	return a.State.leadsTo(Expired) && !now.Before(a.ExpiresAt)
+}
+
+// Expire ends an action whose wait has run out.
+func (a *Action) Expire(now time.Time) error { return a.move(Expired, now) }
+
+// Deny ends an approved action that failed its second check.
+func (a *Action) Deny(reason string, now time.Time) error {
+	return a.end(Denied, Outcome{Reason: reason}, now)
+}
+
+// SendBack makes an approved action wait again, on new terms.
+func (a *Action) SendBack(terms Terms, changes []Change, now time.Time) error {
+	if err := a.expect(Approved); err != nil {
+		return err
+	}
+	a.revise(terms, changes)
+	return a.move(a.awaits(a.Need), now)
+}
+
+// Start marks an action as running, for the customer as they were just
+// authorized. The write may begin once this is stored.
+func (a *Action) Start(c identity.Customer, idempotent bool, now time.Time) error {
+	if a.Overdue(now) {
+		return fmt.Errorf("action %s is overdue and must not start", a.ID)
+	}
+	if err := a.move(Running, now); err != nil {
+		return err
+	}
+	a.Customer, a.Idempotent = c, idempotent
+	return nil
+}
+
+// Postpone puts off the next try of a check or a write, backing off from a second.
+func (a *Action) Postpone(now time.Time) {
+	a.Delayed, a.RetryAt = true, now.Add(min(time.Second<<min(a.Retries, 16), maxBackoff))
+	a.Retries++
+}
+
+// Finish records what a try of the write came to: Succeeded, Failed or Unknown.
+//
+// Once a try has been uncertain, only a success settles the matter: a retry
+// may fail just because the first try worked.
+func (a *Action) Finish(result State, outcome Outcome, now time.Time) error {
+	if err := a.expect(Running); err != nil {
+		return err
+	}
+	switch {
+	case result == Succeeded, result == Failed && a.Retries == 0:
+		return a.end(result, outcome, now)
+	case a.MayRetry(now):
+		a.Postpone(now)
+		return nil
+	}
+	return a.GiveUp(now)
+}
+
+// MayRetry reports whether a running write may be sent again.
+func (a *Action) MayRetry(now time.Time) bool {
+	return a.State == Running && a.Idempotent && now.Sub(a.MovedAt) < RetryWindow
+}
+
+// GiveUp leaves an uncertain write for a person to resolve.
+func (a *Action) GiveUp(now time.Time) error { return a.move(Unknown, now) }
+
+// Resolve records what a reviewer found out about an unknown outcome.
+func (a *Action) Resolve(r identity.Reviewer, result State, note string, now time.Time) error {
+	if err := cmp.Or(a.expect(Unknown), a.eligible(r)); err != nil {
+		return err
+	}
+	return a.end(result, Outcome{ResolvedBy: r.Name, Note: note}, now)
+}
+
+func (a *Action) end(state State, outcome Outcome, now time.Time) error {
+	if err := a.move(state, now); err != nil {
+		return err
+	}
+	a.Outcome = outcome
+	return nil
+}

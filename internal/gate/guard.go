@@ -1,0 +1,93 @@
+package gate
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"strings"
+	"time"
+)
+
+const (
+	// maxResult is the most of a result that the model is shown. More is an
+	// error, because a silent cut could change its meaning.
+	maxResult = 64 << 10
+
+	// evaluateTimeout bounds the functions that run under the customer's lock.
+	evaluateTimeout = time.Second
+	renderTimeout   = 10 * time.Second
+)
+
+// guard calls a user's function so that neither a panic nor a hang gets out.
+// A function that ignores its context is left to finish unheard.
+func guard[T any](ctx context.Context, timeout time.Duration, f func(context.Context, Request) (T, error), r Request) (T, error) {
+	var zero T
+	if err := ctx.Err(); err != nil {
+		return zero, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+
+	type returned struct {
+		value T
+		err   error
+	}
+	done := make(chan returned, 1)
+	go func() {
+		got := returned{err: errors.New("the function's goroutine exited")}
+		defer func() {
+			if p := recover(); p != nil {
+				got.err = fmt.Errorf("panic: %v\n%s", p, debug.Stack())
+			}
+			done <- got
+		}()
+		got.value, got.err = f(ctx, r)
+	}()
+
+	select {
+	case got := <-done:
+		return got.value, got.err
+	case <-ctx.Done():
+		return zero, fmt.Errorf("no answer within %v: %w", timeout, ctx.Err())
+	}
+}
+
+// evaluate is guard for a function that only computes.
+func evaluate[T any](f func(Request) T, r Request) (T, error) {
+	return guard(context.Background(), evaluateTimeout, func(_ context.Context, r Request) (T, error) { return f(r), nil }, r)
+}
+
+// safeWords tells of an error without repeating any of it.
+func safeWords(err error) string {
+	if errors.Is(err, context.DeadlineExceeded) {
+		return "The tool timed out."
+	}
+	return "The tool failed because of an internal error."
+}
+
+// render returns a result as the model gets it: a string as it is, and
+// anything else as JSON.
+func render(result any) (string, error) {
+	text, isText := result.(string)
+	if !isText {
+		// A result's own MarshalJSON is a user's function too.
+		var err error
+		text, err = guard(context.Background(), renderTimeout, func(context.Context, Request) (string, error) {
+			var out bytes.Buffer
+			enc := json.NewEncoder(&out)
+			enc.SetEscapeHTML(false)
+			err := enc.Encode(result)
+			return strings.TrimSuffix(out.String(), "\n"), err
+		}, Request{})
+		if err != nil {
+			return "", err
+		}
+	}
+	if len(text) > maxResult {
+		return "", fmt.Errorf("the result has %d bytes; the limit is %d", len(text), maxResult)
+	}
+	return strings.ToValidUTF8(text, "\uFFFD"), nil
+}
