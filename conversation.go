@@ -1,0 +1,190 @@
+package okaygate
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+	"time"
+
+	"github.com/okaygate/okaygate/internal/engine"
+	"github.com/okaygate/okaygate/internal/fault"
+	"github.com/okaygate/okaygate/internal/identity"
+	"github.com/okaygate/okaygate/internal/model"
+	"github.com/okaygate/okaygate/internal/record"
+)
+
+// A Conversation is one chat with one customer, as a person may see it.
+type Conversation struct {
+	ID       string            `json:"id"`
+	Customer string            `json:"customer"`
+	State    ConversationState `json:"state"`
+	Messages []Message         `json:"messages"` // oldest first
+	Actions  []Action          `json:"actions"`  // oldest first
+	Result   *Result           `json:"result"`   // of the last turn, if any
+
+	// LastEvent is where [Agent.Events] takes up from this view.
+	LastEvent int64 `json:"last_event"`
+
+	// Only reviewers see these.
+	TakenBy        string  `json:"taken_by,omitzero"`
+	HandOverReason string  `json:"hand_over_reason,omitzero"` // in the model's words
+	Replies        []Reply `json:"replies,omitempty"`
+}
+
+// A ConversationState is what a conversation is doing.
+type ConversationState string
+
+// The states of a conversation.
+const (
+	Idle            ConversationState = "idle"
+	Working         ConversationState = "working"
+	WaitingCustomer ConversationState = "waiting_customer" // the turn rests on a confirmation
+	WithHuman       ConversationState = "with_human"
+	Closed          ConversationState = "closed" // too long for the model, or idle for 7 days
+)
+
+// A Message is one line of a chat. Its text is whatever its writer wrote:
+// escape it for wherever you show it.
+type Message struct {
+	ID        string    `json:"id"`
+	Role      Role      `json:"role"`
+	Text      string    `json:"text"`
+	CreatedAt time.Time `json:"created_at"`
+	Action    string    `json:"action,omitzero"` // the one that a notice is about
+	Author    string    `json:"author,omitzero"` // the reviewer or actor; only reviewers see it
+}
+
+// A Role says who wrote a message.
+type Role string
+
+// The roles.
+const (
+	RoleCustomer Role = "customer"
+	RoleAgent    Role = "agent"
+	RoleStaff    Role = "staff"
+	RoleNotice   Role = "notice" // okaygate, from the record
+)
+
+// A Reply is the record of one request that the API answered.
+type Reply struct {
+	RequestID  string `json:"request_id"`
+	Model      string `json:"model"`
+	StopReason string `json:"stop_reason"`
+	Usage      Usage  `json:"usage"`
+	Discarded  bool   `json:"discarded"` // nothing in it was run or kept
+}
+
+// Usage counts a reply's tokens. Its input is the sum of the first three.
+type Usage struct {
+	Input      int64 `json:"input_tokens"`
+	CacheWrite int64 `json:"cache_creation_input_tokens"`
+	CacheRead  int64 `json:"cache_read_input_tokens"`
+	Output     int64 `json:"output_tokens"`
+}
+
+// Start begins a conversation.
+func (a *Agent) Start(ctx context.Context, c Customer) (Conversation, error) {
+	started, err := a.engine.Start(ctx, identity.Customer(c))
+	if err != nil {
+		return Conversation{}, err
+	}
+	return viewConversation(engine.Snapshot{Conversation: started}, false)
+}
+
+// Send adds a message of up to 32,000 characters. A customer's starts a turn,
+// or joins the one in progress. A reviewer must have taken the conversation over.
+func (a *Agent) Send(ctx context.Context, from Person, conversationID, text string) error {
+	return a.engine.Send(ctx, identify(from), conversationID, text)
+}
+
+// Wait returns the conversation once no turn is in progress. It does not wait
+// for people: an action that needs one leaves the conversation at rest.
+func (a *Agent) Wait(ctx context.Context, who Person, conversationID string) (Conversation, error) {
+	s, err := a.engine.Wait(ctx, identify(who), conversationID)
+	if err != nil {
+		return Conversation{}, err
+	}
+	return viewConversation(s, isStaff(who))
+}
+
+// Conversation returns a conversation as it is now.
+func (a *Agent) Conversation(ctx context.Context, who Person, id string) (Conversation, error) {
+	s, err := a.engine.Conversation(ctx, identify(who), id)
+	if err != nil {
+		return Conversation{}, err
+	}
+	return viewConversation(s, isStaff(who))
+}
+
+// A ConversationFilter selects conversations. Empty fields select all.
+type ConversationFilter struct {
+	State    ConversationState
+	Customer string
+	After    string // the last ID of the page before
+	Limit    int    // 100 by default; 1,000 at most
+}
+
+// Conversations lists a page of conversations, oldest first. A customer gets
+// only their own.
+func (a *Agent) Conversations(ctx context.Context, who Person, f ConversationFilter) ([]Conversation, error) {
+	if !slices.Contains([]ConversationState{"", Idle, Working, WaitingCustomer, WithHuman, Closed}, f.State) {
+		return nil, fault.New(ErrInvalid, "%.40q is not a state of a conversation", f.State)
+	}
+	filter, err := page(f.After, f.Limit)
+	if err != nil {
+		return nil, err
+	}
+	filter.State, filter.Customer = string(f.State), f.Customer
+	found, err := a.engine.Conversations(ctx, identify(who), filter)
+	if err != nil {
+		return nil, err
+	}
+	list := make([]Conversation, len(found))
+	for i, s := range found {
+		if list[i], err = viewConversation(s, isStaff(who)); err != nil {
+			return nil, err
+		}
+	}
+	return list, nil
+}
+
+// TakeOver gives a conversation to a reviewer, even from a colleague. Until
+// [Agent.Release], the model says and starts nothing, and a reply in mid-stream
+// is retracted. Decisions and approved actions go on, with notices.
+func (a *Agent) TakeOver(ctx context.Context, r Reviewer, conversationID string) error {
+	return a.engine.TakeOver(ctx, identity.Reviewer(r), conversationID)
+}
+
+// Release gives a conversation back to the model, which sees what was said. It
+// answers at once only if the customer's last message has had no answer.
+func (a *Agent) Release(ctx context.Context, r Reviewer, conversationID string) error {
+	return a.engine.Release(ctx, identity.Reviewer(r), conversationID)
+}
+
+func viewConversation(s engine.Snapshot, staff bool) (Conversation, error) {
+	c := Conversation{
+		ID: s.ID, Customer: s.Customer.ID, State: ConversationState(s.State), LastEvent: s.LastEvent,
+		Messages: []Message{}, Actions: viewActions(s.Actions, staff),
+	}
+	if staff && s.Human != nil {
+		c.TakenBy, c.HandOverReason = s.Human.Reviewer, s.Human.Reason
+	}
+	for _, stored := range s.Events {
+		event, err := viewEvent(stored, staff)
+		switch {
+		case err != nil:
+			return c, err
+		case event.Type == EventMessage:
+			c.Messages = append(c.Messages, *event.Message)
+		case event.Type == EventResult:
+			c.Result = event.Result
+		case stored.Kind == record.KindAttempt && staff:
+			var at model.Attempt
+			if err := json.Unmarshal(stored.Data, &at); err != nil {
+				return c, err
+			}
+			c.Replies = append(c.Replies, Reply{at.RequestID, at.Model, at.StopReason, Usage(at.Usage), at.Discarded})
+		}
+	}
+	return c, nil
+}

@@ -1,0 +1,97 @@
+package okaygate
+
+import (
+	"context"
+	"encoding/json"
+	"iter"
+
+	"github.com/okaygate/okaygate/internal/action"
+	"github.com/okaygate/okaygate/internal/live"
+	"github.com/okaygate/okaygate/internal/record"
+)
+
+// An Event is one thing that happened in a conversation. Its Type says which
+// other fields are set.
+type Event struct {
+	Type EventType
+
+	// ID is where [Agent.Events] can take up again. It is 0 for a live event.
+	ID int64
+
+	Message *Message
+	Action  *Action
+	State   ConversationState
+	Result  *Result
+
+	MessageID string
+	Text      string
+	Tool      string
+}
+
+// An EventType says what an [Event] is.
+type EventType string
+
+// Stored events have an ID, and set the field of their name.
+const (
+	EventMessage EventType = "message"
+	EventAction  EventType = "action"
+	EventState   EventType = "state"
+	EventResult  EventType = "result"
+)
+
+// Live events reach only those who are reading, in the process that runs the turn.
+const (
+	// EventDelta adds Text to the reply MessageID. The reply ends with an
+	// EventMessage of that ID, whose text replaces the deltas, or an EventRetract.
+	EventDelta EventType = "delta"
+
+	// EventRetract takes back all the text of MessageID.
+	EventRetract EventType = "retract"
+
+	// EventProgress says that a call of Tool has started.
+	EventProgress EventType = "progress"
+)
+
+// Events yields a conversation's events: the stored ones after the ID given (0
+// for all), and then each as it happens. A reader who joins in mid-reply gets
+// the text so far as one delta. A slow reader holds nothing up.
+//
+// It goes on until the loop is left, or until it yields an error: that of ctx,
+// if ctx ends. To follow one turn, stop at an [EventState] other than [Working].
+func (a *Agent) Events(ctx context.Context, who Person, conversationID string, after int64) iter.Seq2[Event, error] {
+	return func(yield func(Event, error) bool) {
+		for item, err := range a.engine.Follow(ctx, identify(who), conversationID, after) {
+			event := Event{Type: liveTypes[item.News.Kind], MessageID: item.News.Message, Text: string(item.News.Text), Tool: item.News.Tool}
+			if item.Event != nil {
+				event, err = viewEvent(*item.Event, isStaff(who))
+			}
+			if !yield(event, err) || err != nil {
+				return
+			}
+		}
+	}
+}
+
+var liveTypes = map[live.Kind]EventType{live.Delta: EventDelta, live.Retract: EventRetract, live.Progress: EventProgress}
+
+func viewEvent(stored record.Event, staff bool) (e Event, err error) {
+	e = Event{Type: EventType(stored.Kind), ID: stored.Seq}
+	switch stored.Kind {
+	case record.KindMessage:
+		var m record.Message
+		err = json.Unmarshal(stored.Data, &m)
+		e.Message = &Message{ID: m.ID, Role: Role(m.Role), Text: m.Text, CreatedAt: stored.At, Action: m.Action}
+		if staff {
+			e.Message.Author = m.Author
+		}
+	case record.KindAction:
+		var a action.Action
+		err = json.Unmarshal(stored.Data, &a)
+		e.Action = new(viewAction(&a, staff))
+	case record.KindState:
+		err = json.Unmarshal(stored.Data, &e.State)
+	case record.KindResult:
+		err = json.Unmarshal(stored.Data, &e.Result)
+	}
+	return e, err
+}

@@ -1,0 +1,239 @@
+package okaygate
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"time"
+
+	"github.com/okaygate/okaygate/internal/gate"
+	"github.com/okaygate/okaygate/internal/schema"
+)
+
+const (
+	defaultReadTimeout  = 3 * time.Second
+	defaultWriteTimeout = 30 * time.Second
+	defaultExpires      = 72 * time.Hour
+)
+
+// A Gate decides whether a call with arguments of type In may run. It is a
+// [Read], a [ReadOwned] or a [Write].
+//
+// A gate's functions may be called at any time, more than once for a call, and
+// side by side. If one panics or takes too long, the call does not run.
+type Gate[In any] interface {
+	guard(t *gate.Tool, out reflect.Type, _ *In) error
+}
+
+// Read is the gate of a tool that changes nothing. To make a sensitive read
+// wait for a person, give it a [Write].
+type Read[In any] struct {
+	// Authorize says whether this customer may make this call. It is required:
+	// for a public tool, use [Anyone]. An error denies.
+	Authorize func(ctx context.Context, c Customer, in In) (bool, error)
+
+	// Timeout limits Authorize and the tool, each. It defaults to 3 seconds.
+	Timeout time.Duration
+}
+
+// Anyone is the Authorize of a [Read] that every customer may make.
+func Anyone[In any](context.Context, Customer, In) (bool, error) { return true, nil }
+
+func (g Read[In]) guard(t *gate.Tool, _ reflect.Type, _ *In) error {
+	t.Authorize = func(ctx context.Context, r gate.Request) (bool, error) {
+		return g.Authorize(ctx, Customer(r.Customer), arguments[In](r))
+	}
+	return basics(t, g.Authorize != nil, cmp.Or(g.Timeout, defaultReadTimeout))
+}
+
+// ReadOwned is the gate of a read whose owner shows only in its result, such as
+// an order looked up by its ID. The tool runs first, and the model sees nothing
+// of the result unless it is authorized.
+type ReadOwned[In, Out any] struct {
+	// Authorize says whether this customer may see this result. It is
+	// required. An error denies.
+	Authorize func(ctx context.Context, c Customer, result Out) (bool, error)
+
+	// Timeout limits the tool and Authorize, each. It defaults to 3 seconds.
+	Timeout time.Duration
+}
+
+func (g ReadOwned[In, Out]) guard(t *gate.Tool, out reflect.Type, _ *In) error {
+	if want := reflect.TypeFor[Out](); out != want {
+		return fmt.Errorf("its function returns %s, but its gate authorizes %s", out, want)
+	}
+	t.ByResult = true
+	t.Authorize = func(ctx context.Context, r gate.Request) (bool, error) {
+		return g.Authorize(ctx, Customer(r.Customer), r.Subject.(Out))
+	}
+	return basics(t, g.Authorize != nil, cmp.Or(g.Timeout, defaultReadTimeout))
+}
+
+// Write is the gate of a tool that changes something. Subject is the type of
+// the record that the write is about, or struct{} if it has none.
+//
+// The gate runs when the model asks, when a reviewer edits, and again just
+// before the write.
+type Write[In, Subject any] struct {
+	// SubjectID names the record that a call is about, and Subject fetches it,
+	// returning [ErrNotFound] if there is none. Set both or neither.
+	SubjectID func(c Customer, in In) string
+	Subject   func(ctx context.Context, id string) (Subject, error)
+
+	// Watch lists fields of the subject by their JSON names, with dots for
+	// nesting. If one changes while an action waits, people are asked again.
+	Watch []string
+
+	// Authorize says whether this customer may ask for this at all. It is
+	// required. An error denies.
+	Authorize func(ctx context.Context, r Request[In, Subject]) (bool, error)
+
+	// Totals are the sums that Rules can read with [Request.Total].
+	Totals []Total[In, Subject]
+
+	// Rules says who must agree. If it is nil, returns the zero Rule or panics,
+	// the write goes to review. Like Summary and a Total's Amount, it runs
+	// while the customer's record is locked: it has a second, and does no I/O.
+	Rules func(r Request[In, Subject]) Rule
+
+	// Summary puts the call in words, for the customer and reviewers. It
+	// defaults to the tool's name and arguments.
+	Summary func(r Request[In, Subject]) string
+
+	// Idempotent promises that tries with one [Call.IdempotencyKey] take effect
+	// once. An uncertain try is then repeated for up to an hour. Otherwise the
+	// action is [Unknown] at once.
+	Idempotent bool
+
+	// Expires limits each wait for a person. It defaults to 72 hours.
+	Expires time.Duration
+
+	// Timeout limits Subject, Authorize and the tool, each. It defaults to 30 seconds.
+	Timeout time.Duration
+}
+
+// A Request is a write, as its gate sees it.
+type Request[In, Subject any] struct {
+	Customer Customer
+	Args     In
+	Subject  Subject
+
+	totals map[string]int64
+}
+
+// Total returns one of the gate's totals, this call included. It is for Rules
+// and Summary. It panics on any other name, which sends the write to review.
+func (r Request[In, Subject]) Total(name string) int64 {
+	sum, ok := r.totals[name]
+	if !ok {
+		panic(fmt.Sprintf("okaygate: there is no total %q here", name))
+	}
+	return sum
+}
+
+// A Total sums an amount over this call, the customer's open actions, and those
+// that succeeded within Window. It spans conversations, and all tools that have
+// a total of the same name.
+type Total[In, Subject any] struct {
+	Name   string
+	Window time.Duration
+
+	// Amount is what a call adds. A negative one sends the write to review.
+	Amount func(r Request[In, Subject]) int64
+}
+
+// A Verdict says who must agree to a write.
+type Verdict string
+
+// The verdicts.
+const (
+	Allow   Verdict = "allow"   // nobody
+	Confirm Verdict = "confirm" // the customer
+	Review  Verdict = "review"  // staff
+	Deny    Verdict = "deny"    // it does not run, whoever agrees
+)
+
+// A Rule is what a gate's Rules return.
+type Rule struct {
+	Then Verdict `json:"then"`
+
+	// For Review: the role that reviewers need, if any; how many different
+	// ones must approve, 1 by default; and whether the customer confirms first.
+	Role    string `json:"role,omitzero"`
+	Quorum  int    `json:"quorum,omitzero"`
+	Confirm bool   `json:"confirm,omitzero"`
+
+	// Reason tells reviewers why they are asked. With Deny, it is told to the
+	// model and the customer.
+	Reason string `json:"reason,omitzero"`
+}
+
+func (g Write[In, Subject]) guard(t *gate.Tool, _ reflect.Type, _ *In) error {
+	if err := g.validate(); err != nil {
+		return err
+	}
+	request := func(r gate.Request) Request[In, Subject] {
+		subject, _ := r.Subject.(Subject)
+		return Request[In, Subject]{Customer: Customer(r.Customer), Args: arguments[In](r), Subject: subject, totals: r.Totals}
+	}
+	w := &gate.Write{Watch: slices.Clone(g.Watch), Idempotent: g.Idempotent, Expires: cmp.Or(g.Expires, defaultExpires)}
+	if g.Subject != nil {
+		w.SubjectID = func(r gate.Request) string { return g.SubjectID(Customer(r.Customer), arguments[In](r)) }
+		w.Subject = func(ctx context.Context, id string) (any, error) { return g.Subject(ctx, id) }
+	}
+	for _, total := range g.Totals {
+		amount := func(r gate.Request) int64 { return total.Amount(request(r)) }
+		w.Totals = append(w.Totals, gate.Total{Name: total.Name, Window: total.Window, Amount: amount})
+	}
+	if g.Rules != nil {
+		w.Rules = func(r gate.Request) gate.Rule {
+			rule := g.Rules(request(r))
+			return gate.Rule{Then: gate.Verdict(rule.Then), Role: rule.Role, Quorum: rule.Quorum, Confirm: rule.Confirm, Reason: rule.Reason}
+		}
+	}
+	if g.Summary != nil {
+		w.Summary = func(r gate.Request) string { return g.Summary(request(r)) }
+	}
+	t.Write = w
+	t.Authorize = func(ctx context.Context, r gate.Request) (bool, error) { return g.Authorize(ctx, request(r)) }
+	return basics(t, g.Authorize != nil, cmp.Or(g.Timeout, defaultWriteTimeout))
+}
+
+func (g Write[In, Subject]) validate() error {
+	subject := reflect.TypeFor[Subject]()
+	switch {
+	case (g.Subject == nil) != (g.SubjectID == nil):
+		return errors.New("its gate needs both Subject and SubjectID, or neither")
+	case g.Subject == nil && subject.Size() > 0:
+		return fmt.Errorf("its gate has no Subject to fetch a %s; set one, or use struct{} as the subject's type", subject)
+	case g.Expires < 0:
+		return errors.New("its gate's Expires is negative")
+	}
+	for _, path := range g.Watch {
+		if !schema.HasPath(subject, path) {
+			return fmt.Errorf("its gate watches %q, but %s has no such JSON field", path, subject)
+		}
+	}
+	for i, total := range g.Totals {
+		if total.Name == "" || total.Window <= 0 || total.Amount == nil {
+			return fmt.Errorf("its gate's Totals[%d] needs a Name, a Window above zero and an Amount", i)
+		}
+		if slices.ContainsFunc(g.Totals[:i], func(t Total[In, Subject]) bool { return t.Name == total.Name }) {
+			return fmt.Errorf("its gate has two totals named %q", total.Name)
+		}
+	}
+	return nil
+}
+
+func basics(t *gate.Tool, authorizes bool, timeout time.Duration) error {
+	if !authorizes {
+		return errors.New("its gate has no Authorize")
+	}
+	if t.Timeout = timeout; timeout < 0 {
+		return errors.New("its gate's Timeout is negative")
+	}
+	return nil
+}

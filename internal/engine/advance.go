@@ -1,0 +1,170 @@
+package engine
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/okaygate/okaygate/internal/action"
+	"github.com/okaygate/okaygate/internal/record"
+	"github.com/okaygate/okaygate/internal/sqlstore"
+)
+
+// advance is the loop. It takes a conversation as far as it can go without
+// slow work, and gets it a driver if it needs one.
+func (u *unit) advance(c *record.Conversation) error {
+	open, err := u.openActions(c)
+	if err != nil {
+		return err
+	}
+	busy := slices.ContainsFunc(open, (*action.Action).Busy)
+	unconfirmed := slices.ContainsFunc(open, func(a *action.Action) bool {
+		return a.State == action.AwaitingCustomer && slices.Contains(c.Owed, a.Call)
+	})
+
+	// The loop waits for the customer, never for staff; and any other input
+	// ends the wait.
+	waits := unconfirmed && !c.Prompted
+	if c.Asking == 0 && !c.Judging && !busy && !waits && !c.Silent() && (c.Prompted || len(c.Owed) > 0) {
+		turn := begin(c)
+		if err := u.tell(c); err != nil {
+			return err
+		}
+		if c.Prompted = false; turn.Steps < u.maxSteps {
+			c.Asking = c.LastEvent
+		} else {
+			turn.Failure = fmt.Sprintf("tool_iteration_limit: the model was still calling tools after %d replies", turn.Steps)
+			u.notify(c, noticeFailed, "")
+		}
+	}
+
+	state := record.Idle
+	switch {
+	case c.Asking != 0, c.Judging:
+		u.need(sqlstore.TurnLease, c.ID)
+		fallthrough
+	case busy:
+		begin(c)
+		state = record.Working
+	default:
+		u.endTurn(c, open)
+		if len(c.Owed) > 0 {
+			state = record.WaitingCustomer
+		}
+	}
+	if c.Closed {
+		state = record.Closed
+	} else if c.Human != nil {
+		state = record.WithHuman
+	}
+	if state != c.State {
+		c.State = state
+		u.tx.Append(c, record.KindState, state)
+	}
+
+	if c.ClosesAt = (time.Time{}); !c.Closed && c.Turn == nil && len(open) == 0 {
+		c.ClosesAt = c.UpdatedAt.Add(idleLimit)
+	}
+	return nil
+}
+
+func (u *unit) openActions(c *record.Conversation) ([]*action.Action, error) {
+	open, err := u.tx.OpenActions()
+	return slices.DeleteFunc(open, func(a *action.Action) bool { return a.Conversation != c.ID }), err
+}
+
+// begin returns the turn in progress, starting one if need be.
+func begin(c *record.Conversation) *record.Turn {
+	if c.Turn == nil {
+		c.Turn = &record.Turn{}
+	}
+	return c.Turn
+}
+
+func (u *unit) endTurn(c *record.Conversation, open []*action.Action) {
+	if c.Turn != nil {
+		u.tx.Append(c, record.KindResult, c.Turn.Result(len(open) > 0 || c.Human != nil && !c.Closed))
+		c.Turn = nil
+	}
+}
+
+// tell adds one user message to the history: the results that are owed, in
+// the order of their calls, and then all that the model has not yet heard.
+func (u *unit) tell(c *record.Conversation) error {
+	var blocks []block
+	for _, id := range c.Owed {
+		call, err := u.tx.Call(id)
+		if err != nil {
+			return err
+		}
+		var a *action.Action
+		if call.Action != "" {
+			if a, err = u.tx.Action(call.Action); err != nil {
+				return err
+			}
+		}
+		blocks = append(blocks, resultBlock(call, a))
+	}
+
+	unheard, err := u.tx.Events(c.ID, c.Heard, c.LastEvent, record.KindMessage, record.KindUpdate)
+	if err != nil {
+		return err
+	}
+	for _, event := range unheard {
+		var m record.Message
+		if event.Kind == record.KindUpdate {
+			err = json.Unmarshal(event.Data, &m.Text)
+		} else {
+			err = json.Unmarshal(event.Data, &m)
+		}
+		switch {
+		case err != nil:
+			return err
+		case event.Kind == record.KindUpdate:
+			blocks = append(blocks, textBlock(m.Text))
+		case m.Role == record.Staff:
+			blocks = append(blocks, textBlock(marked(staffWrote, m.Text)))
+		case m.Role == record.Customer:
+			blocks = append(blocks, textBlock(escape(m.Text)))
+			if c.Turn != nil {
+				c.Turn.Steps = 0
+			}
+		}
+	}
+
+	if len(blocks) > 0 {
+		u.tx.Append(c, record.KindUser, blocks)
+	}
+	c.Owed, c.Heard = nil, c.LastEvent
+	return nil
+}
+
+// silence stops the model in mid-turn, for a person or for good. Calls are
+// answered as they stand, so that the history is whole if it is ever sent again.
+func (u *unit) silence(c *record.Conversation) error {
+	if c.Judging {
+		calls, err := u.owedCalls(c)
+		if err != nil {
+			return err
+		}
+		for _, call := range calls {
+			u.answer(c, call, record.Dropped, answerDropped)
+		}
+	}
+	c.Prompted = c.Prompted || c.Asking != 0 || c.Judging
+	c.Asking, c.Judging = 0, false
+	u.after = append(u.after, func() { u.hub.Interrupt(c.ID) })
+	return u.tell(c)
+}
+
+func (u *unit) owedCalls(c *record.Conversation) ([]*record.Call, error) {
+	calls := make([]*record.Call, len(c.Owed))
+	for i, id := range c.Owed {
+		var err error
+		if calls[i], err = u.tx.Call(id); err != nil {
+			return nil, err
+		}
+	}
+	return calls, nil
+}

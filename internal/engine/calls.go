@@ -1,0 +1,174 @@
+package engine
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"reflect"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/okaygate/okaygate/internal/action"
+	"github.com/okaygate/okaygate/internal/gate"
+	"github.com/okaygate/okaygate/internal/live"
+	"github.com/okaygate/okaygate/internal/record"
+	"github.com/okaygate/okaygate/internal/schema"
+)
+
+// A finding is what the slow part of a gate made of one call.
+type finding struct {
+	call   *record.Call
+	tool   *gate.Tool // nil if there is none to call
+	check  *gate.Check
+	result string // of a read
+}
+
+// judge takes a reply's calls through their gates. Reads run, and writes are
+// inspected, side by side. Then one transaction decides them in their order.
+func (e *Engine) judge(id string, calls []*record.Call) step {
+	return func(ctx context.Context) outcome {
+		// Nothing is written in this draft. A takeover ends it, and with it the reads.
+		ctx, _ = e.hub.Open(ctx, id)
+		findings := make([]finding, len(calls))
+		var group errgroup.Group
+		group.SetLimit(maxParallelCalls)
+		for i, call := range calls {
+			group.Go(func() error {
+				findings[i] = e.examine(ctx, call, len(calls))
+				return nil
+			})
+		}
+		_ = group.Wait()
+		interrupted := ctx.Err() != nil
+
+		return func(u *unit) (step, error) {
+			c, err := u.touch(id)
+			if err != nil || interrupted || !c.Judging || c.Owed[0] != calls[0].ID {
+				return nil, err
+			}
+			c.Judging = false
+			for _, f := range findings {
+				if err := u.decide(c, f); err != nil {
+					return nil, err
+				}
+			}
+			if c.Human != nil {
+				return nil, u.silence(c)
+			}
+			return nil, nil
+		}
+	}
+}
+
+func (e *Engine) examine(ctx context.Context, call *record.Call, siblings int) finding {
+	f := finding{call: call}
+	invalid := func(words string) finding {
+		f.check = &gate.Check{Stop: &gate.Stop{Kind: gate.Invalid, Words: words}}
+		return f
+	}
+	if siblings > maxCalls {
+		return invalid(fmt.Sprintf("One reply may have %d calls, so none of these was run. Ask for fewer.", maxCalls))
+	}
+	if f.tool = e.tools[call.Tool]; f.tool == nil {
+		return invalid(fmt.Sprintf("There is no tool named %.80q, or it is no longer available. Use another of your tools.", call.Tool))
+	}
+	e.hub.Publish(call.Conversation, live.News{Kind: live.Progress, Tool: call.Tool})
+	if f.tool.Write == nil {
+		f.check, f.result = f.tool.Read(ctx, call.Customer, call.Arguments)
+	} else {
+		f.check = f.tool.Inspect(ctx, call.Customer, call.Arguments)
+	}
+	e.logCause(ctx, f.check, call.Tool, call.ID)
+	return f
+}
+
+// logCause logs the internal error that the model is not told.
+func (e *Engine) logCause(ctx context.Context, k *gate.Check, tool, id string) {
+	if k.Stop != nil && k.Stop.Cause != nil && ctx.Err() == nil {
+		e.log.Error("a tool or its gate failed", "tool", tool, "id", id, "error", k.Stop.Cause)
+	}
+}
+
+var stopStatus = map[gate.StopKind]record.Status{gate.Invalid: record.Invalid, gate.Denied: record.Denied, gate.Failed: record.Failed}
+
+func (u *unit) decide(c *record.Conversation, f finding) error {
+	call, k := f.call, f.check
+	if call.Authorized = k.Authorized; k.Arguments != nil {
+		call.Arguments = k.Arguments
+	}
+	write := f.tool != nil && f.tool.Write != nil
+	var p gate.Proposal
+	if write {
+		ledger, err := u.ledger(f.tool, c.ID)
+		if err != nil {
+			return err
+		}
+		from := action.Origin{Customer: call.Customer, Actors: slices.Clone(c.Actors), Conversation: c.ID, Reply: call.Reply, Call: call.ID, Tool: call.Tool}
+		if p, err = k.Propose(record.NewID("act"), from, ledger); err != nil {
+			return err
+		}
+	}
+
+	switch {
+	case k.Stop != nil:
+		u.answer(c, call, stopStatus[k.Stop.Kind], k.Stop.Words)
+		if write && k.Stop.Kind != gate.Invalid {
+			u.notify(c, stopNotice(call.Tool, k.Stop), "")
+		}
+	case p.Equal != nil:
+		u.answer(c, call, record.Duplicate, duplicateAnswer(p.Equal))
+	case p.Action != nil:
+		for _, old := range p.Replaces {
+			// The model replaced it itself, so that is no news to answer.
+			prompted := c.Prompted
+			if err := u.change(old, func() error { return old.Replace(u.tx.Now) }); err != nil {
+				return err
+			}
+			c.Prompted = prompted
+		}
+		call.Action = p.Action.ID
+		u.tx.SaveCall(call)
+		return u.changed(action.Action{}, p.Action)
+	default:
+		u.answer(c, call, record.Succeeded, f.result)
+		if f.tool == handOver && c.Human == nil {
+			var in handOverInput
+			if err := json.Unmarshal(call.Arguments, &in); err != nil {
+				return err
+			}
+			c.Human = &record.Human{Reason: in.Reason}
+			u.notify(c, noticeHandedOver, "")
+		}
+	}
+	return nil
+}
+
+// answer records the end of a call that makes no action.
+func (u *unit) answer(c *record.Conversation, call *record.Call, status record.Status, answer string) {
+	call.Status, call.Answer = status, answer
+	u.tx.SaveCall(call)
+	begin(c).Enter(record.Entry{Call: call.ID, Write: u.writer(call.Tool) != nil, Status: status, Note: callNote(call)})
+}
+
+type handOverInput struct {
+	Reason string `json:"reason" jsonschema:"What the person needs to know, in a sentence or two." maxLength:"1000"`
+}
+
+// handOver is the built-in tool. It touches no account, so anyone may use it.
+var handOver = func() *gate.Tool {
+	input, err := schema.Infer(reflect.TypeFor[handOverInput]())
+	if err != nil {
+		panic(err)
+	}
+	return &gate.Tool{
+		Name:        "hand_over",
+		Description: handOverDescription,
+		Input:       input,
+		Timeout:     time.Minute,
+		Fits:        func(json.RawMessage) error { return nil },
+		Authorize:   func(context.Context, gate.Request) (bool, error) { return true, nil },
+		Run:         func(context.Context, gate.Request) (any, error) { return answerHandedOver, nil },
+	}
+}()

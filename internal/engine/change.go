@@ -1,0 +1,69 @@
+package engine
+
+import (
+	"slices"
+
+	"github.com/okaygate/okaygate/internal/action"
+	"github.com/okaygate/okaygate/internal/record"
+	"github.com/okaygate/okaygate/internal/sqlstore"
+)
+
+// change applies f to an action, and records all that follows from it.
+func (u *unit) change(a *action.Action, f func() error) error {
+	was := *a
+	if err := f(); err != nil {
+		return err
+	}
+	return u.changed(was, a)
+}
+
+// changed stores an action, and tells the customer, the model, the turn's
+// tally and the runner whatever each needs to know of its change.
+func (u *unit) changed(was action.Action, a *action.Action) error {
+	u.tx.SaveAction(a)
+	c, err := u.touch(a.Conversation)
+	if err != nil {
+		return err
+	}
+	moved := a.State != was.State || a.Digest != was.Digest
+	if moved || len(a.Decisions) != len(was.Decisions) {
+		u.tx.Append(c, record.KindAction, a)
+	}
+	if a.Delayed && !was.Delayed {
+		u.notify(c, delayNotice(a), a.ID)
+	}
+	if !moved {
+		return nil
+	}
+	if a.State == action.Approved || was.State == action.Approved {
+		u.need(sqlstore.WriteLease, a.Customer.ID)
+	}
+
+	owed := slices.Contains(c.Owed, a.Call)
+	ended := !a.State.Open() || a.State == action.Unknown
+	if owed || ended || a.Busy() || c.Turn != nil {
+		begin(c).Enter(record.Entry{Call: a.Call, Write: true, Status: record.Status(a.State), Note: a.Summary})
+	}
+	if a.Busy() {
+		return nil // its outcome is the news
+	}
+	u.notify(c, actionNotice(a), a.ID)
+	if !owed {
+		call, err := u.tx.Call(a.Call)
+		if err != nil {
+			return err
+		}
+		u.tx.Append(c, record.KindUpdate, lateUpdate(call, a))
+		c.Prompted = c.Prompted || ended && !c.Silent()
+	}
+	return nil
+}
+
+// expire ends an action if its wait has run out, and reports whether it had.
+// Timers can be late, so whoever is about to move an action asks first.
+func (u *unit) expire(a *action.Action) (bool, error) {
+	if !a.Overdue(u.tx.Now) {
+		return false, nil
+	}
+	return true, u.change(a, func() error { return a.Expire(u.tx.Now) })
+}

@@ -1,0 +1,134 @@
+package engine
+
+import (
+	"context"
+	"encoding/json"
+
+	"github.com/okaygate/okaygate/internal/action"
+	"github.com/okaygate/okaygate/internal/canon"
+	"github.com/okaygate/okaygate/internal/fault"
+	"github.com/okaygate/okaygate/internal/identity"
+	"github.com/okaygate/okaygate/internal/sqlstore"
+)
+
+// A Choice is a person's yes or no to the revision of an action that they saw.
+type Choice struct {
+	Action    string
+	Digest    string
+	Approve   bool
+	Reason    string
+	Arguments json.RawMessage // a reviewer's edit, or nil
+}
+
+// Decide records a choice, and returns the action as that left it.
+func (e *Engine) Decide(ctx context.Context, who identity.Person, ch Choice) (*action.Action, error) {
+	seen, err := e.Action(ctx, who, ch.Action)
+	if err != nil {
+		return nil, err
+	}
+	if ch.Digest == "" {
+		return nil, fault.New(fault.ErrInvalid, "a decision must name the digest of the action as it was shown")
+	}
+	if err := validText("the reason", ch.Reason); err != nil {
+		return nil, err
+	}
+
+	if customer, ok := who.(identity.Customer); ok {
+		if ch.Arguments != nil {
+			return nil, fault.New(fault.ErrForbidden, "only a reviewer may edit an action")
+		}
+		return e.updateAction(ctx, seen, func(u *unit, a *action.Action) error {
+			c, err := u.touch(a.Conversation)
+			if err != nil {
+				return err
+			}
+			if u.present(c, customer); ch.Approve {
+				return a.Confirm(customer, ch.Digest, u.tx.Now)
+			}
+			return a.Withdraw(customer, ch.Digest, ch.Reason, u.tx.Now)
+		})
+	}
+
+	r := who.(identity.Reviewer)
+	if ch.Arguments != nil {
+		if !ch.Approve {
+			return nil, fault.New(fault.ErrInvalid, "a rejection has no arguments")
+		}
+		if len(ch.Arguments) > maxArguments {
+			return nil, fault.New(fault.ErrInvalid, "the arguments have %d bytes; the limit is %d", len(ch.Arguments), maxArguments)
+		}
+		// The same arguments again are an approval, not an edit.
+		if same, _ := canon.JSON(ch.Arguments); string(same) != string(seen.Arguments) {
+			return e.edit(ctx, r, seen, ch)
+		}
+	}
+	return e.updateAction(ctx, seen, func(u *unit, a *action.Action) error {
+		if ch.Approve {
+			return a.Approve(r, ch.Digest, ch.Reason, u.tx.Now)
+		}
+		return a.Reject(r, ch.Digest, ch.Reason, u.tx.Now)
+	})
+}
+
+// edit takes a reviewer's arguments through the gate, as the customer's.
+func (e *Engine) edit(ctx context.Context, r identity.Reviewer, seen *action.Action, ch Choice) (*action.Action, error) {
+	if err := seen.Reviewable(r, ch.Digest); err != nil {
+		return nil, err
+	}
+	tool := e.writer(seen.Tool)
+	if tool == nil {
+		return nil, fault.New(fault.ErrInvalid, "the tool %s is gone; reject the action", seen.Tool)
+	}
+	var customer *identity.Customer
+	err := e.view(ctx, func(tx *sqlstore.Tx) (err error) {
+		customer, err = tx.Identity(seen.Customer)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	k := tool.Inspect(ctx, *customer, ch.Arguments)
+	e.logCause(ctx, k, tool.Name, seen.ID)
+
+	return e.updateAction(ctx, seen, func(u *unit, a *action.Action) error {
+		ledger, err := u.ledger(tool, a.Conversation)
+		if err != nil {
+			return err
+		}
+		return k.Edit(a, r, ch.Digest, ch.Reason, ledger)
+	})
+}
+
+// Resolve records what a reviewer found out about an unknown outcome.
+func (e *Engine) Resolve(ctx context.Context, r identity.Reviewer, id string, result action.State, note string) (*action.Action, error) {
+	if result != action.Succeeded && result != action.Failed {
+		return nil, fault.New(fault.ErrInvalid, "the outcome must be succeeded or failed, not %.40q", result)
+	}
+	if err := validText("the note", note); err != nil {
+		return nil, err
+	}
+	seen, err := e.Action(ctx, r, id)
+	if err != nil {
+		return nil, err
+	}
+	return e.updateAction(ctx, seen, func(u *unit, a *action.Action) error { return a.Resolve(r, result, note, u.tx.Now) })
+}
+
+// updateAction applies f to an action as it is now, unless its time has run out.
+func (e *Engine) updateAction(ctx context.Context, seen *action.Action, f func(*unit, *action.Action) error) (*action.Action, error) {
+	var a *action.Action
+	var expired bool
+	err := e.update(ctx, seen.Customer.ID, func(u *unit) (err error) {
+		if a, err = u.tx.Action(seen.ID); err != nil {
+			return err
+		}
+		if expired, err = u.expire(a); expired {
+			return err
+		}
+		return u.change(a, func() error { return f(u, a) })
+	})
+	if err == nil && expired {
+		err = fault.New(fault.ErrConflict, "the action has expired")
+	}
+	return a, err
+}

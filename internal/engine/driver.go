@@ -1,0 +1,154 @@
+package engine
+
+import (
+	"context"
+	"errors"
+
+	"github.com/okaygate/okaygate/internal/live"
+	"github.com/okaygate/okaygate/internal/model"
+	"github.com/okaygate/okaygate/internal/record"
+	"github.com/okaygate/okaygate/internal/sqlstore"
+)
+
+// nextInTurn picks the driver's next step, or nil if it has none.
+func (u *unit) nextInTurn(id string) (step, error) {
+	if err := u.settle(); err != nil {
+		return nil, err
+	}
+	c, err := u.tx.Conversation(id)
+	switch {
+	case err != nil:
+		return nil, err
+	case c.Asking != 0:
+		return u.ask(id, c.Asking), nil
+	case c.Judging:
+		calls, err := u.owedCalls(c)
+		return u.judge(id, calls), err
+	}
+	return nil, nil
+}
+
+// errOvertaken means that a person took the conversation before the model was asked.
+var errOvertaken = errors.New("the reply is no longer wanted")
+
+// ask gets the model's reply to the history up to an event.
+func (e *Engine) ask(id string, upTo int64) step {
+	return func(ctx context.Context) outcome {
+		// The draft opens before the conversation is read, so a takeover is
+		// either seen here or interrupts the draft.
+		ctx, draft := e.hub.Open(ctx, id)
+		req, err := e.request(ctx, id, upTo)
+		if err != nil && ctx.Err() == nil && !errors.Is(err, errOvertaken) {
+			return func(*unit) (step, error) { return nil, err }
+		}
+		var reply model.Reply
+		if err == nil {
+			reply, err = e.model.Reply(ctx, req, draft)
+		}
+		interrupted := ctx.Err() != nil
+
+		return func(u *unit) (step, error) {
+			c, touchErr := u.touch(id)
+			if touchErr != nil {
+				return nil, touchErr
+			}
+			unwanted := interrupted || c.Asking != upTo
+			for _, attempt := range reply.Attempts {
+				attempt.Discarded = attempt.Discarded || unwanted
+				u.tx.Append(c, record.KindAttempt, attempt)
+			}
+			if unwanted {
+				draft.Retract()
+				return nil, nil
+			}
+			if c.Asking = 0; err != nil {
+				return nil, u.breakOff(c, err)
+			}
+			return nil, u.hear(c, reply, draft)
+		}
+	}
+}
+
+func (e *Engine) request(ctx context.Context, id string, upTo int64) (req model.Request, err error) {
+	err = e.store.View(ctx, func(tx *sqlstore.Tx) error {
+		c, err := tx.Conversation(id)
+		if err != nil {
+			return err
+		}
+		if c.Asking != upTo {
+			return errOvertaken
+		}
+		prompt, err := tx.Prompt(c.Prompt)
+		if err != nil {
+			return err
+		}
+		req = model.Request{Prompt: *prompt, Preamble: c.Preamble, Concessions: c.Concessions}
+		events, err := tx.Events(id, 0, upTo, record.KindUser, record.KindAssistant)
+		for _, event := range events {
+			req.History = append(req.History, model.Message{Assistant: event.Kind == record.KindAssistant, Content: event.Data})
+		}
+		return err
+	})
+	return req, err
+}
+
+// hear records a whole reply. Its calls are stored before any of them starts.
+func (u *unit) hear(c *record.Conversation, reply model.Reply, draft *live.Draft) error {
+	turn := begin(c)
+	c.Concessions = reply.Concessions
+	if reply.Content == nil {
+		if turn.Nudged {
+			return u.breakOff(c, &model.Error{Code: "empty_reply", Advice: "the model said nothing, twice"})
+		}
+		turn.Nudged, c.Prompted = true, true
+		u.tx.Append(c, record.KindUpdate, marked(nudge, ""))
+		return nil
+	}
+
+	turn.Steps++
+	turn.Nudged = false
+	turn.Said(reply.Text)
+	seq := u.tx.Append(c, record.KindAssistant, reply.Content)
+	if reply.Text == "" {
+		draft.Retract()
+	} else {
+		u.tx.Append(c, record.KindMessage, record.Message{ID: draft.Message(), Role: record.Agent, Text: reply.Text})
+		u.after = append(u.after, draft.Keep)
+	}
+
+	requestID := reply.Attempts[len(reply.Attempts)-1].RequestID
+	for _, use := range reply.Calls {
+		call := &record.Call{
+			ID: record.NewID("call"), Conversation: c.ID, Customer: c.Customer, Reply: seq, At: u.tx.Now,
+			UseID: use.ID, RequestID: requestID, Tool: use.Name, Arguments: use.Input,
+		}
+		u.tx.SaveCall(call)
+		c.Owed = append(c.Owed, call.ID)
+	}
+	c.Judging = len(c.Owed) > 0
+	c.Prompted = c.Prompted || reply.Paused
+	return nil
+}
+
+// breakOff ends a turn that the model could not finish. Input that came in the
+// meantime starts a new one.
+func (u *unit) breakOff(c *record.Conversation, err error) error {
+	failure, ok := errors.AsType[*model.Error](err)
+	if !ok {
+		failure = &model.Error{Code: "internal_error", Advice: "see the log", Cause: err}
+	}
+	turn, notice := begin(c), noticeFailed
+	if failure.Code == model.Refusal {
+		turn.Refused, notice = true, noticeRefused
+	} else {
+		turn.Failure = string(failure.Code) + ": " + failure.Advice
+		u.log.Error("the turn failed", "conversation", c.ID, "error", failure)
+	}
+	if failure.Code == model.ContextFull {
+		c.Closed, notice = true, noticeTooLong
+	}
+	u.notify(c, notice, "")
+	open, err := u.openActions(c)
+	u.endTurn(c, open)
+	return err
+}

@@ -1,0 +1,112 @@
+package engine
+
+import (
+	"context"
+	"encoding/json"
+	"iter"
+	"math"
+	"time"
+
+	"github.com/okaygate/okaygate/internal/identity"
+	"github.com/okaygate/okaygate/internal/live"
+	"github.com/okaygate/okaygate/internal/record"
+	"github.com/okaygate/okaygate/internal/sqlstore"
+)
+
+// pollInterval is how soon a reader learns what another process has stored.
+const pollInterval = time.Second
+
+// await returns the next news for a reader. When there is none for a while, it
+// says to look in the store.
+func (e *Engine) await(ctx context.Context, r *live.Reader) ([]live.News, error) {
+	select {
+	case <-r.Ready:
+		return r.Take(), nil
+	case <-time.After(pollInterval):
+		return []live.News{{Kind: live.Stored, Seq: math.MaxInt64}}, nil
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	case <-e.ctx.Done():
+		return nil, errClosed
+	}
+}
+
+// Wait returns a conversation once it is not working.
+func (e *Engine) Wait(ctx context.Context, who identity.Person, id string) (s Snapshot, err error) {
+	r := e.hub.Subscribe(id)
+	defer r.Close()
+	for {
+		err := e.viewConversation(ctx, who, id, func(tx *sqlstore.Tx, c *record.Conversation) (err error) {
+			if c.Turn == nil {
+				s, err = snapshot(tx, c)
+			}
+			return err
+		})
+		if err != nil || s.Conversation != nil {
+			return s, err
+		}
+		for stored := false; !stored; {
+			news, err := e.await(ctx, r)
+			if err != nil {
+				return s, err
+			}
+			for _, n := range news {
+				stored = stored || n.Kind == live.Stored
+			}
+		}
+	}
+}
+
+// An Item is a stored event or, if that is nil, live news.
+type Item struct {
+	Event *record.Event
+	News  live.News
+}
+
+// Follow yields a conversation's stored events after a number, and its live
+// news in between, until ctx ends. Its last value has the error.
+func (e *Engine) Follow(ctx context.Context, who identity.Person, id string, after int64) iter.Seq2[Item, error] {
+	return func(yield func(Item, error) bool) {
+		r := e.hub.Subscribe(id)
+		defer r.Close()
+
+		// A read of the store can get ahead of the queue. Text of a message
+		// that has been delivered whole is old news.
+		whole := map[string]bool{}
+		news := []live.News{{Kind: live.Stored, Seq: math.MaxInt64}}
+		var err error
+		for ; err == nil; news, err = e.await(ctx, r) {
+			for _, n := range news {
+				if n.Kind != live.Stored {
+					if !whole[n.Message] && !yield(Item{News: n}, nil) {
+						return
+					}
+					continue
+				}
+				events, err := e.visibleEvents(ctx, who, id, after, n.Seq)
+				if err != nil {
+					yield(Item{}, err)
+					return
+				}
+				for _, event := range events {
+					var m record.Message
+					if event.Kind == record.KindMessage && json.Unmarshal(event.Data, &m) == nil && m.Role == record.Agent {
+						whole[m.ID] = true
+					}
+					if after = event.Seq; !yield(Item{Event: &event}, nil) {
+						return
+					}
+				}
+			}
+		}
+		yield(Item{}, err)
+	}
+}
+
+func (e *Engine) visibleEvents(ctx context.Context, who identity.Person, id string, after, upTo int64) (events []record.Event, err error) {
+	err = e.viewConversation(ctx, who, id, func(tx *sqlstore.Tx, _ *record.Conversation) error {
+		events, err = tx.Events(id, after, upTo, record.KindMessage, record.KindAction, record.KindState, record.KindResult)
+		return err
+	})
+	return events, err
+}

@@ -1,0 +1,122 @@
+package engine
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/okaygate/okaygate/internal/fault"
+	"github.com/okaygate/okaygate/internal/identity"
+	"github.com/okaygate/okaygate/internal/record"
+	"github.com/okaygate/okaygate/internal/sqlstore"
+)
+
+// Start makes a conversation, with today's instructions and tools.
+func (e *Engine) Start(ctx context.Context, customer identity.Customer) (*record.Conversation, error) {
+	if err := customer.Validate(); err != nil {
+		return nil, err
+	}
+	c := &record.Conversation{ID: record.NewID("conv"), State: record.Idle, Prompt: e.prompt, Preamble: preamble(customer)}
+	return c, e.update(ctx, customer.ID, func(u *unit) error {
+		c.CreatedAt, c.UpdatedAt = u.tx.Now, u.tx.Now
+		u.present(c, customer)
+		u.touched = append(u.touched, c)
+		return nil
+	})
+}
+
+// present records who speaks for the customer now, and with what claims.
+func (u *unit) present(c *record.Conversation, customer identity.Customer) {
+	c.Customer = customer
+	if customer.Actor != "" && !slices.Contains(c.Actors, customer.Actor) {
+		c.Actors = append(c.Actors, customer.Actor)
+	}
+	u.tx.SaveIdentity(customer)
+}
+
+// Send adds a message from the customer, or from the reviewer who has the conversation.
+func (e *Engine) Send(ctx context.Context, who identity.Person, id, text string) error {
+	if strings.TrimSpace(text) == "" {
+		return fault.New(fault.ErrInvalid, "the message is empty")
+	}
+	if err := validText("the message", text); err != nil {
+		return err
+	}
+	return e.updateConversation(ctx, who, id, func(u *unit, c *record.Conversation) error {
+		m := record.Message{ID: record.NewID("msg"), Text: text}
+		switch who := who.(type) {
+		case identity.Customer:
+			u.present(c, who)
+			m.Role, m.Author, c.Prompted = record.Customer, who.Actor, true
+		case identity.Reviewer:
+			if c.Human == nil || !who.Is(c.Human.Reviewer) {
+				return fault.New(fault.ErrConflict, "take the conversation over before writing in it")
+			}
+			m.Role, m.Author, c.Prompted = record.Staff, who.Name, false
+		}
+		u.tx.Append(c, record.KindMessage, m)
+		return nil
+	})
+}
+
+// TakeOver gives a conversation to a reviewer, from the model or from a colleague.
+func (e *Engine) TakeOver(ctx context.Context, r identity.Reviewer, id string) error {
+	return e.updateConversation(ctx, r, id, func(u *unit, c *record.Conversation) error {
+		if c.Human == nil {
+			c.Human = &record.Human{}
+		}
+		if c.Human.Reviewer == "" {
+			u.notify(c, noticeTakenOver, "")
+		}
+		c.Human.Reviewer = r.Name
+		u.tx.Append(c, record.KindSeat, record.Seat{Reviewer: r.Name, Taken: true})
+		return u.silence(c)
+	})
+}
+
+// Release gives a conversation back to the model.
+func (e *Engine) Release(ctx context.Context, r identity.Reviewer, id string) error {
+	return e.updateConversation(ctx, r, id, func(u *unit, c *record.Conversation) error {
+		if c.Human == nil {
+			return fault.New(fault.ErrConflict, "no person has the conversation")
+		}
+		c.Human = nil
+		u.tx.Append(c, record.KindSeat, record.Seat{Reviewer: r.Name})
+		u.tx.Append(c, record.KindUpdate, marked(released, ""))
+		u.notify(c, noticeReleased, "")
+		return nil
+	})
+}
+
+// updateConversation runs f on an open conversation that a person may see.
+func (e *Engine) updateConversation(ctx context.Context, who identity.Person, id string, f func(*unit, *record.Conversation) error) error {
+	var customer string
+	err := e.viewConversation(ctx, who, id, func(_ *sqlstore.Tx, c *record.Conversation) error {
+		customer = c.Customer.ID
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return e.update(ctx, customer, func(u *unit) error {
+		c, err := u.touch(id)
+		if err != nil {
+			return err
+		}
+		if c.Closed {
+			return fault.New(fault.ErrConflict, "the conversation is closed; start a new one")
+		}
+		return f(u, c)
+	})
+}
+
+func validText(what, text string) error {
+	if !utf8.ValidString(text) {
+		return fault.New(fault.ErrInvalid, "%s is not valid UTF-8", what)
+	}
+	if n := utf8.RuneCountInString(text); n > maxMessage {
+		return fault.New(fault.ErrInvalid, "%s has %d characters; the limit is %d", what, n, maxMessage)
+	}
+	return nil
+}

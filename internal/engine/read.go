@@ -1,0 +1,114 @@
+package engine
+
+import (
+	"context"
+
+	"github.com/okaygate/okaygate/internal/action"
+	"github.com/okaygate/okaygate/internal/fault"
+	"github.com/okaygate/okaygate/internal/identity"
+	"github.com/okaygate/okaygate/internal/record"
+	"github.com/okaygate/okaygate/internal/sqlstore"
+)
+
+// viewAs runs f on a snapshot, for a person who can be named in the record.
+func (e *Engine) viewAs(ctx context.Context, who identity.Person, f func(*sqlstore.Tx) error) error {
+	if who == nil {
+		return fault.New(fault.ErrInvalid, "say who is asking: a Customer or a Reviewer")
+	}
+	if err := who.Validate(); err != nil {
+		return err
+	}
+	return e.view(ctx, f)
+}
+
+func (e *Engine) viewConversation(ctx context.Context, who identity.Person, id string, f func(*sqlstore.Tx, *record.Conversation) error) error {
+	return e.viewAs(ctx, who, func(tx *sqlstore.Tx) error {
+		c, err := tx.Conversation(id)
+		if err != nil {
+			return err
+		}
+		if !who.Sees(c.Customer.ID) {
+			return sqlstore.NotFound("conversation", id)
+		}
+		return f(tx, c)
+	})
+}
+
+// A Snapshot is a conversation at one moment.
+type Snapshot struct {
+	*record.Conversation
+	Events  []record.Event // its messages and attempts, then its last result
+	Actions []*action.Action
+}
+
+func snapshot(tx *sqlstore.Tx, c *record.Conversation) (Snapshot, error) {
+	events, err := tx.Events(c.ID, 0, c.LastEvent, record.KindMessage, record.KindAttempt)
+	if err != nil {
+		return Snapshot{}, err
+	}
+	result, err := tx.LastEvent(c.ID, record.KindResult)
+	if err != nil {
+		return Snapshot{}, err
+	}
+	actions, err := tx.Actions(sqlstore.Filter{Conversation: c.ID})
+	return Snapshot{c, append(events, result...), actions}, err
+}
+
+// Conversation reads a conversation that a person may see.
+func (e *Engine) Conversation(ctx context.Context, who identity.Person, id string) (s Snapshot, err error) {
+	err = e.viewConversation(ctx, who, id, func(tx *sqlstore.Tx, c *record.Conversation) error {
+		s, err = snapshot(tx, c)
+		return err
+	})
+	return s, err
+}
+
+// Conversations lists those that a person may see.
+func (e *Engine) Conversations(ctx context.Context, who identity.Person, f sqlstore.Filter) (list []Snapshot, err error) {
+	err = e.viewAs(ctx, who, func(tx *sqlstore.Tx) error {
+		if customer, ok := who.(identity.Customer); ok {
+			if f.Customer != "" && f.Customer != customer.ID {
+				return nil
+			}
+			f.Customer = customer.ID
+		}
+		found, err := tx.Conversations(f)
+		list = make([]Snapshot, len(found))
+		for i := 0; err == nil && i < len(found); i++ {
+			list[i], err = snapshot(tx, found[i])
+		}
+		return err
+	})
+	return list, err
+}
+
+// Action reads an action that a person may see.
+func (e *Engine) Action(ctx context.Context, who identity.Person, id string) (a *action.Action, err error) {
+	err = e.viewAs(ctx, who, func(tx *sqlstore.Tx) error {
+		if a, err = tx.Action(id); err == nil && !who.Sees(a.Customer.ID) {
+			return sqlstore.NotFound("action", id)
+		}
+		return err
+	})
+	return a, err
+}
+
+// Actions lists actions.
+func (e *Engine) Actions(ctx context.Context, r identity.Reviewer, f sqlstore.Filter) (list []*action.Action, err error) {
+	err = e.viewAs(ctx, r, func(tx *sqlstore.Tx) error {
+		list, err = tx.Actions(f)
+		return err
+	})
+	return list, err
+}
+
+// Call reads a call, and its action if it made one.
+func (e *Engine) Call(ctx context.Context, r identity.Reviewer, id string) (call *record.Call, a *action.Action, err error) {
+	err = e.viewAs(ctx, r, func(tx *sqlstore.Tx) error {
+		if call, err = tx.Call(id); err == nil && call.Action != "" {
+			a, err = tx.Action(call.Action)
+		}
+		return err
+	})
+	return call, a, err
+}

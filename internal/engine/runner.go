@@ -1,0 +1,126 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/okaygate/okaygate/internal/action"
+	"github.com/okaygate/okaygate/internal/gate"
+	"github.com/okaygate/okaygate/internal/identity"
+	"github.com/okaygate/okaygate/internal/live"
+)
+
+// nextWrite picks the next step for a customer's runner, or nil if it has none.
+// The runner's lease spans each write from its last subject fetch to its
+// outcome, which is what keeps a customer's writes one at a time.
+func (u *unit) nextWrite() (step, error) {
+	open, err := u.tx.OpenActions()
+	if err != nil {
+		return nil, err
+	}
+	slices.SortFunc(open, func(a, b *action.Action) int { return cmp.Compare(a.Place, b.Place) })
+
+	var ahead []*action.Action // those that wait for a retry
+	for _, a := range open {
+		if a.State != action.Running {
+			continue
+		}
+		if next, err := u.resume(a); next != nil || err != nil {
+			return next, err
+		}
+		if a.State == action.Running {
+			ahead = append(ahead, a)
+		}
+	}
+
+	for _, a := range open {
+		if a.State != action.Approved {
+			continue
+		}
+		expired, err := u.expire(a)
+		blocked := slices.ContainsFunc(ahead, func(first *action.Action) bool {
+			return first.State == action.Running || first.Conversation == a.Conversation && first.Reply == a.Reply
+		})
+		switch tool := u.writer(a.Tool); {
+		case expired:
+		case tool == nil:
+			err = u.change(a, func() error { return a.Deny("This is no longer available.", u.tx.Now) })
+		case blocked && !a.Delayed:
+			err = u.change(a, func() error { a.Delayed = true; return nil })
+		case blocked:
+		case a.RetryAt.After(u.tx.Now):
+			ahead = append(ahead, a)
+		default:
+			customer, err := u.tx.Identity(a.Customer)
+			if err != nil {
+				return nil, err
+			}
+			return u.recheck(tool, *a, *customer), nil
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return nil, nil
+}
+
+// resume deals with an action that is running but that this runner is not
+// running: it waits for a retry, or its runner died.
+func (u *unit) resume(a *action.Action) (step, error) {
+	switch tool := u.writer(a.Tool); {
+	case tool == nil || !tool.Write.Idempotent || !a.MayRetry(u.tx.Now):
+		return nil, u.change(a, func() error { return a.GiveUp(u.tx.Now) })
+	case a.RetryAt.IsZero():
+		// The first try may have worked, so the next one is a retry.
+		return nil, u.change(a, func() error { a.Postpone(u.tx.Now); return nil })
+	case a.RetryAt.After(u.tx.Now):
+		return nil, nil
+	default:
+		return u.execute(tool, *a), nil
+	}
+}
+
+// recheck takes an approved action through its gate again. If it passes,
+// "running" is committed before the write starts.
+func (e *Engine) recheck(tool *gate.Tool, seen action.Action, customer identity.Customer) step {
+	return func(ctx context.Context) outcome {
+		k := tool.Inspect(ctx, customer, seen.Arguments)
+		e.logCause(ctx, k, tool.Name, seen.ID)
+		return func(u *unit) (step, error) {
+			a, err := u.tx.Action(seen.ID)
+			if err != nil || ctx.Err() != nil || a.State != action.Approved || a.Digest != seen.Digest {
+				return nil, err
+			}
+			if expired, err := u.expire(a); expired {
+				return nil, err
+			}
+			ledger, err := u.ledger(tool, a.Conversation)
+			if err != nil {
+				return nil, err
+			}
+			if err := u.change(a, func() error { return k.Recheck(a, ledger) }); err != nil || a.State != action.Running {
+				return nil, err
+			}
+			return e.execute(tool, *a), nil
+		}
+	}
+}
+
+// execute makes one try of a running write. Close waits for it.
+func (e *Engine) execute(tool *gate.Tool, running action.Action) step {
+	return func(ctx context.Context) outcome {
+		e.hub.Publish(running.Conversation, live.News{Kind: live.Progress, Tool: tool.Name})
+		state, result, cause := tool.Execute(context.WithoutCancel(ctx), &running)
+		if cause != nil {
+			e.log.Error("a write did not end cleanly", "tool", tool.Name, "id", running.ID, "outcome", state, "error", cause)
+		}
+		return func(u *unit) (step, error) {
+			a, err := u.tx.Action(running.ID)
+			if err != nil {
+				return nil, err
+			}
+			return nil, u.change(a, func() error { return a.Finish(state, result, u.tx.Now) })
+		}
+	}
+}

@@ -1,0 +1,193 @@
+// Package live carries news of conversations to their readers in this process:
+// text that is still being written, and word that more has been stored.
+// Publishing never waits for a reader.
+package live
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"github.com/okaygate/okaygate/internal/record"
+)
+
+// A Kind says what a piece of news is.
+type Kind int
+
+// The kinds of news.
+const (
+	Stored   Kind = iota + 1 // the log has grown to Seq
+	Delta                    // Message has more Text
+	Retract                  // Message will not be stored
+	Progress                 // Tool has started
+)
+
+// News is one thing that happened in a conversation.
+type News struct {
+	Kind    Kind
+	Seq     int64
+	Message string
+	Text    []byte
+	Tool    string
+}
+
+// A Hub connects publishers and readers. The zero value is ready.
+type Hub struct {
+	mu      sync.Mutex
+	readers map[string][]*Reader
+	drafts  map[string]*Draft
+}
+
+// A Reader queues the news of one conversation. News of a kind runs together
+// while it waits, so a stuck reader holds little more than the text itself.
+type Reader struct {
+	Ready chan struct{} // signalled when there is news to Take
+
+	hub          *Hub
+	conversation string
+	queue        []News
+}
+
+// Subscribe starts a reader with the text of any reply now being written.
+func (h *Hub) Subscribe(conversation string) *Reader {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	r := &Reader{Ready: make(chan struct{}, 1), hub: h, conversation: conversation}
+	if h.readers == nil {
+		h.readers = map[string][]*Reader{}
+	}
+	h.readers[conversation] = append(h.readers[conversation], r)
+	if d := h.drafts[conversation]; d != nil && len(d.text) > 0 {
+		r.push(News{Kind: Delta, Message: d.message, Text: d.text})
+	}
+	return r
+}
+
+// Take returns the news that has queued up, in order.
+func (r *Reader) Take() []News {
+	r.hub.mu.Lock()
+	defer r.hub.mu.Unlock()
+	queue := r.queue
+	r.queue = nil
+	return queue
+}
+
+// Close ends the subscription.
+func (r *Reader) Close() {
+	h := r.hub
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.readers[r.conversation] = slices.DeleteFunc(h.readers[r.conversation], func(other *Reader) bool { return other == r })
+	if len(h.readers[r.conversation]) == 0 {
+		delete(h.readers, r.conversation)
+	}
+}
+
+func (r *Reader) push(n News) {
+	if len(r.queue) > 0 {
+		if last := &r.queue[len(r.queue)-1]; last.Kind == n.Kind && last.Message == n.Message && n.Kind != Progress {
+			last.Seq, last.Text = max(last.Seq, n.Seq), append(last.Text, n.Text...)
+			return
+		}
+	}
+	n.Text = slices.Clone(n.Text)
+	r.queue = append(r.queue, n)
+	select {
+	case r.Ready <- struct{}{}:
+	default:
+	}
+}
+
+// Publish tells a conversation's readers.
+func (h *Hub) Publish(conversation string, n News) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.publish(conversation, n)
+}
+
+func (h *Hub) publish(conversation string, n News) {
+	for _, r := range h.readers[conversation] {
+		r.push(n)
+	}
+}
+
+// A Draft is a reply that is being written.
+type Draft struct {
+	hub          *Hub
+	conversation string
+	cancel       context.CancelFunc
+	message      string
+	text         []byte
+}
+
+// Open starts a conversation's draft. The context that it returns ends with
+// the draft, and unless the draft is kept, its text is retracted when ctx ends.
+func (h *Hub) Open(ctx context.Context, conversation string) (context.Context, *Draft) {
+	ctx, cancel := context.WithCancel(ctx)
+	d := &Draft{hub: h, conversation: conversation, cancel: cancel, message: record.NewID("msg")}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.drafts == nil {
+		h.drafts = map[string]*Draft{}
+	}
+	h.drafts[conversation].discard()
+	h.drafts[conversation] = d
+	context.AfterFunc(ctx, func() { d.whileOpen(d.discard) })
+	return ctx, d
+}
+
+// Interrupt discards a conversation's draft. No more of it is published.
+func (h *Hub) Interrupt(conversation string) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.drafts[conversation].discard()
+}
+
+// Text adds to the draft.
+func (d *Draft) Text(delta string) {
+	d.whileOpen(func() {
+		d.text = append(d.text, delta...)
+		d.hub.publish(d.conversation, News{Kind: Delta, Message: d.message, Text: d.text[len(d.text)-len(delta):]})
+	})
+}
+
+// Retract takes back the text so far. What follows is a new message.
+func (d *Draft) Retract() { d.whileOpen(d.retract) }
+
+// Message returns the ID under which the text has been published.
+func (d *Draft) Message() string {
+	d.hub.mu.Lock()
+	defer d.hub.mu.Unlock()
+	return d.message
+}
+
+// Keep ends a draft whose message has been stored.
+func (d *Draft) Keep() {
+	d.whileOpen(func() {
+		d.text = nil
+		d.discard()
+	})
+}
+
+func (d *Draft) whileOpen(f func()) {
+	d.hub.mu.Lock()
+	defer d.hub.mu.Unlock()
+	if d.hub.drafts[d.conversation] == d {
+		f()
+	}
+}
+
+func (d *Draft) retract() {
+	if len(d.text) > 0 {
+		d.hub.publish(d.conversation, News{Kind: Retract, Message: d.message})
+		d.message, d.text = record.NewID("msg"), nil
+	}
+}
+
+func (d *Draft) discard() {
+	if d != nil {
+		d.retract()
+		d.cancel()
+		delete(d.hub.drafts, d.conversation)
+	}
+}

@@ -1,0 +1,40 @@
+package record
+
+import (
+	"encoding/json"
+	"time"
+
+	"github.com/okaygate/okaygate/internal/identity"
+)
+
+// A Call is one tool_use block, and what came of it.
+type Call struct {
+	ID           string            `json:"id"`
+	Conversation string            `json:"conversation"`
+	Customer     identity.Customer `json:"customer"`
+	Reply        int64             `json:"reply"`  // the event that holds the block
+	UseID        string            `json:"use_id"` // the block's own id
+	RequestID    string            `json:"request_id"`
+	Tool         string            `json:"tool"`
+	Arguments    json.RawMessage   `json:"arguments"` // canonical, if valid
+	Authorized   bool              `json:"authorized,omitzero"`
+	At           time.Time         `json:"at"`
+
+	// A call that made an action has no Status or Answer: the action has them.
+	Status Status `json:"status,omitzero"`
+	Answer string `json:"answer,omitzero"` // its result, or safe words
+	Action string `json:"action,omitzero"`
+}
+
+// A Status is how a call ended: one of these, or the state of its action.
+type Status string
+
+// The statuses of calls that made no action.
+const (
+	Succeeded Status = "succeeded"
+	Failed    Status = "failed"
+	Denied    Status = "denied"
+	Invalid   Status = "invalid"
+	Duplicate Status = "duplicate" // of an open action
+	Dropped   Status = "dropped"   // a person took over first
+)

@@ -1,0 +1,70 @@
+// Package record defines what is stored about a conversation. The JSON names
+// here and in package action are the stored format.
+package record
+
+import (
+	"encoding/hex"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/okaygate/okaygate/internal/identity"
+	"github.com/okaygate/okaygate/internal/model"
+)
+
+// NewID returns a random ID that sorts after those made before it.
+func NewID(prefix string) string {
+	id := uuid.Must(uuid.NewV7())
+	return prefix + "_" + hex.EncodeToString(id[:])
+}
+
+// A State is what a conversation is doing.
+type State string
+
+// The states.
+const (
+	Idle            State = "idle"
+	Working         State = "working"
+	WaitingCustomer State = "waiting_customer"
+	WithHuman       State = "with_human"
+	Closed          State = "closed"
+)
+
+// A Conversation is where the loop stands. With the event log it is all that
+// any node needs to carry on.
+type Conversation struct {
+	ID       string            `json:"id"`
+	Customer identity.Customer `json:"customer"`         // as last presented here
+	Actors   []string          `json:"actors,omitempty"` // all who have spoken for the customer
+	State    State             `json:"state"`
+	Closed   bool              `json:"closed,omitzero"`
+	Human    *Human            `json:"human,omitzero"`
+
+	Prompt      string            `json:"prompt"` // by hash
+	Preamble    string            `json:"preamble"`
+	Concessions model.Concessions `json:"concessions,omitzero"`
+
+	LastEvent int64 `json:"last_event"`
+	Heard     int64 `json:"heard"`             // the history holds the input up to this event
+	Prompted  bool  `json:"prompted,omitzero"` // later input asks for an answer
+
+	// At most one of these is set, and then the conversation needs a driver.
+	Asking  int64 `json:"asking,omitzero"`  // the model owes a reply to the history up to this event
+	Judging bool  `json:"judging,omitzero"` // the owed calls have yet to meet their gates
+
+	Owed []string `json:"owed,omitempty"` // the last reply's calls, until their results are in the history
+	Turn *Turn    `json:"turn,omitzero"`  // nil at rest
+
+	CreatedAt time.Time `json:"created_at"`
+	UpdatedAt time.Time `json:"updated_at"`
+	ClosesAt  time.Time `json:"closes_at,omitzero"`
+}
+
+// Human says that a person has the conversation, or has been asked to take it.
+type Human struct {
+	Reviewer string `json:"reviewer,omitzero"` // empty until someone takes over
+	Reason   string `json:"reason,omitzero"`   // the model's, if it handed over
+}
+
+// Silent reports whether the model must say and start nothing.
+func (c *Conversation) Silent() bool { return c.Closed || c.Human != nil }

@@ -1,0 +1,73 @@
+package sqlstore
+
+import (
+	"crypto/rand"
+	"database/sql"
+	"errors"
+	"time"
+)
+
+// LeaseTime is how long a lease lasts unless it is renewed.
+const LeaseTime = 10 * time.Second
+
+// ErrLeaseLost means that a lease has lapsed, and its work may be another's.
+var ErrLeaseLost = errors.New("the lease has lapsed")
+
+// A LeaseKind says what a lease is the right to do.
+type LeaseKind string
+
+// The kinds of lease.
+const (
+	TurnLease  LeaseKind = "turn"   // to drive a conversation, by its ID
+	WriteLease LeaseKind = "writes" // to run a customer's writes, by their ID
+)
+
+// A Lease is one worker's sole right to a piece of work.
+type Lease struct {
+	Kind     LeaseKind
+	ID       string
+	Customer string
+	token    string
+}
+
+// Acquire takes a lease for the customer whose lock is held, unless it has a
+// holder. A holder looks for more work under that lock before letting go, so
+// the work gets done either way.
+func (t *Tx) Acquire(kind LeaseKind, id string) (Lease, bool) {
+	l := Lease{Kind: kind, ID: id, Customer: t.Customer, token: rand.Text()}
+	return l, t.exec(`INSERT INTO leases (kind, id, customer, token, expires_at) VALUES ($1, $2, $3, $4, $5)
+		ON CONFLICT (kind, id) DO UPDATE SET token = excluded.token, expires_at = excluded.expires_at
+		WHERE leases.expires_at <= $6`,
+		string(kind), id, l.Customer, l.token, millis(t.Now.Add(LeaseTime)), millis(t.Now)) == 1
+}
+
+// Holds returns [ErrLeaseLost] unless the lease is still in force.
+func (t *Tx) Holds(l Lease) error {
+	found, err := t.readLeases(`kind = $1 AND id = $2 AND token = $3 AND expires_at > $4`, string(l.Kind), l.ID, l.token, millis(t.Now))
+	if err == nil && len(found) == 0 {
+		return ErrLeaseLost
+	}
+	return err
+}
+
+// Extend makes a lease that is still in force end after d. With 0 it hands the
+// unfinished work back.
+func (t *Tx) Extend(l Lease, d time.Duration) {
+	t.exec(`UPDATE leases SET expires_at = $5 WHERE kind = $1 AND id = $2 AND token = $3 AND expires_at > $4`,
+		string(l.Kind), l.ID, l.token, millis(t.Now), millis(t.Now.Add(d)))
+}
+
+// Release ends a lease whose work is done.
+func (t *Tx) Release(l Lease) {
+	t.exec(`DELETE FROM leases WHERE kind = $1 AND id = $2 AND token = $3`, string(l.Kind), l.ID, l.token)
+}
+
+// LapsedLeases lists work that has lost its worker.
+func (t *Tx) LapsedLeases(limit int) ([]Lease, error) {
+	return t.readLeases(`expires_at <= $1 ORDER BY expires_at LIMIT $2`, millis(t.Now), limit)
+}
+
+func (t *Tx) readLeases(where string, args ...any) ([]Lease, error) {
+	return scan(t, func(rows *sql.Rows, l *Lease) error { return rows.Scan(&l.Kind, &l.ID, &l.Customer) },
+		`SELECT kind, id, customer FROM leases WHERE `+where, args...)
+}

@@ -1,0 +1,70 @@
+-- This SQL is for SQLite and PostgreSQL alike. Times are Unix milliseconds.
+-- A record is JSON in a TEXT column, where NUL is escaped and so is safe in
+-- both; the other columns are copies of what queries search by.
+
+-- +goose Up
+CREATE TABLE prompts (
+    hash TEXT NOT NULL PRIMARY KEY,
+    data TEXT NOT NULL
+);
+
+-- The claims last presented for a customer, by themselves or by an actor.
+CREATE TABLE identities (
+    customer TEXT NOT NULL,
+    actor    TEXT NOT NULL,
+    data     TEXT NOT NULL,
+    PRIMARY KEY (customer, actor)
+);
+
+CREATE TABLE conversations (
+    id       TEXT NOT NULL PRIMARY KEY,
+    customer TEXT NOT NULL,
+    state    TEXT NOT NULL,
+    due_at   BIGINT,
+    data     TEXT NOT NULL
+);
+CREATE INDEX conversations_by_customer ON conversations (customer, id);
+CREATE INDEX conversations_by_state ON conversations (state, id);
+CREATE INDEX conversations_due ON conversations (due_at) WHERE due_at IS NOT NULL;
+
+CREATE TABLE events (
+    conversation TEXT NOT NULL,
+    seq          BIGINT NOT NULL,
+    kind         TEXT NOT NULL,
+    at           BIGINT NOT NULL,
+    data         TEXT NOT NULL,
+    PRIMARY KEY (conversation, seq)
+);
+
+CREATE TABLE calls (
+    id           TEXT NOT NULL PRIMARY KEY,
+    conversation TEXT NOT NULL,
+    data         TEXT NOT NULL
+);
+
+CREATE TABLE actions (
+    id           TEXT NOT NULL PRIMARY KEY,
+    conversation TEXT NOT NULL,
+    customer     TEXT NOT NULL,
+    tool         TEXT NOT NULL,
+    state        TEXT NOT NULL,
+    digest       TEXT NOT NULL,
+    due_at       BIGINT,
+    ended_at     BIGINT, -- null while the action is open
+    data         TEXT NOT NULL
+);
+CREATE INDEX actions_by_conversation ON actions (conversation, id);
+CREATE INDEX actions_by_customer ON actions (customer, ended_at);
+CREATE INDEX actions_by_state ON actions (state, id);
+CREATE INDEX actions_due ON actions (due_at) WHERE due_at IS NOT NULL;
+
+-- A row exists for as long as there is work to do. The token is new for each
+-- holder, and fences out the one before.
+CREATE TABLE leases (
+    kind       TEXT NOT NULL,
+    id         TEXT NOT NULL,
+    customer   TEXT NOT NULL,
+    token      TEXT NOT NULL,
+    expires_at BIGINT NOT NULL,
+    PRIMARY KEY (kind, id)
+);

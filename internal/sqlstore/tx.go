@@ -1,0 +1,148 @@
+package sqlstore
+
+import (
+	"bytes"
+	"context"
+	"database/sql"
+	"encoding/json"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/okaygate/okaygate/internal/canon"
+	"github.com/okaygate/okaygate/internal/fault"
+	"github.com/okaygate/okaygate/internal/record"
+)
+
+// A Tx is one transaction.
+//
+// Its writing methods return no error. As with a bufio.Writer, the first one
+// sticks: later statements do nothing, and the transaction fails with it.
+// A conversation or action that is read twice is the same pointer both times.
+type Tx struct {
+	Customer string    // whose lock is held; empty in a view
+	Now      time.Time // by the database's clock, to the millisecond
+
+	ctx context.Context
+	sql *sql.Tx
+	err error
+
+	conversations map[string]*record.Conversation
+	actions       map[string]*storedAction
+}
+
+func newTx(ctx context.Context, tx *sql.Tx, customer string, now time.Time) *Tx {
+	return &Tx{
+		Customer: customer, Now: now.UTC().Truncate(time.Millisecond), ctx: ctx, sql: tx,
+		conversations: map[string]*record.Conversation{}, actions: map[string]*storedAction{},
+	}
+}
+
+// exec runs a statement and returns how many rows it changed.
+func (t *Tx) exec(query string, args ...any) int64 {
+	if t.err != nil {
+		return 0
+	}
+	result, err := t.sql.ExecContext(t.ctx, query, args...)
+	if err != nil {
+		t.err = err
+		return 0
+	}
+	var changed int64
+	changed, t.err = result.RowsAffected()
+	return changed
+}
+
+// encode leaves raw JSON as it is: equal arguments must stay equal bytes.
+func (t *Tx) encode(v any) string {
+	var out bytes.Buffer
+	enc := json.NewEncoder(&out)
+	enc.SetEscapeHTML(false)
+	if err := enc.Encode(v); err != nil && t.err == nil {
+		t.err = err
+	}
+	return strings.TrimSuffix(out.String(), "\n")
+}
+
+// scan returns what read makes of each row of a query.
+func scan[T any](t *Tx, read func(*sql.Rows, *T) error, query string, args ...any) ([]T, error) {
+	if t.err != nil {
+		return nil, t.err
+	}
+	rows, err := t.sql.QueryContext(t.ctx, query, args...)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = rows.Close() }()
+	var all []T
+	for rows.Next() {
+		var one T
+		if err := read(rows, &one); err != nil {
+			return nil, err
+		}
+		all = append(all, one)
+	}
+	return all, rows.Err()
+}
+
+// records decodes a query's one column of JSON.
+func records[T any](t *Tx, query string, args ...any) ([]*T, error) {
+	return scan(t, func(rows *sql.Rows, into **T) error {
+		var data sql.RawBytes
+		if err := rows.Scan(&data); err != nil {
+			return err
+		}
+		return canon.Unmarshal(data, into)
+	}, query, args...)
+}
+
+// only returns the one record that a search by ID found.
+func only[T any](what, id string, found []*T, err error) (*T, error) {
+	if err != nil {
+		return nil, err
+	}
+	if len(found) == 0 {
+		return nil, NotFound(what, id)
+	}
+	return found[0], nil
+}
+
+// NotFound is the error for a missing record. One that the caller may not see
+// gets the same.
+func NotFound(what, id string) error {
+	return fault.New(fault.ErrNotFound, "there is no %s %.80q", what, id)
+}
+
+// A Filter selects records, oldest first. Empty fields select all.
+type Filter struct {
+	Conversation, Customer, State, Tool string
+	After                               string // an ID
+	Limit                               int
+}
+
+func (f Filter) query(table string) (query string, args []any) {
+	query, args = "SELECT data FROM "+table+" WHERE id > $1", []any{f.After}
+	for _, match := range [][2]string{{"conversation", f.Conversation}, {"customer", f.Customer}, {"state", f.State}, {"tool", f.Tool}} {
+		if column, value := match[0], match[1]; value != "" {
+			args = append(args, value)
+			query += fmt.Sprintf(" AND %s = $%d", column, len(args))
+		}
+	}
+	if query += " ORDER BY id"; f.Limit > 0 {
+		query += fmt.Sprintf(" LIMIT %d", f.Limit)
+	}
+	return query, args
+}
+
+// millis is a time as it is stored; the zero time is null.
+func millis(t time.Time) sql.NullInt64 {
+	return sql.NullInt64{Int64: t.UnixMilli(), Valid: !t.IsZero()}
+}
+
+// A Due names a record whose deadline has come.
+type Due struct{ ID, Customer string }
+
+func (t *Tx) due(table string, limit int) ([]Due, error) {
+	return scan(t, func(rows *sql.Rows, d *Due) error { return rows.Scan(&d.ID, &d.Customer) },
+		"SELECT id, customer FROM "+table+" WHERE due_at <= $1 ORDER BY due_at LIMIT $2", millis(t.Now), limit)
+}

@@ -1,0 +1,103 @@
+package okaygate
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"reflect"
+	"regexp"
+	"strings"
+
+	"github.com/okaygate/okaygate/internal/canon"
+	"github.com/okaygate/okaygate/internal/gate"
+	"github.com/okaygate/okaygate/internal/schema"
+)
+
+// A Tool is a function that the model may ask for, behind its gate.
+type Tool struct {
+	tool *gate.Tool
+	err  error
+}
+
+// A Call tells a tool's function whom it acts for.
+type Call struct {
+	Customer Customer
+
+	// IdempotencyKey is the action's ID: the same on every try of one write,
+	// and never used for another. It is empty for a read.
+	IdempotencyKey string
+}
+
+// NewTool makes a tool from a function and its gate. [Open] reports any mistake
+// in it.
+//
+// In is a struct, from which the tool's JSON Schema is inferred. A field is
+// required unless its json tag has omitempty or omitzero, and no other key is
+// allowed. These tags describe and limit a field; on a list, those for a string
+// or a number limit its items:
+//
+//	jsonschema:"What the field means."
+//	pattern:"^[A-Z]+-\\d+$"  enum:"small,large"
+//	minimum:"1"  maximum:"100"  minLength:"1"  maxLength:"80"  minItems:"1"  maxItems:"3"
+//
+// The model is given Out as JSON, or as plain text if it is a string, up to
+// 64 KiB. It is never given an error's text, unless that comes from [Fail].
+// A panic counts as an error. The function should return when ctx ends.
+func NewTool[In, Out any](name, description string, g Gate[In], fn func(ctx context.Context, call Call, in In) (Out, error)) Tool {
+	t := &gate.Tool{
+		Name:        name,
+		Description: description,
+		Fits:        fits[In],
+		Run: func(ctx context.Context, r gate.Request) (any, error) {
+			return fn(ctx, Call{Customer: Customer(r.Customer), IdempotencyKey: r.Action}, arguments[In](r))
+		},
+	}
+	var err error
+	switch {
+	case !toolName.MatchString(name):
+		err = errors.New("a name has 1 to 64 letters, digits, _ or -")
+	case strings.TrimSpace(description) == "":
+		err = errors.New("it needs a description, which is how the model knows when to use it")
+	case fn == nil:
+		err = errors.New("it has no function")
+	case g == nil:
+		err = errors.New("it has no gate; give it a Read or a Write")
+	default:
+		if err = g.guard(t, reflect.TypeFor[Out](), nil); err == nil {
+			t.Input, err = schema.Infer(reflect.TypeFor[In]())
+		}
+	}
+	if err != nil {
+		return Tool{err: fmt.Errorf("tool %q: %w", name, err)}
+	}
+	return Tool{tool: t}
+}
+
+var toolName = regexp.MustCompile(`^[a-zA-Z0-9_-]{1,64}$`)
+
+// fits catches what a schema can't, such as a number too large for its field.
+func fits[In any](arguments json.RawMessage) (err error) {
+	defer func() {
+		if recover() != nil { // in a field's own UnmarshalJSON
+			err = errors.New("a value could not be read")
+		}
+	}()
+	if err = canon.Unmarshal(arguments, new(In)); err == nil {
+		return nil
+	}
+	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		return fmt.Errorf("%s can't be the %s", mismatch.Field, mismatch.Value)
+	}
+	return errors.New("a value is not in the form that its field takes")
+}
+
+// arguments decodes afresh for each function, so that none can change what
+// another is given.
+func arguments[In any](r gate.Request) In {
+	var in In
+	if err := canon.Unmarshal(r.Arguments, &in); err != nil {
+		panic(err) // the gate has seen that they fit, and contains panics
+	}
+	return in
+}
