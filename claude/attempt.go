@@ -1,0 +1,69 @@
+package claude
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"time"
+
+	"github.com/anthropics/anthropic-sdk-go/v2"
+	"github.com/anthropics/anthropic-sdk-go/v2/option"
+	"github.com/anthropics/anthropic-sdk-go/v2/packages/ssestream"
+
+	"github.com/okaygate/okaygate/internal/model"
+	"github.com/okaygate/okaygate/internal/stream"
+)
+
+// These stop a stream that never ends. The SDK stops one that falls silent.
+const (
+	maxStreamTime  = 20 * time.Minute
+	maxStreamBytes = 64 << 20
+)
+
+// attempt sends one request and judges what comes back.
+func (c *client) attempt(ctx context.Context, p params, req model.Request, live model.Listener) (model.Reply, model.Attempt, error) {
+	body, err := encode(p, req)
+	if err != nil {
+		return model.Reply{}, model.Attempt{}, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, maxStreamTime)
+	defer cancel()
+
+	// The SDK does authentication, retries, Bedrock and Vertex. The bytes in
+	// both directions are ours, so its own stream is checked but never read.
+	var res *http.Response
+	err = c.messages.NewStreaming(ctx, anthropic.MessageNewParams{Model: anthropic.Model(p.Model)},
+		option.WithRequestBody("application/json", body), option.WithResponseInto(&res)).Err()
+	var attempt model.Attempt
+	if res != nil {
+		attempt.RequestID = res.Header.Get("Request-Id")
+	}
+	if err != nil {
+		return model.Reply{}, attempt, explain(err)
+	}
+
+	message, broken := read(res, live)
+	attempt.Model, attempt.StopReason, attempt.Usage = message.Model, message.StopReason, message.Usage
+	reply, err := judge(message, broken, req.History)
+	return reply, attempt, err
+}
+
+// read returns as much of the message as came, and an error unless it is whole.
+func read(res *http.Response, live model.Listener) (stream.Message, error) {
+	events := ssestream.NewDecoder(res)
+	defer func() { _ = events.Close() }()
+
+	var acc stream.Accumulator
+	var err error
+	for size := 0; err == nil && !acc.Ended() && events.Next(); {
+		event := events.Event()
+		var text string
+		if size += len(event.Data); size > maxStreamBytes {
+			err = errors.New("the stream is too long")
+		} else if text, err = acc.Add(event.Type, event.Data); text != "" {
+			live.Text(text)
+		}
+	}
+	message, unfinished := acc.Message()
+	return message, errors.Join(err, events.Err(), unfinished)
+}

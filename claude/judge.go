@@ -1,0 +1,129 @@
+package claude
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/okaygate/okaygate/internal/model"
+	"github.com/okaygate/okaygate/internal/stream"
+)
+
+// judge turns a message into a reply. Its blocks decide what runs; its stop
+// reason can only veto.
+func judge(message stream.Message, broken error, history []model.Message) (model.Reply, error) {
+	if err := veto(message.StopReason); err != nil {
+		return model.Reply{}, err
+	}
+	if broken != nil {
+		return model.Reply{}, brokenReply(broken)
+	}
+
+	reply := model.Reply{Text: text(message.Blocks)}
+	var content [][]byte
+	for _, block := range keep(message.Blocks) {
+		if block.Type == "tool_use" {
+			if block.Name == "" {
+				return model.Reply{}, brokenReply(errors.New("a call names no tool"))
+			}
+			block.ID = unusedID(block.ID, history, reply.Calls)
+			reply.Calls = append(reply.Calls, model.Call{ID: block.ID, Name: block.Name, Input: block.Input})
+		}
+		raw, err := block.JSON()
+		if err != nil {
+			return model.Reply{}, brokenReply(err)
+		}
+		content = append(content, raw)
+	}
+
+	if len(reply.Calls) == 0 {
+		reply.Paused = message.StopReason == "pause_turn" || message.StopReason == "compaction"
+		switch {
+		case message.StopReason == "tool_use":
+			return model.Reply{}, brokenReply(errors.New("the stop reason is tool_use, but there is no call"))
+		case len(content) == 0, reply.Text == "" && !reply.Paused:
+			return model.Reply{}, nil
+		}
+	}
+	reply.Content = array(content)
+	return reply, nil
+}
+
+func veto(stopReason string) error {
+	switch stopReason {
+	case "", "tool_use", "end_turn", "stop_sequence", "pause_turn", "compaction":
+		return nil
+	case "refusal":
+		return &model.Error{Code: model.Refusal, Advice: "the model declined to answer"}
+	case "max_tokens":
+		return &model.Error{Code: model.MaxTokens, Advice: "the reply outgrew its limit; raise the limit or lower the effort"}
+	case "model_context_window_exceeded":
+		return contextFull(nil)
+	case "schema_enforcement_failed":
+		return brokenReply(errors.New("the stop reason is schema_enforcement_failed"))
+	}
+	return &model.Error{
+		Code:   model.UnknownStop,
+		Advice: "the model stopped for a reason that this release does not know; upgrade okaygate",
+		Cause:  fmt.Errorf("stop reason %.60q", stopReason),
+	}
+}
+
+// keep returns the blocks that may go back to the API, and so may run.
+func keep(blocks []stream.Block) []stream.Block {
+	var kept []stream.Block
+	for _, block := range blocks {
+		switch {
+		case block.Type == "text" && strings.TrimSpace(block.Text) == "":
+			continue
+		case block.Type == "fallback":
+			// Another model took over here. What the first one asked for is void.
+			kept = slices.DeleteFunc(kept, func(b stream.Block) bool { return b.Type == "tool_use" || b.Cut })
+		}
+		kept = append(kept, block)
+	}
+	for len(kept) > 0 && isThinking(kept[len(kept)-1].Type) {
+		kept = kept[:len(kept)-1]
+	}
+	return kept
+}
+
+func isThinking(blockType string) bool {
+	return blockType == "thinking" || blockType == "redacted_thinking"
+}
+
+// text is what the customer reads. Neighbouring text blocks are one passage,
+// split around citations; any other block between them starts a paragraph.
+func text(blocks []stream.Block) string {
+	var all strings.Builder
+	for i, block := range blocks {
+		if block.Text != "" && all.Len() > 0 && blocks[i-1].Type != "text" {
+			all.WriteString("\n\n")
+		}
+		all.WriteString(block.Text)
+	}
+	return strings.TrimSpace(all.String())
+}
+
+var validID = regexp.MustCompile(`^[a-zA-Z0-9_-]+$`)
+
+// unusedID returns id, or a variant of it if the conversation has it already.
+// Some gateways number calls afresh in each reply, and the API refuses a
+// history in which an id repeats.
+func unusedID(id string, history []model.Message, calls []model.Call) string {
+	if !validID.MatchString(id) {
+		id = "toolu"
+	}
+	used := func(id string) bool {
+		field := []byte(`"id":"` + id + `"`)
+		return slices.ContainsFunc(calls, func(c model.Call) bool { return c.ID == id }) ||
+			slices.ContainsFunc(history, func(m model.Message) bool { return m.Assistant && bytes.Contains(m.Content, field) })
+	}
+	for used(id) {
+		id = fmt.Sprintf("%s_%d_%d", id, len(history), len(calls))
+	}
+	return id
+}

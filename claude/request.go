@@ -1,0 +1,113 @@
+package claude
+
+import (
+	"bytes"
+	"encoding/json"
+	"slices"
+
+	"github.com/okaygate/okaygate/internal/model"
+)
+
+// params are the settings of a request. Today's models refuse sampling
+// parameters, thinking and a forced tool_choice, so there are none.
+type params struct {
+	Model        string       `json:"model"`
+	MaxTokens    int          `json:"max_tokens"`
+	OutputConfig outputConfig `json:"output_config,omitzero"`
+}
+
+type outputConfig struct {
+	Effort string `json:"effort"`
+}
+
+type systemBlock struct {
+	Type         string          `json:"type"`
+	Text         string          `json:"text"`
+	CacheControl json.RawMessage `json:"cache_control,omitzero"`
+}
+
+const cacheMark = `{"type":"ephemeral"}`
+
+// encode writes a request's body. The history is copied in as the bytes that
+// were stored. One cache mark ends what all conversations share, and one
+// follows the last user message.
+func encode(p params, req model.Request) ([]byte, error) {
+	tools := req.Prompt.Tools
+	if req.Concessions.NoStrict {
+		tools = slices.Clone(tools)
+		for i := range tools {
+			tools[i].Strict = false
+		}
+	}
+	system := []systemBlock{{Type: "text", Text: req.Prompt.Instructions, CacheControl: []byte(cacheMark)}}
+	if req.Preamble != "" {
+		system = append(system, systemBlock{Type: "text", Text: req.Preamble})
+	}
+	head, err := json.Marshal(struct {
+		params
+		Stream bool          `json:"stream"`
+		Tools  []model.Tool  `json:"tools,omitempty"`
+		System []systemBlock `json:"system"`
+	}{p, true, tools, system})
+	if err != nil {
+		return nil, err
+	}
+
+	history := req.History
+	lastUser := len(history) - 1
+	for lastUser >= 0 && history[lastUser].Assistant {
+		lastUser--
+	}
+	body := append(reopen(head, "}"), `,"messages":[`...)
+	for i, message := range history {
+		content := message.Content
+		switch {
+		case message.Assistant:
+			if i < req.Concessions.ThinkingFrom {
+				if content, err = withoutThinking(content); err != nil {
+					return nil, err
+				}
+			}
+			body = append(body, `{"role":"assistant","content":`...)
+		case i > 0 && !history[i-1].Assistant:
+			// The turn before got no reply. Not every gateway takes two user
+			// messages in a row, so they become one.
+			body, content = append(reopen(body, "]},"), ','), content[len("["):]
+		default:
+			body = append(body, `{"role":"user","content":`...)
+		}
+		body = append(body, content...)
+		if i == lastUser {
+			body = append(reopen(body, "}]"), `,"cache_control":`+cacheMark+`}]`...)
+		}
+		body = append(body, "},"...)
+	}
+	return append(reopen(body, ","), "]}"...), nil
+}
+
+// reopen takes the closing punctuation off JSON, so that more can be added.
+func reopen(b []byte, closing string) []byte { return bytes.TrimSuffix(b, []byte(closing)) }
+
+func array(values [][]byte) json.RawMessage {
+	return slices.Concat([]byte("["), bytes.Join(values, []byte(",")), []byte("]"))
+}
+
+func withoutThinking(content json.RawMessage) (json.RawMessage, error) {
+	var blocks []json.RawMessage
+	if err := json.Unmarshal(content, &blocks); err != nil {
+		return nil, err
+	}
+	var kept [][]byte
+	for _, raw := range blocks {
+		var block struct {
+			Type string `json:"type"`
+		}
+		if err := json.Unmarshal(raw, &block); err != nil {
+			return nil, err
+		}
+		if !isThinking(block.Type) {
+			kept = append(kept, raw)
+		}
+	}
+	return array(kept), nil
+}
