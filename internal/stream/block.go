@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -19,6 +20,9 @@ type Block struct {
 	// Of a call, the client's or a server's.
 	ID, Name string
 	Input    []byte
+
+	// ResultOf is the ID of the server's call that the block answers.
+	ResultOf string
 
 	// Cut marks a call that never closed, or whose input is not a JSON object.
 	// It has no Input.
@@ -121,10 +125,7 @@ func (p *partial) add(d *delta) (text string, err error) {
 }
 
 func (p *partial) finish() (Block, error) {
-	b := Block{Type: p.kind, fields: make(map[string]jsontext.Value, len(p.fields)+1)}
-	for name, value := range p.fields {
-		b.fields[name] = value
-	}
+	b := Block{Type: p.kind, ResultOf: p.field("tool_use_id"), fields: maps.Clone(p.fields)}
 	var err error
 	for name, more := range map[string][]byte{"text": p.text, "thinking": p.thinking, "signature": p.signature} {
 		if len(more) > 0 {

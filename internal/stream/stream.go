@@ -31,14 +31,19 @@ type Message struct {
 type Accumulator struct {
 	message Message
 	blocks  map[int]*partial
+	live    prose
 	started bool
 	stopped bool // message_stop has come
 	ended   bool // no more events will be read
 }
 
+type typed struct {
+	Type string `json:"type"`
+}
+
 type event struct {
-	Type    string `json:"type"`
-	Index   int    `json:"index"`
+	typed
+	Index   int `json:"index"`
 	Message *struct {
 		Model      string           `json:"model"`
 		StopReason string           `json:"stop_reason"`
@@ -49,7 +54,6 @@ type event struct {
 	Delta        delta          `json:"delta"`
 	Incomplete   bool           `json:"incomplete"`
 	Usage        jsontext.Value `json:"usage"`
-	Error        jsontext.Value `json:"error"`
 }
 
 // lax leaves duplicate keys in a call's input for the gate to refuse, in words
@@ -75,12 +79,16 @@ func (a *Accumulator) Add(name string, data []byte) (text string, err error) {
 	}
 	var e event
 	if err := json.Unmarshal(data, &e, lax); err != nil {
+		// An unknown event may use a known field's name for something else.
+		if json.Unmarshal(data, &e.typed, lax) == nil && !slices.Contains(known, e.Type) {
+			return "", nil
+		}
 		return "", fmt.Errorf("unreadable %s event: %w", name, err)
 	}
 
 	switch kind := cmp.Or(e.Type, name); kind {
 	case "error":
-		return "", fmt.Errorf("error event: %.300s", e.Error)
+		return "", fmt.Errorf("error event: %.300s", data)
 	case "message_start":
 		return a.start(&e)
 	case "content_block_start":
@@ -94,7 +102,8 @@ func (a *Accumulator) Add(name string, data []byte) (text string, err error) {
 			block.closed = !e.Incomplete
 			return "", nil
 		}
-		return block.add(&e.Delta)
+		text, err := block.add(&e.Delta)
+		return a.live.say(e.Index, text), err
 	case "message_delta":
 		a.message.StopReason = cmp.Or(e.Delta.StopReason, a.message.StopReason)
 		return "", a.count(e.Usage)
@@ -146,9 +155,10 @@ func (a *Accumulator) open(index int, start jsontext.Value) (string, error) {
 		}
 	}
 	if block.kind != "text" {
+		a.live.interrupt(index)
 		return "", nil
 	}
-	return block.field("text"), nil
+	return a.live.say(index, block.field("text")), nil
 }
 
 // count takes in a running total. A count that is absent or null stays as it was.
@@ -156,16 +166,21 @@ func (a *Accumulator) count(usage jsontext.Value) error {
 	if len(usage) == 0 {
 		return nil
 	}
-	var next model.Usage
+	var next struct {
+		Input      *int64 `json:"input_tokens"`
+		CacheWrite *int64 `json:"cache_creation_input_tokens"`
+		CacheRead  *int64 `json:"cache_read_input_tokens"`
+		Output     *int64 `json:"output_tokens"`
+	}
 	if err := json.Unmarshal(usage, &next, lax); err != nil {
 		return fmt.Errorf("unreadable usage: %w", err)
 	}
 	u := &a.message.Usage
 	*u = model.Usage{
-		Input:      cmp.Or(next.Input, u.Input),
-		CacheWrite: cmp.Or(next.CacheWrite, u.CacheWrite),
-		CacheRead:  cmp.Or(next.CacheRead, u.CacheRead),
-		Output:     cmp.Or(next.Output, u.Output),
+		Input:      *cmp.Or(next.Input, &u.Input),
+		CacheWrite: *cmp.Or(next.CacheWrite, &u.CacheWrite),
+		CacheRead:  *cmp.Or(next.CacheRead, &u.CacheRead),
+		Output:     *cmp.Or(next.Output, &u.Output),
 	}
 	return nil
 }
