@@ -1,7 +1,9 @@
 package claude
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"net/http"
 	"time"
@@ -20,11 +22,12 @@ const (
 	maxStreamBytes = 64 << 20
 )
 
-// attempt sends one request and judges what comes back.
-func (c *client) attempt(ctx context.Context, p params, req model.Request, live model.Listener) (model.Reply, model.Attempt, error) {
+// attempt sends one request and judges what comes back. The Attempt is nil if
+// nothing does.
+func (c *client) attempt(ctx context.Context, p params, req model.Request, live model.Listener) (model.Reply, *model.Attempt, error) {
 	body, err := encode(p, req)
 	if err != nil {
-		return model.Reply{}, model.Attempt{}, err
+		return model.Reply{}, nil, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, maxStreamTime)
 	defer cancel()
@@ -32,11 +35,11 @@ func (c *client) attempt(ctx context.Context, p params, req model.Request, live 
 	// The SDK does authentication, retries, Bedrock and Vertex. The bytes in
 	// both directions are ours, so its own stream is checked but never read.
 	var res *http.Response
-	err = c.messages.NewStreaming(ctx, anthropic.MessageNewParams{Model: anthropic.Model(p.Model)},
+	err = c.messages.NewStreaming(ctx, anthropic.MessageNewParams{Model: p.Model},
 		option.WithRequestBody("application/json", body), option.WithResponseInto(&res)).Err()
-	var attempt model.Attempt
+	var attempt *model.Attempt
 	if res != nil {
-		attempt.RequestID = res.Header.Get("Request-Id")
+		attempt = &model.Attempt{RequestID: requestID(res.Header, err)}
 	}
 	if err != nil {
 		return model.Reply{}, attempt, explain(err)
@@ -46,6 +49,18 @@ func (c *client) attempt(ctx context.Context, p params, req model.Request, live 
 	attempt.Model, attempt.StopReason, attempt.Usage = message.Model, message.StopReason, message.Usage
 	reply, err := judge(message, broken, req.History)
 	return reply, attempt, err
+}
+
+// requestID prefers Anthropic's id to Bedrock's. A gateway that drops headers
+// still passes on the id in an error's body.
+func requestID(h http.Header, err error) string {
+	var body struct {
+		RequestID string `json:"request_id"`
+	}
+	if api, answered := errors.AsType[*anthropic.Error](err); answered {
+		_ = json.Unmarshal([]byte(api.RawJSON()), &body) // a proxy's error need not be JSON
+	}
+	return cmp.Or(h.Get("Request-Id"), body.RequestID, h.Get("X-Amzn-Requestid"))
 }
 
 // read returns as much of the message as came, and an error unless it is whole.

@@ -58,7 +58,8 @@ type Config struct {
 	IgnoreEnvironment bool
 
 	// Options go to the SDK's client as they are. APIKey and BaseURL, if set,
-	// override them.
+	// override the options of the same name. The SDK refuses APIKey beside a
+	// credential of another kind, such as option.WithAuthToken.
 	Options []option.RequestOption
 }
 
@@ -97,15 +98,15 @@ type client struct {
 }
 
 // Reply asks until it has a usable reply. Each remedy but a plain retry is
-// tried once, so the loop ends.
+// tried once, so the loop ends. If ctx ends first, the error is ctx's own.
 func (c *client) Reply(ctx context.Context, req model.Request, live model.Listener) (model.Reply, error) {
 	var attempts []model.Attempt
 	params := c.params
 	for tries := 1; ; {
 		reply, attempt, err := c.attempt(ctx, params, req, live)
-		if attempt != (model.Attempt{}) {
+		if attempt != nil {
 			attempt.Discarded = reply.Content == nil
-			attempts = append(attempts, attempt)
+			attempts = append(attempts, *attempt)
 		}
 		reply.Attempts, reply.Concessions = attempts, req.Concessions
 		if reply.Content == nil {
@@ -116,11 +117,17 @@ func (c *client) Reply(ctx context.Context, req model.Request, live model.Listen
 			return reply, err
 		}
 
+		raised := params.MaxTokens > c.params.MaxTokens
 		switch conceded := concede(req, failure); {
+		case ctx.Err() != nil:
+			return reply, ctx.Err()
 		case conceded != req.Concessions:
 			req.Concessions = conceded
-		case failure.Code == model.MaxTokens && params.MaxTokens == c.params.MaxTokens:
+		case failure.Code == model.MaxTokens && !raised:
 			params.MaxTokens *= 2
+		case failure.Code == model.BadRequest && raised:
+			// The request was fine before, so the model takes no limit this high.
+			return reply, outgrown(failure.Cause)
 		case failure.Code == model.BrokenReply && tries < maxTries:
 			select {
 			case <-time.After(backoff * time.Duration(tries*tries)):

@@ -1,36 +1,22 @@
 package claude
 
 import (
-	"bytes"
 	"errors"
-	"io"
 	"net/http"
 	"regexp"
 	"slices"
-	"strconv"
-	"strings"
-	"time"
 
 	"github.com/anthropics/anthropic-sdk-go/v2"
-	"github.com/anthropics/anthropic-sdk-go/v2/option"
 
 	"github.com/okaygate/okaygate/internal/model"
 )
 
-const (
-	// maxRetryAfter is the longest that a customer is kept waiting for one retry.
-	maxRetryAfter = 20 * time.Second
-	maxErrorBytes = 64 << 10
-
-	// spendLimit ends each of the API's error codes for a spend limit.
-	spendLimit = "spend_limit_reached"
-)
-
-// The API gives these faults no error code, so they are known by their words.
+// The API gives most of these faults no error code, so they are known by their words.
 var (
+	aboutMoney    = regexp.MustCompile(`(?i)spend_limit_reached|credit balance is too low|reached your specified .*usage limits`)
 	aboutLength   = regexp.MustCompile(`(?i)(prompt|input) is too long`)
-	aboutThinking = regexp.MustCompile("(?i)bound to a different conversation|invalid `?signature|thinking`? blocks? .*cannot be modified")
-	aboutStrict   = regexp.MustCompile(`(?i)strict|schema|grammar|\btools\.\d`)
+	aboutThinking = regexp.MustCompile("(?i)bound to a different conversation|invalid `?signature|thinking`? blocks? .*cannot be modified|\\.thinking\\.")
+	aboutStrict   = regexp.MustCompile(`(?i)\bstrict|schema|grammar|\btools\.\d`)
 )
 
 // explain turns the failure of a request into an error that says what to mend.
@@ -40,17 +26,17 @@ func explain(err error) error {
 	}
 	api, answered := errors.AsType[*anthropic.Error](err)
 	switch {
-	case !answered && strings.Contains(err.Error(), "no Anthropic credentials found"):
-		return fail(model.Unauthorized, "there is no API key; set ANTHROPIC_API_KEY")
 	case !answered:
 		return fail(model.Unavailable, "the API could not be reached; check the network and the base URL")
+	case api.StatusCode == http.StatusUnauthorized && keyless(api.Response.Request):
+		return fail(model.Unauthorized, "there is no API key; set ANTHROPIC_API_KEY")
 	case api.StatusCode == http.StatusUnauthorized:
 		return fail(model.Unauthorized, "the API refused the key; set ANTHROPIC_API_KEY to a valid one")
 	case api.StatusCode == http.StatusForbidden:
 		return fail(model.Unauthorized, "the key may not make this request; check its workspace and permissions")
 	case api.StatusCode == http.StatusNotFound:
 		return fail(model.NotFound, "the model is unknown or retired; set CLAUDE_MODEL to a current one, and check the base URL")
-	case api.StatusCode == http.StatusPaymentRequired, strings.HasSuffix(string(api.ErrorCode()), spendLimit):
+	case api.StatusCode == http.StatusPaymentRequired, aboutMoney.MatchString(api.RawJSON()):
 		return fail(model.SpendLimit, "the account has reached its spend limit; raise the limit or add credit")
 	case api.StatusCode == http.StatusTooManyRequests:
 		return fail(model.RateLimited, "the account is over its rate limit; wait, or have the limit raised")
@@ -61,6 +47,16 @@ func explain(err error) error {
 		return fail(model.Unavailable, "the API is down or overloaded; try again later")
 	}
 	return fail(model.BadRequest, "the API refused the request; mend the setting or tool that its message, in the log, names")
+}
+
+// keyless reports whether a request went out with no credential. The SDK's own
+// check for that stands down for a client with middleware, as ours is.
+func keyless(sent *http.Request) bool {
+	return sent != nil && sent.Header.Get("Authorization") == "" && sent.Header.Get("X-Api-Key") == ""
+}
+
+func outgrown(cause error) error {
+	return &model.Error{Code: model.MaxTokens, Advice: "the reply outgrew its limit; raise the limit or lower the effort", Cause: cause}
 }
 
 func contextFull(cause error) error {
@@ -84,35 +80,4 @@ func concede(req model.Request, failure *model.Error) model.Concessions {
 		c.NoStrict = c.NoStrict || slices.ContainsFunc(req.Prompt.Tools, func(t model.Tool) bool { return t.Strict })
 	}
 	return c
-}
-
-// limitRetries stops the SDK from retrying what waiting won't mend, and from
-// obeying a Retry-After of any length.
-func limitRetries(req *http.Request, next option.MiddlewareNext) (*http.Response, error) {
-	res, err := next(req)
-	if err != nil || res.StatusCode < http.StatusBadRequest {
-		return res, err
-	}
-	// The status says what failed even if the body is cut short.
-	body, _ := io.ReadAll(io.LimitReader(res.Body, maxErrorBytes))
-	_ = res.Body.Close()
-	res.Body = io.NopCloser(bytes.NewReader(body))
-	if bytes.Contains(body, []byte(spendLimit)) || retryAfter(res.Header) > maxRetryAfter.Seconds() {
-		res.Header.Set("X-Should-Retry", "false")
-	}
-	return res, nil
-}
-
-// retryAfter is the wait, in seconds, that the SDK would read from a header.
-func retryAfter(h http.Header) float64 {
-	if ms, err := strconv.ParseFloat(h.Get("Retry-After-Ms"), 64); err == nil {
-		return ms / 1000
-	}
-	if seconds, err := strconv.ParseFloat(h.Get("Retry-After"), 64); err == nil {
-		return seconds
-	}
-	if at, err := time.Parse(time.RFC1123, h.Get("Retry-After")); err == nil {
-		return time.Until(at).Seconds()
-	}
-	return 0
 }

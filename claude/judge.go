@@ -22,7 +22,7 @@ func judge(message stream.Message, broken error, history []model.Message) (model
 		return model.Reply{}, brokenReply(broken)
 	}
 
-	reply := model.Reply{Text: text(message.Blocks)}
+	reply := model.Reply{Text: message.Text()}
 	var content [][]byte
 	for _, block := range keep(message.Blocks) {
 		if block.Type == "tool_use" {
@@ -59,7 +59,7 @@ func veto(stopReason string) error {
 	case "refusal":
 		return &model.Error{Code: model.Refusal, Advice: "the model declined to answer"}
 	case "max_tokens":
-		return &model.Error{Code: model.MaxTokens, Advice: "the reply outgrew its limit; raise the limit or lower the effort"}
+		return outgrown(nil)
 	case "model_context_window_exceeded":
 		return contextFull(nil)
 	case "schema_enforcement_failed":
@@ -80,8 +80,7 @@ func keep(blocks []stream.Block) []stream.Block {
 		case block.Type == "text" && strings.TrimSpace(block.Text) == "":
 			continue
 		case block.Type == "fallback":
-			// Another model took over here. What the first one asked for is void.
-			kept = slices.DeleteFunc(kept, func(b stream.Block) bool { return b.Type == "tool_use" || b.Cut })
+			kept = slices.DeleteFunc(kept, func(b stream.Block) bool { return void(b, blocks) })
 		}
 		kept = append(kept, block)
 	}
@@ -91,21 +90,17 @@ func keep(blocks []stream.Block) []stream.Block {
 	return kept
 }
 
-func isThinking(blockType string) bool {
-	return blockType == "thinking" || blockType == "redacted_thinking"
+// void reports whether a block lapses when another model takes over. Only the
+// first model's words stand, and the server's calls that got their results.
+func void(b stream.Block, all []stream.Block) bool {
+	if b.Type == "tool_use" || b.Type == "connector_text" || isThinking(b.Type) || b.Cut {
+		return true
+	}
+	return b.Input != nil && !slices.ContainsFunc(all, func(result stream.Block) bool { return result.ResultOf == b.ID })
 }
 
-// text is what the customer reads. Neighbouring text blocks are one passage,
-// split around citations; any other block between them starts a paragraph.
-func text(blocks []stream.Block) string {
-	var all strings.Builder
-	for i, block := range blocks {
-		if block.Text != "" && all.Len() > 0 && blocks[i-1].Type != "text" {
-			all.WriteString("\n\n")
-		}
-		all.WriteString(block.Text)
-	}
-	return strings.TrimSpace(all.String())
+func isThinking(blockType string) bool {
+	return blockType == "thinking" || blockType == "redacted_thinking"
 }
 
 var validID = regexp.MustCompile(`^[a-zA-Z0-9_-]+$`)

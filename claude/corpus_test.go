@@ -1,0 +1,217 @@
+package claude_test
+
+import (
+	"encoding/json"
+	"net/http"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/anthropics/anthropic-sdk-go/v2/packages/ssestream"
+
+	"github.com/okaygate/okaygate/claude"
+	"github.com/okaygate/okaygate/internal/corpus"
+	"github.com/okaygate/okaygate/internal/model"
+	"github.com/okaygate/okaygate/internal/stream"
+)
+
+// eachFile runs test on the files of the corpus that match a pattern, of which
+// there must be count.
+func eachFile(t *testing.T, pattern string, count int, test func(t *testing.T, name string, data []byte)) {
+	files, err := filepath.Glob(corpus.Dir(t, pattern))
+	if err != nil || len(files) != count {
+		t.Fatalf("%d files match %s, want %d: %v", len(files), pattern, count, err)
+	}
+	for _, file := range files {
+		name := strings.TrimSuffix(filepath.Base(file), filepath.Ext(file))
+		run(t, name, func(t *testing.T) { test(t, name, readFile(t, file)) })
+	}
+}
+
+func readFile(t *testing.T, name string) []byte {
+	t.Helper()
+	data, err := os.ReadFile(name)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return data
+}
+
+// A recorded message is what Anthropic's TypeScript SDK made of a stream.
+type recorded struct {
+	Model      string
+	StopReason string `json:"stop_reason"`
+	Usage      model.Usage
+	Content    []json.RawMessage
+	SDKError   string `json:"sdk_error"`
+}
+
+// Where that SDK is no guide.
+var (
+	startsTwice = []string{"vercel-duplicate-message-start-0", "vercel-spliced-message-start-0"}
+
+	// The SDK makes up the end of this call's input.
+	cutInMidCall = "sdkpy-incomplete-partial-json-response-0"
+
+	// No blank line follows message_stop, but the message is whole without it.
+	unterminated        = "sdkpy-tool-use-response-0"
+	unterminatedMessage = `{
+		"model": "claude-sonnet-4-20250514", "stop_reason": "tool_use", "usage": {"input_tokens": 377, "output_tokens": 65},
+		"content": [
+			{"type": "text", "text": "I'll check the current weather in Paris for you."},
+			{"type": "tool_use", "id": "toolu_01NRLabsLyVHZPKxbKvkfSMn", "name": "get_weather", "caller": {"type": "direct"}, "input": {"location": "Paris"}}
+		]}`
+)
+
+func eachStream(t *testing.T, test func(t *testing.T, name string, sse []byte, want recorded)) {
+	eachFile(t, "streams/*.sse", 116, func(t *testing.T, name string, sse []byte) {
+		want := decode[recorded](t, readFile(t, corpus.Dir(t, "streams", name+".expected.json")))
+		equal(t, "the SDK failed", want.SDKError != "", name == unterminated || slices.Contains(startsTwice, name))
+		if name == unterminated {
+			want = decode[recorded](t, []byte(unterminatedMessage))
+		}
+		test(t, name, sse, want)
+	})
+}
+
+func TestRecordedStreamsBecomeReplies(t *testing.T) {
+	vetoes := map[string]model.Code{"max_tokens": model.MaxTokens, "refusal": model.Refusal}
+	eachStream(t, func(t *testing.T, name string, sse []byte, want recorded) {
+		c := newChat(connect(replay(http.StatusOK, sse), claude.Config{}))
+		got, err := c.ask(t)
+
+		wantCode, wantReply := vetoes[want.StopReason], model.Reply{}
+		if slices.Contains(startsTwice, name) {
+			wantCode = model.BrokenReply
+		} else {
+			if wantCode == "" {
+				wantReply = want.reply(t)
+			}
+			equal(t, "last attempt", got.Attempts[len(got.Attempts)-1],
+				model.Attempt{Model: want.Model, StopReason: want.StopReason, Usage: want.Usage, Discarded: wantReply.Content == nil})
+		}
+		equal(t, "error", code(t, err), wantCode)
+		equal(t, "text", got.Text, wantReply.Text)
+		equal(t, "text on screen", strings.TrimSpace(c.screen.String()), wantReply.Text)
+		equal(t, "paused", got.Paused, wantReply.Paused)
+		sameJSON(t, "content", got.Content, marshal(t, wantReply.Content))
+		sameJSON(t, "calls", marshal(t, got.Calls), marshal(t, wantReply.Calls))
+	})
+}
+
+// reply is the message less its blank text blocks, which the API would refuse.
+func (m recorded) reply(t *testing.T) (reply model.Reply) {
+	var content []json.RawMessage
+	var paragraphs []string
+	var paragraph string
+	for _, raw := range m.Content {
+		block := decode[struct {
+			model.Call
+			Type, Text string
+		}](t, raw)
+		if block.Type == "tool_use" {
+			reply.Calls = append(reply.Calls, block.Call)
+		}
+		if paragraph += block.Text; block.Type != "text" && paragraph != "" {
+			paragraphs, paragraph = append(paragraphs, paragraph), ""
+		}
+		if block.Type != "text" || strings.TrimSpace(block.Text) != "" {
+			content = append(content, raw)
+		}
+	}
+	reply.Text = strings.TrimSpace(strings.Join(append(paragraphs, paragraph), "\n\n"))
+	reply.Paused = m.StopReason == "pause_turn"
+	if reply.Text != "" || reply.Calls != nil || reply.Paused {
+		reply.Content = marshal(t, content)
+	}
+	return reply
+}
+
+// A reply shows nothing of a vetoed message, so this looks one level down.
+func TestRecordedStreamsAccumulate(t *testing.T) {
+	eachStream(t, func(t *testing.T, name string, sse []byte, want recorded) {
+		got, err := accumulate(sse)
+		if slices.Contains(startsTwice, name) {
+			if err == nil || !strings.Contains(err.Error(), "second message_start") {
+				t.Errorf("error = %v, want one about the second message_start", err)
+			}
+			return
+		}
+		if err != nil || len(got.Blocks) != len(want.Content) {
+			t.Fatalf("got %d blocks, want %d: %v", len(got.Blocks), len(want.Content), err)
+		}
+		equal(t, "model", got.Model, want.Model)
+		equal(t, "stop reason", got.StopReason, want.StopReason)
+		equal(t, "usage", got.Usage, want.Usage)
+		for i, block := range got.Blocks {
+			raw, err := block.JSON()
+			if name == cutInMidCall && block.Type == "tool_use" {
+				equal(t, "cut, with no input and no JSON", block.Cut && block.Input == nil && err != nil, true)
+				continue
+			}
+			equal(t, "error", err, nil)
+			sameJSON(t, "block", raw, want.Content[i])
+		}
+	})
+}
+
+func accumulate(sse []byte) (stream.Message, error) {
+	res, _ := replay(http.StatusOK, sse)(nil)
+	defer func() { _ = res.Body.Close() }()
+	var acc stream.Accumulator
+	for events := ssestream.NewDecoder(res); events.Next(); {
+		if _, err := acc.Add(events.Event().Type, events.Event().Data); err != nil {
+			return stream.Message{}, err
+		}
+	}
+	return acc.Message()
+}
+
+func TestRecordedErrorsSayWhatToMend(t *testing.T) {
+	kinds := []struct {
+		files  string
+		code   model.Code
+		advice string
+	}{
+		{"400-*-context-length-*", model.ContextFull, "start a new one"},
+		{"400-*", model.BadRequest, "mend the setting or tool"},
+		{"401-*", model.Unauthorized, "set ANTHROPIC_API_KEY to a valid one"},
+		{"404-*", model.NotFound, "set CLAUDE_MODEL"},
+		{"429-*", model.RateLimited, "have the limit raised"},
+	}
+	eachFile(t, "requests/rejected/*.json", 61, func(t *testing.T, name string, data []byte) {
+		recording := decode[struct {
+			Status   int
+			Response json.RawMessage
+		}](t, data)
+		said := decode[struct {
+			Error     struct{ Message string }
+			RequestID string `json:"request_id"`
+		}](t, recording.Response)
+
+		reply, err := newChat(connect(replay(recording.Status, recording.Response), claude.Config{})).ask(t)
+		got := failure(t, err)
+		contains(t, "cause", got.Cause.Error(), said.Error.Message)
+		equal(t, "attempts", reply.Attempts, []model.Attempt{{RequestID: said.RequestID, Discarded: true}})
+		for _, kind := range kinds {
+			if matched, _ := path.Match(kind.files, name); matched {
+				equal(t, "code", got.Code, kind.code)
+				contains(t, "advice", got.Advice, kind.advice)
+				return
+			}
+		}
+		t.Error("no code is expected for this recording")
+	})
+}
+
+func marshal(t reporter, v any) []byte {
+	t.Helper()
+	data, err := json.Marshal(v)
+	if err != nil {
+		t.Fatalf("%v", err)
+	}
+	return data
+}

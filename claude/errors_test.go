@@ -1,0 +1,129 @@
+package claude_test
+
+import (
+	"io"
+	"net/http"
+	"strings"
+	"testing"
+	"testing/synctest"
+
+	"github.com/okaygate/okaygate/claude"
+	"github.com/okaygate/okaygate/claudetest"
+	"github.com/okaygate/okaygate/internal/model"
+)
+
+func TestAFailedRequestIsRetriedOnlyIfWaitingMayHelp(t *testing.T) {
+	saying := func(message string) string { return `{"type":"error","error":{"message":` + quote(message) + `}}` }
+	for name, tt := range map[string]struct {
+		status   int
+		body     string
+		want     model.Code
+		requests int
+	}{
+		"overloaded":       {529, saying("Overloaded"), model.Unavailable, 3},
+		"timed out":        {408, "", model.Unavailable, 3},
+		"a proxy's page":   {502, "<h1>Bad Gateway</h1>", model.Unavailable, 3},
+		"not an API":       {200, "<h1>Welcome</h1>", model.BrokenReply, 3},
+		"rate limit":       {429, saying("Slow down"), model.RateLimited, 3},
+		"spend limit":      {429, `{"error":{"details":{"error_code":"enforced_spend_limit_reached"}}}`, model.SpendLimit, 1},
+		"own spend limit":  {400, saying("You have reached your specified workspace API usage limits."), model.SpendLimit, 1},
+		"no credit":        {400, saying("Your credit balance is too low to access the Anthropic API."), model.SpendLimit, 1},
+		"unpaid":           {402, saying("Payment required"), model.SpendLimit, 1},
+		"forbidden":        {403, saying("Not allowed"), model.Unauthorized, 1},
+		"too large":        {413, saying("Request too large"), model.ContextFull, 1},
+		"Bedrock's length": {400, `{"message":"Input is too long for requested model."}`, model.ContextFull, 1},
+		"not about strict": {400, saying("This model is restricted."), model.BadRequest, 1},
+	} {
+		run(t, name, func(t *testing.T) {
+			var requests int
+			c := newChat(connect(transport(func(r *http.Request) (*http.Response, error) {
+				requests++
+				return replay(tt.status, []byte(tt.body))(r)
+			}), claude.Config{}))
+			c.Prompt.Tools = []model.Tool{strictTool}
+			_, err := c.ask(t)
+			equal(t, "error", code(t, err), tt.want)
+			equal(t, "requests", requests, tt.requests)
+		})
+	}
+}
+
+func TestAnUnreachableAPIMakesNoAttempt(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		down := transport(func(*http.Request) (*http.Response, error) { return nil, io.ErrUnexpectedEOF })
+		reply, err := newChat(connect(down, claude.Config{})).ask(t)
+		equal(t, "error", code(t, err), model.Unavailable)
+		contains(t, "advice", failure(t, err).Advice, "base URL")
+		equal(t, "attempts", reply.Attempts, nil)
+	})
+}
+
+var (
+	strictTool = model.Tool{Name: "look", InputSchema: []byte(`{"type":"object","additionalProperties":false}`), Strict: true}
+	tooComplex = claudetest.Reply{Status: http.StatusBadRequest, Error: "Schema is too complex for compilation."}
+	thoughtful = claudetest.Blocks(claudetest.Thinking("Hm."), claudetest.Call("look", `{}`))
+)
+
+// outline says of each request whether it was strict, and how much it thought.
+func outline(api *claudetest.API) (requests []string) {
+	for _, req := range api.Requests() {
+		mode := map[bool]string{true: "strict", false: "loose"}[req.Tools[0].Strict]
+		requests = append(requests, mode+strings.Repeat(" thinking", strings.Count(string(req.Body), `"type":"thinking"`)))
+	}
+	return requests
+}
+
+func TestRefusedSchemasAreSentWithoutStrictFromThenOn(t *testing.T) {
+	c, api := scripted(t, tooComplex, thoughtful, thoughtful)
+	c.Prompt.Tools = []model.Tool{strictTool}
+	equal(t, "concessions", c.mustAsk(t).Concessions, model.Concessions{NoStrict: true})
+	c.mustAsk(t)
+	equal(t, "requests", outline(api), []string{"strict", "loose", "loose thinking"})
+	equal(t, "the shared prompt is still strict", c.Prompt.Tools[0].Strict, true)
+}
+
+func TestThinkingThatTheAPIRefusesIsLeftOutFromThenOn(t *testing.T) {
+	unsigned := claudetest.Blocks(raw(`{"type":"thinking","thinking":"Hm."}`), claudetest.Call("look", `{}`))
+	for name, tt := range map[string]struct {
+		first    claudetest.Reply
+		preamble string
+	}{
+		"bound to another prompt": {thoughtful, "Something has changed."},
+		"stripped by a gateway":   {unsigned, ""},
+	} {
+		run(t, name, func(t *testing.T) {
+			api := claudetest.New(tt.first, thoughtful, thoughtful)
+			c := newChat(api.Model())
+			c.Prompt.Tools = []model.Tool{strictTool}
+			c.mustAsk(t)
+			c.Preamble = tt.preamble
+			equal(t, "concessions", c.mustAsk(t).Concessions, model.Concessions{ThinkingFrom: 3})
+			c.mustAsk(t)
+			equal(t, "requests", outline(api), []string{"strict", "strict thinking", "strict", "strict thinking"})
+			equal(t, "refusals", len(api.Refusals()), 1)
+		})
+	}
+}
+
+func TestGivingUpStrictLateAlsoGivesUpTheThinkingBoundToIt(t *testing.T) {
+	api := claudetest.New(thoughtful, tooComplex, thoughtful, thoughtful)
+	c := newChat(api.Model())
+	c.Prompt.Tools = []model.Tool{strictTool}
+	c.mustAsk(t)
+	equal(t, "concessions", c.mustAsk(t).Concessions, model.Concessions{NoStrict: true, ThinkingFrom: 3})
+	c.mustAsk(t)
+	equal(t, "requests", outline(api), []string{"strict", "strict thinking", "loose thinking", "loose", "loose thinking"})
+}
+
+func TestEachConcessionIsTriedOnce(t *testing.T) {
+	unbound := claudetest.Reply{Status: http.StatusBadRequest, Error: "The block is bound to a different conversation."}
+	for name, answer := range map[string]claudetest.Reply{"strict": tooComplex, "thinking": unbound} {
+		run(t, name, func(t *testing.T) {
+			c, api := scripted(t, answer, answer, answer)
+			c.Prompt.Tools = []model.Tool{strictTool}
+			_, err := c.ask(t)
+			equal(t, "error", code(t, err), model.BadRequest)
+			equal(t, "requests", len(api.Requests()), 2)
+		})
+	}
+}

@@ -1,0 +1,177 @@
+package claude_test
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"slices"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/anthropics/anthropic-sdk-go/v2/option"
+
+	"github.com/okaygate/okaygate/claude"
+	"github.com/okaygate/okaygate/claudetest"
+	"github.com/okaygate/okaygate/internal/model"
+)
+
+func TestABrokenReplyIsRetractedAndAskedForAgain(t *testing.T) {
+	type events = []claudetest.Event
+	text := claudetest.Text("Wait.")
+	blocks := []claudetest.Block{text, claudetest.Call("refund", `{"cents":100}`)}
+	const midCall = 7 // events, up to the first half of the input
+	overloaded := claudetest.Event{Name: "error", Data: `{"type":"error","error":{"type":"overloaded_error"}}`}
+
+	for name, tt := range map[string]struct {
+		answer claudetest.Reply
+		cause  string
+	}{
+		"cut":           {claudetest.Reply{Content: blocks, CutAfter: midCall}, "unexpected EOF"},
+		"stalled":       {claudetest.Reply{Content: blocks, StallAfter: midCall}, "no data for 1m"},
+		"ended early":   {claudetest.Reply{Content: blocks, Edit: func(e events) events { return e[:midCall] }}, "mid-message"},
+		"overloaded":    {claudetest.Reply{Content: blocks, Edit: func(e events) events { return append(e[:midCall], overloaded) }}, "overloaded_error"},
+		"invalid input": {claudetest.Blocks(text, claudetest.Call("refund", `{"cents":1`)), "not a whole JSON object"},
+		"nameless call": {claudetest.Blocks(text, claudetest.Call("", `{}`)), "names no tool"},
+		"missing call":  {stopping("tool_use", text), "there is no call"},
+	} {
+		run(t, name, func(t *testing.T) {
+			api := claudetest.New(tt.answer, tt.answer, tt.answer, tt.answer, claudetest.Say("Done."))
+			c := newChat(connect(api, claude.Config{Options: []option.RequestOption{option.WithStreamIdleTimeout(time.Minute)}}))
+
+			_, err := c.ask(t)
+			equal(t, "error", code(t, err), model.BrokenReply)
+			contains(t, "error", err.Error(), tt.cause)
+			equal(t, "requests before giving up", len(api.Requests()), 3)
+
+			reply := c.mustAsk(t)
+			equal(t, "calls", reply.Calls, nil)
+			equal(t, "retracted", c.screen.retracted, []string{"Wait."})
+			equal(t, "on screen", c.screen.String(), "Done.")
+			equal(t, "attempts", fates(reply), []string{"req_000004 discarded", "req_000005"})
+		})
+	}
+}
+
+func fates(reply model.Reply) (fates []string) {
+	for _, attempt := range reply.Attempts {
+		if attempt.Discarded {
+			attempt.RequestID += " discarded"
+		}
+		fates = append(fates, attempt.RequestID)
+	}
+	return fates
+}
+
+func TestRetriesOfEveryKindTogetherAreBounded(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		busy := claudetest.Reply{Status: 529}
+		c, api := scripted(t)
+		for range 10 {
+			api.Script(busy, busy, stopping("tool_use"), busy, busy, stopping("max_tokens"))
+		}
+		_, err := c.ask(t)
+		equal(t, "error", code(t, err), model.MaxTokens)
+		equal(t, "requests", len(api.Requests()), 12)
+	})
+}
+
+func TestAReplyThatOutgrowsItsLimitGetsTwiceAsMuchOnce(t *testing.T) {
+	long := stopping("max_tokens", claudetest.Text("Well,"))
+	for name, tt := range map[string]struct {
+		second claudetest.Reply
+		want   model.Code
+	}{
+		"enough":                  {claudetest.Say("Done."), ""},
+		"not enough":              {long, model.MaxTokens},
+		"more than a model takes": {claudetest.Reply{Status: 400, Error: "max_tokens: 200000 > 128000"}, model.MaxTokens},
+	} {
+		run(t, name, func(t *testing.T) {
+			api := claudetest.New(long, tt.second, claudetest.Say("Next."))
+			c := newChat(connect(api, claude.Config{MaxTokens: 100_000}))
+			_, err := c.ask(t)
+			equal(t, "error", code(t, err), tt.want)
+			c.say("And?")
+			c.mustAsk(t)
+
+			var limits []int
+			for _, req := range api.Requests() {
+				limits = append(limits, req.MaxTokens)
+			}
+			equal(t, "limits", limits, []int{100_000, 200_000, 100_000})
+		})
+	}
+}
+
+func TestOnlyAShortRetryAfterIsWaitedFor(t *testing.T) {
+	for _, tt := range []struct {
+		header, value string
+		wait          time.Duration
+		want          model.Code
+	}{
+		{"Retry-After", "20", 20 * time.Second, ""},
+		{"Retry-After", "21", 0, model.RateLimited},
+		{"Retry-After-Ms", "1500", 1500 * time.Millisecond, ""},
+		{"Retry-After-Ms", "3600000", 0, model.RateLimited},
+		{"Retry-After", "Sat, 01 Jan 2000 00:00:05 GMT", 5 * time.Second, ""}, // the fake clock starts at midnight
+		{"Retry-After", "Sat, 01 Jan 2000 01:00:00 GMT", 0, model.RateLimited},
+	} {
+		run(t, tt.header+" "+tt.value, func(t *testing.T) {
+			c, _ := scripted(t, claudetest.Reply{Status: 429, Header: http.Header{tt.header: {tt.value}}}, claudetest.Say("Hi"))
+			start := time.Now()
+			_, err := c.ask(t)
+			equal(t, "error", code(t, err), tt.want)
+			equal(t, "wait", time.Since(start), tt.wait)
+		})
+	}
+}
+
+func TestASocketLeftOpenAfterTheMessageIsNotWaitedFor(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		answer := claudetest.Say("Hi")
+		answer.StallAfter = 100
+		c, _ := scripted(t, answer)
+		start := time.Now()
+		equal(t, "text", c.mustAsk(t).Text, "Hi")
+		equal(t, "wait", time.Since(start), 0)
+	})
+}
+
+func TestAStreamThatNeverEndsIsGivenUp(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		api := claudetest.New(claudetest.Reply{StallAfter: 1}, claudetest.Say("Hi"))
+		c := newChat(connect(api, claude.Config{Options: []option.RequestOption{option.WithStreamIdleTimeout(0)}}))
+		start := time.Now()
+		equal(t, "text", c.mustAsk(t).Text, "Hi")
+		equal(t, "wait", time.Since(start).Round(time.Minute), 20*time.Minute)
+	})
+}
+
+func TestCancellationEndsTheReplyAtOnce(t *testing.T) {
+	stalled := claudetest.Reply{Content: []claudetest.Block{claudetest.Text("Wait.")}, StallAfter: 3}
+	broken := stopping("tool_use", claudetest.Text("Wait."))
+	for name, tt := range map[string]struct {
+		script []claudetest.Reply
+		after  time.Duration
+	}{
+		"in mid-stream":            {[]claudetest.Reply{stalled}, time.Second},
+		"in the last try":          {[]claudetest.Reply{broken, broken, stalled}, time.Minute},
+		"between tries":            {[]claudetest.Reply{broken}, time.Millisecond},
+		"while the SDK is waiting": {[]claudetest.Reply{{Status: 529}}, time.Millisecond},
+	} {
+		run(t, name, func(t *testing.T) {
+			c, api := scripted(t, slices.Concat(tt.script, []claudetest.Reply{claudetest.Say("Too late.")})...)
+			ctx, cancel := context.WithCancel(t.Context())
+			time.AfterFunc(tt.after, cancel)
+			start := time.Now()
+			_, err := c.client.Reply(ctx, c.Request, &c.screen)
+
+			if _, blamed := errors.AsType[*model.Error](err); blamed || !errors.Is(err, context.Canceled) {
+				t.Errorf("error = %v, want the context's own", err)
+			}
+			equal(t, "wait", time.Since(start), tt.after)
+			equal(t, "requests", len(api.Requests()), len(tt.script))
+			equal(t, "on screen", c.screen.String(), "")
+		})
+	}
+}
