@@ -40,7 +40,6 @@ func TestAWholeCallRuns(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t)
-			reply.StopReason = map[bool]string{true: "tool_use", false: reply.StopReason}[reply.StopReason == ""]
 			conv := r.chat(ann).say("Pay.", reply)
 			r.paid(50)
 			equal(t, "the result", r.lastHeard().Results()[0].Text, "receipt-ord_1-50")
@@ -98,7 +97,11 @@ func TestATurnThatGetsNoReplyEndsAndTheNextOneWorks(t *testing.T) {
 			r.paid()
 			equal(t, "requests", len(r.api.Requests()), len(replies))
 			equal(t, "actions", len(conv.Actions), 0)
-			equal(t, "status", conv.Result.Status, map[bool]okaygate.Status{true: okaygate.StatusRefused, false: okaygate.StatusFailed}[code == "refusal"])
+			want := okaygate.StatusFailed
+			if code == "refusal" {
+				want = okaygate.StatusRefused
+			}
+			equal(t, "status", conv.Result.Status, want)
 			equal(t, "the warning's code", strings.Split(conv.Result.Warnings[0], ":")[0], code)
 			equal(t, "the last message", conv.Messages[len(conv.Messages)-1].Role, okaygate.RoleNotice)
 

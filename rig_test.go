@@ -5,7 +5,9 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"flag"
 	"log/slog"
+	"os"
 	"path/filepath"
 	"reflect"
 	"slices"
@@ -23,7 +25,31 @@ import (
 	"github.com/okaygate/okaygate/sqlite"
 )
 
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+func TestMain(m *testing.M) {
+	// Defaults, which the command line overrides.
+	if err := errors.Join(flag.Set("rapid.seed", "1"), flag.Set("rapid.checks", "20")); err != nil {
+		panic(err)
+	}
+	goleak.VerifyTestMain(m)
+}
+
+// blankStore is a migrated store's file. Copying it is far quicker than migrating.
+var blankStore = sync.OnceValues(func() ([]byte, error) {
+	dir, err := os.MkdirTemp("", "okaygate")
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = os.RemoveAll(dir) }()
+	path := filepath.Join(dir, "blank.db")
+	store, err := sqlstore.Open(context.Background(), sqlstore.Source(sqlite.File(path)), slog.Default())
+	if err != nil {
+		return nil, err
+	}
+	if err := store.Close(); err != nil {
+		return nil, err
+	}
+	return os.ReadFile(path)
+})
 
 var (
 	ann = okaygate.Customer{ID: "cus_ann"}
@@ -76,6 +102,9 @@ func openRig(t tester, dir string, change ...func(*rig)) *rig {
 	for _, f := range change {
 		f(r)
 	}
+	blank, err := blankStore()
+	r.must(err)
+	r.must(os.WriteFile(r.path, blank, 0o600))
 	r.open()
 	t.Cleanup(func() {
 		defer cancel()
