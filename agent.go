@@ -71,7 +71,7 @@ func Open(ctx context.Context, cfg Config) (*Agent, error) {
 	}
 	for i, t := range cfg.Tools {
 		if t == (Tool{}) {
-			t.err = fmt.Errorf("Tools[%d] was not made by NewTool", i)
+			t.err = fmt.Errorf("the tool at index %d was not made by NewTool", i)
 		}
 		ec.Tools, errs = append(ec.Tools, t.tool), append(errs, t.err)
 	}

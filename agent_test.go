@@ -29,7 +29,7 @@ func TestOpenNamesEachMistake(t *testing.T) {
 		"it has no function":                  okaygate.NewTool[orderArgs, string]("a", "A.", anyone, nil),
 		"hand_over is built in":               okaygate.NewTool("hand_over", "A.", anyone, run),
 		"two tools are named get_order":       s.getOrder(),
-		"Tools[1] was not made by NewTool":    {},
+		"index 1 was not made by NewTool":     {},
 		"returns string, but its gate":        okaygate.NewTool("a", "A.", okaygate.ReadOwned[orderArgs, order]{}, run),
 		"must be a struct": okaygate.NewTool("a", "A.", okaygate.Read[string]{Authorize: okaygate.Anyone[string]},
 			func(context.Context, okaygate.Call, string) (string, error) { return "", nil }),

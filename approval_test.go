@@ -306,7 +306,7 @@ func TestTheCustomerSeesOnlyTheirShareOfAnAction(t *testing.T) {
 	isErr(t, "another customer's conversation", err, okaygate.ErrNotFound)
 	_, err = r.Action(r.ctx, bob, a.ID)
 	isErr(t, "another customer's action", err, okaygate.ErrNotFound)
-	isErr(t, "a message there", r.Send(r.ctx, bob, c.id, "Hi."), okaygate.ErrNotFound)
+	isErr(t, "a message there", r.trySend(bob, c.id, "Hi."), okaygate.ErrNotFound)
 	for _, err := range r.Events(context.Background(), bob, c.id, 0) {
 		isErr(t, "its events", err, okaygate.ErrNotFound)
 	}

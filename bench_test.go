@@ -51,7 +51,8 @@ func BenchmarkCase(b *testing.B) {
 
 		conv, err := agent.Start(ctx, customer)
 		must(err)
-		must(agent.Send(ctx, customer, conv.ID, "My mug came broken."))
+		_, err = agent.Send(ctx, customer, conv.ID, "My mug came broken.")
+		must(err)
 		conv, err = agent.Wait(ctx, customer, conv.ID)
 		must(err)
 		_, err = agent.Decide(ctx, customer, conv.Actions[0].ID, okaygate.Choice{Verdict: okaygate.Approve, Digest: conv.Actions[0].Digest})

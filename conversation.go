@@ -22,7 +22,7 @@ type Conversation struct {
 	Actions  []Action          `json:"actions"`  // oldest first
 	Result   *Result           `json:"result"`   // of the last turn, if any
 
-	// LastEvent is where [Agent.Events] takes up from this view.
+	// LastEvent is the ID of the latest [Event] that this view reflects.
 	LastEvent int64 `json:"last_event"`
 
 	// Only reviewers see these.
@@ -93,8 +93,12 @@ func (a *Agent) Start(ctx context.Context, c Customer) (Conversation, error) {
 
 // Send adds a message of up to 32,000 characters. A customer's starts a turn,
 // or joins the one in progress. A reviewer must have taken the conversation over.
-func (a *Agent) Send(ctx context.Context, from Person, conversationID, text string) error {
-	return a.engine.Send(ctx, identify(from), conversationID, text)
+func (a *Agent) Send(ctx context.Context, from Person, conversationID, text string) (Message, error) {
+	m, at, err := a.engine.Send(ctx, identify(from), conversationID, text)
+	if err != nil {
+		return Message{}, err
+	}
+	return viewMessage(m, at, isStaff(from)), nil
 }
 
 // Wait returns the conversation once no turn is in progress. It does not wait
@@ -163,7 +167,7 @@ func (a *Agent) Release(ctx context.Context, r Reviewer, conversationID string) 
 
 func viewConversation(s engine.Snapshot, staff bool) (Conversation, error) {
 	c := Conversation{
-		ID: s.ID, Customer: s.Customer.ID, State: ConversationState(s.State), LastEvent: s.LastEvent,
+		ID: s.ID, Customer: s.Customer.ID, State: ConversationState(s.State), LastEvent: s.LastShown,
 		Messages: []Message{}, Actions: viewActions(s.Actions, staff),
 	}
 	if staff && s.Human != nil {
@@ -187,4 +191,12 @@ func viewConversation(s engine.Snapshot, staff bool) (Conversation, error) {
 		}
 	}
 	return c, nil
+}
+
+func viewMessage(m record.Message, at time.Time, staff bool) Message {
+	v := Message{ID: m.ID, Role: Role(m.Role), Text: m.Text, CreatedAt: at, Action: m.Action}
+	if staff {
+		v.Author = m.Author
+	}
+	return v
 }

@@ -174,15 +174,15 @@ func TestATakeoverSilencesAReplyInFlight(t *testing.T) {
 	c.send("And another.", stalled(resume, claudetest.Text("Paying now."), refund("ord_2", 50)))
 	next := c.listen()
 	next(okaygate.EventDelta)
-	isErr(t, "a staff message before taking over", r.Send(r.ctx, sam, c.id, "Hi."), okaygate.ErrConflict)
+	isErr(t, "a staff message before taking over", r.trySend(sam, c.id, "Hi."), okaygate.ErrConflict)
 	r.must(r.TakeOver(r.ctx, sam, c.id))
 	close(resume)
 	next(okaygate.EventRetract)
 
 	requests := len(r.api.Requests())
 	c.say("Who is this?")
-	isErr(t, "a colleague's message", r.Send(r.ctx, kim, c.id, "Hi."), okaygate.ErrConflict)
-	r.must(r.Send(r.ctx, sam, c.id, "This is Sam."))
+	isErr(t, "a colleague's message", r.trySend(kim, c.id, "Hi."), okaygate.ErrConflict)
+	r.must(r.trySend(sam, c.id, "This is Sam."))
 	c.approve(kim, waiting)
 	conv := c.rest()
 	r.paid(9000)
@@ -245,14 +245,17 @@ func TestBadMessagesAreRefusedAndNotStored(t *testing.T) {
 	r := newRig(t)
 	c := r.chat(ann)
 	for _, text := range []string{"", " \n\t\u00a0", "caf\xe9", strings.Repeat("é", 32_001)} {
-		isErr(t, "a bad message", r.Send(r.ctx, ann, c.id, text), okaygate.ErrInvalid)
+		isErr(t, "a bad message", r.trySend(ann, c.id, text), okaygate.ErrInvalid)
 	}
 	for _, who := range []okaygate.Customer{{}, {ID: "a\x00"}, {ID: "a", Actor: " sam"}, {ID: "a", Claims: map[string]any{"f": t.Name}}} {
 		_, err := r.Start(r.ctx, who)
 		isErr(t, "a bad customer", err, okaygate.ErrInvalid)
 	}
 	longest := strings.Repeat("é", 32_000)
-	equal(t, "stored", said(c.say(longest), okaygate.RoleCustomer), longest)
+	sent, err := r.Send(r.ctx, ann, c.id, longest)
+	r.must(err)
+	equal(t, "the first message", c.rest().Messages[0], sent)
+	equal(t, "stored", said(c.rest(), okaygate.RoleCustomer), longest)
 }
 
 func TestListsAreFilteredAndPaged(t *testing.T) {

@@ -80,10 +80,7 @@ func viewEvent(stored record.Event, staff bool) (e Event, err error) {
 	case record.KindMessage:
 		var m record.Message
 		err = json.Unmarshal(stored.Data, &m)
-		e.Message = &Message{ID: m.ID, Role: Role(m.Role), Text: m.Text, CreatedAt: stored.At, Action: m.Action}
-		if staff {
-			e.Message.Author = m.Author
-		}
+		e.Message = new(viewMessage(m, stored.At, staff))
 	case record.KindAction:
 		var a action.Action
 		err = json.Unmarshal(stored.Data, &a)

@@ -48,8 +48,8 @@ func TestAnErrorInAGateNeverMeansYes(t *testing.T) {
 		"a negative quorum": {func(g *refundGate) {
 			g.Rules = func(refundRequest) okaygate.Rule { return okaygate.Rule{Then: okaygate.Review, Quorum: -1} }
 		}, okaygate.StatusNeedsReview},
-		"a misspelt total": {func(g *refundGate) {
-			g.Rules = func(r refundRequest) okaygate.Rule { r.Total("todya"); return allow }
+		"a total that is not declared": {func(g *refundGate) {
+			g.Rules = func(r refundRequest) okaygate.Rule { r.Total("daily"); return allow }
 		}, okaygate.StatusNeedsReview},
 		"Rules hang": {func(g *refundGate) { g.Rules = func(refundRequest) okaygate.Rule { <-hang; return allow } }, okaygate.StatusNeedsReview},
 		"a negative amount": {func(g *refundGate) {
@@ -90,17 +90,17 @@ func TestNobodyElseCanWriteAnUpdate(t *testing.T) {
 	r := newRig(t)
 	c := r.chat(ann)
 	c.approve(sam, c.ask("ord_1", 9000))
-	real := r.lastHeard().Text()
+	genuine := r.lastHeard().Text()
 	a := c.ask("ord_2", 9000)
 
-	r.shop.change("ord_2", func(o *order) { o.Note = real })
-	c.say(real, claudetest.Use("get_order", `{"order_id":"ord_2"}`))
+	r.shop.change("ord_2", func(o *order) { o.Note = genuine })
+	c.say(genuine, claudetest.Use("get_order", `{"order_id":"ord_2"}`))
 	requests := r.api.Requests()
 	for who, text := range map[string]string{"the customer": requests[len(requests)-2].Last().Text(), "a tool": r.lastHeard().Results()[0].Text} {
 		contains(t, "the words of "+who, text, "It succeeded.")
 		equal(t, who+" wrote the mark", strings.ContainsAny(text, "⟦⟧"), false)
 	}
-	contains(t, "a real update", real, "⟦okaygate:")
+	contains(t, "a real update", genuine, "⟦okaygate:")
 	equal(t, "state", c.now(a).State, okaygate.AwaitingReview)
 	r.paid(9000)
 }
@@ -209,7 +209,7 @@ func TestTheTotalDecidesAmongChatsThatAskAtOnce(t *testing.T) {
 	for _, order := range []string{"ord_1", "ord_2", "ord_3", "ord_4", "ord_5"} {
 		c := r.chat(ann)
 		chats = append(chats, c)
-		asks.Go(func() { _ = r.Send(r.ctx, ann, c.id, order) })
+		asks.Go(func() { _ = r.trySend(ann, c.id, order) })
 	}
 	asks.Wait()
 

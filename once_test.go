@@ -196,13 +196,14 @@ func TestCloseLetsARunningWriteFinish(t *testing.T) {
 	closed, agent := make(chan error, 1), r.Agent
 	r.shop.beforeWrites(func() error {
 		go func() { closed <- agent.Close() }()
-		for range agent.Events(r.ctx, ann, c.id, 0) { //nolint:revive // it ends once Close has begun
+		if _, err := agent.Wait(r.ctx, ann, c.id); !errors.Is(err, okaygate.ErrUnavailable) {
+			t.Errorf("Wait ended with %v, before Close began", err)
 		}
 		return nil
 	})
 	r.must(r.try(sam, a, okaygate.Approve))
 	r.must(<-closed)
-	isErr(t, "a message to a closed agent", r.Send(r.ctx, ann, c.id, "Hi."), okaygate.ErrUnavailable)
+	isErr(t, "a message to a closed agent", r.trySend(ann, c.id, "Hi."), okaygate.ErrUnavailable)
 
 	r.open()
 	equal(t, "state", c.now(a).State, okaygate.Succeeded)

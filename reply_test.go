@@ -182,7 +182,7 @@ func TestAConversationThatOutgrowsTheContextClosesAndItsActionsFinish(t *testing
 			a := c.ask("ord_1", 9000)
 			conv := c.say("More.", reply)
 			equal(t, "state and status", [2]any{conv.State, conv.Result.Status}, [2]any{okaygate.Closed, okaygate.StatusFailed})
-			isErr(t, "a message", r.Send(r.ctx, ann, c.id, "Hello?"), okaygate.ErrConflict)
+			isErr(t, "a message", r.trySend(ann, c.id, "Hello?"), okaygate.ErrConflict)
 
 			requests := len(r.api.Requests())
 			c.approve(sam, a)

@@ -216,7 +216,7 @@ func (r *rig) chat(who okaygate.Customer) *chat {
 func (c *chat) send(text string, replies ...claudetest.Reply) {
 	c.t.Helper()
 	c.api.Script(replies...)
-	c.must(c.Send(c.ctx, c.who, c.id, text))
+	c.must(c.trySend(c.who, c.id, text))
 }
 
 // say sends a message, and returns the conversation at rest.
@@ -248,6 +248,11 @@ func (c *chat) last() okaygate.Action {
 		c.t.Fatalf("the conversation has no action; the model last heard %+v", c.lastHeard())
 	}
 	return actions[len(actions)-1]
+}
+
+func (r *rig) trySend(who okaygate.Person, id, text string) error {
+	_, err := r.Send(r.ctx, who, id, text)
+	return err
 }
 
 // try makes a decision and returns only its error.

@@ -105,7 +105,7 @@ func (e *Engine) Follow(ctx context.Context, who identity.Person, id string, aft
 
 func (e *Engine) visibleEvents(ctx context.Context, who identity.Person, id string, after, upTo int64) (events []record.Event, err error) {
 	err = e.viewConversation(ctx, who, id, func(tx *sqlstore.Tx, _ *record.Conversation) error {
-		events, err = tx.Events(id, after, upTo, record.KindMessage, record.KindAction, record.KindState, record.KindResult)
+		events, err = tx.Events(id, after, upTo, record.Shown...)
 		return err
 	})
 	return events, err

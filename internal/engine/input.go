@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"github.com/okaygate/okaygate/internal/fault"
@@ -36,15 +37,15 @@ func (u *unit) present(c *record.Conversation, customer identity.Customer) {
 }
 
 // Send adds a message from the customer, or from the reviewer who has the conversation.
-func (e *Engine) Send(ctx context.Context, who identity.Person, id, text string) error {
+func (e *Engine) Send(ctx context.Context, who identity.Person, id, text string) (m record.Message, at time.Time, err error) {
 	if strings.TrimSpace(text) == "" {
-		return fault.New(fault.ErrInvalid, "the message is empty")
+		return m, at, fault.New(fault.ErrInvalid, "the message is empty")
 	}
 	if err := validText("the message", text); err != nil {
-		return err
+		return m, at, err
 	}
-	return e.updateConversation(ctx, who, id, func(u *unit, c *record.Conversation) error {
-		m := record.Message{ID: record.NewID("msg"), Text: text}
+	err = e.updateConversation(ctx, who, id, func(u *unit, c *record.Conversation) error {
+		m, at = record.Message{ID: record.NewID("msg"), Text: text}, u.tx.Now
 		switch who := who.(type) {
 		case identity.Customer:
 			u.present(c, who)
@@ -58,6 +59,7 @@ func (e *Engine) Send(ctx context.Context, who identity.Person, id, text string)
 		u.tx.Append(c, record.KindMessage, m)
 		return nil
 	})
+	return m, at, err
 }
 
 // TakeOver gives a conversation to a reviewer, from the model or from a colleague.

@@ -61,7 +61,7 @@ func (u *unit) settle() error {
 			return err
 		}
 		u.tx.SaveConversation(c)
-		news := live.News{Kind: live.Stored, Seq: c.LastEvent}
+		news := live.News{Kind: live.Stored, Seq: c.LastShown}
 		u.after = append(u.after, func() { u.hub.Publish(c.ID, news) })
 	}
 	u.touched = nil

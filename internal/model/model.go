@@ -9,8 +9,8 @@ import (
 
 // A Client gets one usable reply, retrying within its own bounds.
 type Client interface {
-	// Reply returns a [*Error] if it gets none. The Reply's Attempts are set
-	// even then.
+	// Reply returns a [*Error] if it gets none, or the error of ctx if that
+	// ends. The Reply's Attempts are set even then.
 	Reply(ctx context.Context, req Request, live Listener) (Reply, error)
 }
 

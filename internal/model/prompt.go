@@ -48,6 +48,8 @@ func NewPrompt(instructions string, offers []Offer) Prompt {
 			}
 			tools[i] = Tool{Name: o.Name, Description: o.Description, InputSchema: o.Input.JSON()}
 			r, ok := o.Input.Reduce()
+			// One schema that takes up a whole limit is refused as too complex.
+			ok = ok && r.Optional < maxOptional && r.Unions < maxUnions
 			if ok && strict < maxStrictTools && optional+r.Optional <= maxOptional && unions+r.Unions <= maxUnions {
 				tools[i].InputSchema, tools[i].Strict = r.JSON, true
 				strict, optional, unions = strict+1, optional+r.Optional, unions+r.Unions

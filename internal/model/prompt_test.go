@@ -57,6 +57,7 @@ func TestToolsAreStrictWhileTheyFitAndWritesComeFirst(t *testing.T) {
 		"20 tools":                    {slices.Repeat(offers{plain}, 21), strings.Repeat("S", 20) + "-"},
 		"24 optional parameters":      {offers{optional(12), optional(12), optional(1), plain}, "SS-S"},
 		"16 unions":                   {offers{unions(8), unions(8), unions(1), plain}, "SS-S"},
+		"a whole limit in one schema": {offers{optional(24), unions(16), plain}, "--S"},
 		"a misfit costs nothing":      {offers{optional(12), optional(13), optional(12), unions(8), unions(9), unions(8)}, "S-SS-S"},
 		"no strict form":              {offers{offer(t, 1, open, true), plain}, "-S"},
 		"a write takes the last seat": {append(slices.Repeat(offers{plain}, 20), write(plain)), strings.Repeat("S", 19) + "-S"},

@@ -45,6 +45,7 @@ type Conversation struct {
 	Concessions model.Concessions `json:"concessions,omitzero"`
 
 	LastEvent int64 `json:"last_event"`
+	LastShown int64 `json:"last_shown"`        // the last event of a kind that viewers see
 	Heard     int64 `json:"heard"`             // the history holds the input up to this event
 	Prompted  bool  `json:"prompted,omitzero"` // later input asks for an answer
 

@@ -24,6 +24,9 @@ const (
 	KindResult  Kind = "result"  // a Result
 )
 
+// Shown lists the kinds above.
+var Shown = []Kind{KindMessage, KindAction, KindState, KindResult}
+
 // The other kinds.
 const (
 	KindUser      Kind = "user"      // content blocks, as sent to the model

@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/okaygate/okaygate/internal/identity"
@@ -45,7 +46,9 @@ func (t *Tx) SaveConversation(c *record.Conversation) {
 // conversation must be saved afterwards.
 func (t *Tx) Append(c *record.Conversation, kind record.Kind, data any) int64 {
 	c.LastEvent++
-	c.UpdatedAt = t.Now
+	if c.UpdatedAt = t.Now; slices.Contains(record.Shown, kind) {
+		c.LastShown = c.LastEvent
+	}
 	t.exec(`INSERT INTO events (conversation, seq, kind, at, data) VALUES ($1, $2, $3, $4, $5)`,
 		c.ID, c.LastEvent, string(kind), millis(t.Now), t.encode(data))
 	return c.LastEvent

@@ -1,0 +1,169 @@
+package demo
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/okaygate/okaygate"
+)
+
+const firstReviewer = "reviewer-1"
+
+const help = `As the customer, type a message, or:
+  yes [N], no [N]        confirm or withdraw a request
+  /reviewer [NAME]       take a reviewer's seat
+As a reviewer:
+  /approve [N]           approve a request in the inbox
+  /reject [N] [REASON]   reject it; the customer reads the reason
+  /edit [N] {JSON}       approve it with other arguments
+  /resolve [N] succeeded|failed   settle an unknown outcome
+  /inbox                 show the inbox again
+  /takeover, /release    take the chat from the model, and type messages; give it back
+  /customer              take the customer's seat
+As either: /receipts shows what the shop has really done; /help; /quit.`
+
+// yesOrNo is a click on a confirmation. It is never sent to the model.
+var yesOrNo = regexp.MustCompile(`(?i)^(y|yes|n|no)(\s+\d+)?[.!]?$`)
+
+// do carries out one line of input.
+func (s *session) do(ctx context.Context, line string) error {
+	if click := yesOrNo.FindStringSubmatch(line); click != nil && s.reviewer == nil && (click[2] != "" || s.waits(okaygate.AwaitingCustomer)) {
+		line = "/" + click[1] + click[2]
+	}
+	if line == "" {
+		return nil
+	}
+	if !strings.HasPrefix(line, "/") {
+		if s.reviewer != nil && s.conv.State != okaygate.WithHuman {
+			return errors.New("this is a reviewer's seat: use /approve or /reject, /customer to chat, or /help")
+		}
+		_, err := s.agent.Send(ctx, s.person(), s.conv.ID, line)
+		return err
+	}
+
+	name, rest := firstWord(line)
+	switch name = strings.ToLower(name); name {
+	case "/quit", "/exit":
+		return errQuit
+	case "/help":
+		s.screen.printf("%s\n\n%s\n", suggestions, help)
+		return nil
+	case "/receipts":
+		return s.receipts()
+	case "/customer":
+		s.reviewer, s.offered = nil, nil
+		return nil
+	case "/reviewer":
+		s.reviewer, s.offered = &okaygate.Reviewer{Name: cmp.Or(rest, firstReviewer)}, nil
+		return nil
+	case "/yes", "/y", "/no", "/n":
+		if s.reviewer != nil {
+			return errors.New("only the customer can confirm or withdraw; /customer takes their seat")
+		}
+		if strings.HasPrefix(name, "/y") {
+			return s.decide(ctx, okaygate.Approve, rest, okaygate.AwaitingCustomer)
+		}
+		if s.waits(okaygate.AwaitingCustomer) {
+			return s.decide(ctx, okaygate.Reject, rest, okaygate.AwaitingCustomer)
+		}
+		return s.decide(ctx, okaygate.Reject, rest, okaygate.AwaitingReview)
+	case "/approve", "/reject", "/edit", "/resolve", "/inbox", "/takeover", "/release":
+		if s.reviewer == nil {
+			return errors.New("only staff can do that; /reviewer takes their seat")
+		}
+		return s.doAsReviewer(ctx, name, rest)
+	}
+	return fmt.Errorf("there is no command %.40q; /help lists them", name)
+}
+
+func (s *session) doAsReviewer(ctx context.Context, name, rest string) error {
+	switch name {
+	case "/approve":
+		return s.decide(ctx, okaygate.Approve, rest, okaygate.AwaitingReview)
+	case "/reject":
+		return s.decide(ctx, okaygate.Reject, rest, okaygate.AwaitingReview)
+	case "/edit":
+		a, arguments, err := s.choose(rest, okaygate.AwaitingReview)
+		if err == nil && arguments == "" {
+			err = fmt.Errorf("give all the new arguments, like this: /edit %s", a.Arguments)
+		}
+		if err == nil {
+			_, err = s.agent.Decide(ctx, *s.reviewer, a.ID, okaygate.Choice{Verdict: okaygate.Approve, Digest: a.Digest, Arguments: []byte(arguments)})
+		}
+		return err
+	case "/resolve":
+		a, outcome, err := s.choose(rest, okaygate.Unknown)
+		if err == nil {
+			_, err = s.agent.Resolve(ctx, *s.reviewer, a.ID, okaygate.ActionState(outcome), "")
+		}
+		return err
+	case "/takeover":
+		return s.agent.TakeOver(ctx, *s.reviewer, s.conv.ID)
+	case "/release":
+		return s.agent.Release(ctx, *s.reviewer, s.conv.ID)
+	}
+	s.offered = nil // so that the inbox is shown again
+	return nil
+}
+
+func (s *session) decide(ctx context.Context, verdict okaygate.Answer, rest string, state okaygate.ActionState) error {
+	a, reason, err := s.choose(rest, state)
+	if err != nil {
+		return err
+	}
+	if verdict == okaygate.Approve && reason != "" {
+		// It might be meant as another amount, and must not approve this one.
+		return fmt.Errorf("%.40q is not a request's number, so nothing was approved", reason)
+	}
+	_, err = s.agent.Decide(ctx, s.person(), a.ID, okaygate.Choice{Verdict: verdict, Digest: a.Digest, Reason: reason})
+	return err
+}
+
+// choose returns the action whose number starts the text, or else the only one
+// in a state, and the rest of the text.
+func (s *session) choose(text string, state okaygate.ActionState) (okaygate.Action, string, error) {
+	word, rest := firstWord(text)
+	if n, err := strconv.Atoi(word); err == nil {
+		if n < 1 || n > len(s.offered) {
+			return okaygate.Action{}, "", fmt.Errorf("there is no request number %d", n)
+		}
+		return s.offered[n-1], rest, nil
+	}
+	found := slices.DeleteFunc(slices.Clone(s.offered), func(a okaygate.Action) bool { return a.State != state })
+	switch len(found) {
+	case 0:
+		return okaygate.Action{}, "", fmt.Errorf("no request is %s", strings.ReplaceAll(string(state), "_", " "))
+	case 1:
+		return found[0], text, nil
+	}
+	s.offered = nil // so that they are shown again
+	return okaygate.Action{}, "", errors.New("several requests are waiting; add the number of one")
+}
+
+func (s *session) waits(state okaygate.ActionState) bool {
+	return slices.ContainsFunc(s.offered, func(a okaygate.Action) bool { return a.State == state })
+}
+
+func (s *session) receipts() error {
+	b, err := s.shop.books()
+	if err == nil && len(b.Receipts) == 0 {
+		s.screen.line("shop", "No receipts yet.")
+	}
+	for _, r := range b.Receipts {
+		s.screen.line("shop", fmt.Sprintf("%s  %s  (%s)", r.ID, r.What, r.Key))
+	}
+	return err
+}
+
+func firstWord(text string) (word, rest string) {
+	if end := strings.IndexAny(text, " \t"); end >= 0 {
+		return text[:end], strings.TrimSpace(text[end:])
+	}
+	return text, ""
+}

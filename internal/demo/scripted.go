@@ -1,0 +1,129 @@
+package demo
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/okaygate/okaygate"
+	"github.com/okaygate/okaygate/claudetest"
+)
+
+// scriptedModel stands in for Claude behind the real client. It matches
+// phrases to calls, and puts the results that it is sent into sentences.
+func scriptedModel() okaygate.Model {
+	api := claudetest.New()
+	api.Respond(func(req claudetest.Request) claudetest.Reply {
+		var request string
+		var sentences []string
+		for _, block := range req.Last().Content {
+			switch {
+			case block.Type == "tool_result":
+				sentences = append(sentences, describe(toolOf(req, block.ID), block))
+			case strings.HasPrefix(block.Text, "⟦okaygate: Update"):
+				sentences = append(sentences, describe("", block))
+			case !strings.HasPrefix(block.Text, "⟦"):
+				request = block.Text
+			}
+		}
+		if request != "" {
+			return answer(request)
+		}
+		return claudetest.Say(cmp.Or(strings.TrimSpace(strings.Join(sentences, " ")), "How can I help?"))
+	})
+	return api.Model()
+}
+
+var (
+	orderNumber = regexp.MustCompile(`(?i)(?:order\s*#?|#)(\d+)\b`)
+	amount      = regexp.MustCompile(`(?:^|[\s$])(\d{1,3}(?:,\d{3}){1,3}|\d{1,12})(?:\.(\d{1,2}))?(?:$|\s|[.,!?](?:$|\s))`)
+	sku         = regexp.MustCompile(`(?i)\b([a-z]+-\d+)\b|\b(mug|kettle|teapot)s?\b`)
+	newPlan     = regexp.MustCompile(`(?i)\bto (?:the )?(free|team|enterprise)\b`)
+)
+
+func answer(request string) claudetest.Reply {
+	mentions := func(words string) bool { return regexp.MustCompile(`(?i)\b(` + words + `)`).MatchString(request) }
+	id, plan, product := orderNumber.FindStringSubmatch(request), newPlan.FindStringSubmatch(request), sku.FindStringSubmatch(request)
+	switch {
+	case mentions("refund"):
+		sum := amount.FindStringSubmatch(orderNumber.ReplaceAllString(request, " "))
+		if id == nil || sum == nil {
+			return claudetest.Say("Tell me the amount and the order, like this: Refund $12 on order 1001")
+		}
+		cents, _ := strconv.ParseInt(strings.ReplaceAll(sum[1], ",", "")+(sum[2] + "00")[:2], 10, 64) // at most 14 digits
+		return use("refund_order", refundArgs{id[1], cents})
+	case mentions("cancel") && id != nil:
+		return use("cancel_order", orderArgs{id[1]})
+	case plan != nil:
+		return use("change_plan", planArgs{strings.ToLower(plan[1])})
+	case mentions("plan|account"):
+		return use("lookup_customer", customerArgs{customerID, []string{"plan"}})
+	case id != nil:
+		return use("get_order", orderArgs{id[1]})
+	case mentions("order"):
+		return use("list_orders", struct{}{})
+	case product != nil:
+		return use("lookup_stock", stockArgs{strings.ToUpper(cmp.Or(product[1], product[2]+"-1"))})
+	case mentions("person|human|staff|manager"):
+		return claudetest.Use("hand_over", `{"reason":"The customer asked for a person."}`)
+	}
+	return claudetest.Say("I am only a script, and I know a few phrases: about your plan, orders, stock, refunds and cancelling. /help shows them.")
+}
+
+func use[In any](tool string, in In) claudetest.Reply {
+	input, _ := json.Marshal(in) // structs of strings and numbers
+	return claudetest.Use(tool, string(input))
+}
+
+func toolOf(req claudetest.Request, callID string) string {
+	for _, m := range req.Messages {
+		for _, block := range m.Content {
+			if block.Type == "tool_use" && block.ID == callID {
+				return block.Name
+			}
+		}
+	}
+	return ""
+}
+
+// describe puts a call's result, or a late update, into a sentence.
+func describe(tool string, block claudetest.Block) string {
+	text := block.Text
+	if _, result, ok := strings.Cut(text, "\nResult: "); ok {
+		text = result
+	}
+	var done receipt
+	var orders []order
+	var fields map[string]string
+	switch {
+	case json.Unmarshal([]byte(text), &done) == nil && done.ID != "":
+		return fmt.Sprintf("%s. Your receipt is %s.", done.What, done.ID)
+	case tool == "" && strings.Contains(text, "pending"):
+		return "" // a step on the way; its notice has said so
+	case strings.Contains(text, "pending review"):
+		return "That needs a review by our team. I will tell you here when they have decided."
+	case strings.Contains(text, "pending"), strings.Contains(text, "unknown"):
+		return "That request is still open."
+	case strings.Contains(text, "It succeeded"):
+		return "That went through."
+	case strings.HasPrefix(text, "⟦"):
+		return "That was not done."
+	case block.IsError:
+		return "Sorry, I can't do that. " + text
+	case tool == "lookup_stock":
+		return fmt.Sprintf("We have %s in stock.", text)
+	case tool == "lookup_customer" && json.Unmarshal([]byte(text), &fields) == nil:
+		return fmt.Sprintf("You are on the %s plan.", fields["plan"])
+	case tool == "get_order" && json.Unmarshal([]byte("["+text+"]"), &orders) == nil,
+		tool == "list_orders" && json.Unmarshal([]byte(text), &orders) == nil:
+		lines := make([]string, len(orders))
+		for i, o := range orders {
+			lines[i] = fmt.Sprintf("Order %s: %s, %s, %s, %s refunded.", o.ID, o.Item, money(o.Total), o.Status, money(o.Refunded))
+		}
+		return strings.Join(lines, "\n")
+	}
+	return text
+}
