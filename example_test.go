@@ -1,0 +1,111 @@
+package okaygate_test
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/okaygate/okaygate"
+	"github.com/okaygate/okaygate/claudetest"
+	"github.com/okaygate/okaygate/sqlite"
+)
+
+type Order struct {
+	Owner  string `json:"owner"`
+	Status string `json:"status"`
+	Total  int64  `json:"total"`
+}
+
+type Refund struct {
+	OrderID string `json:"order_id" pattern:"^ord_[a-z0-9]+$"`
+	Cents   int64  `json:"cents" minimum:"1" jsonschema:"The amount, in US cents."`
+}
+
+func fetchOrder(_ context.Context, id string) (Order, error) {
+	if id != "ord_1" {
+		return Order{}, okaygate.ErrNotFound
+	}
+	return Order{Owner: "cus_1", Status: "delivered", Total: 900_00}, nil
+}
+
+func refundTool() okaygate.Tool {
+	type Request = okaygate.Request[Refund, Order]
+
+	gate := okaygate.Write[Refund, Order]{
+		SubjectID: func(_ okaygate.Customer, in Refund) string { return in.OrderID },
+		Subject:   fetchOrder,
+		Watch:     []string{"status", "total"},
+		Authorize: func(_ context.Context, r Request) (bool, error) { return r.Subject.Owner == r.Customer.ID, nil },
+		Totals: []okaygate.Total[Refund, Order]{
+			{Name: "today", Window: 24 * time.Hour, Amount: func(r Request) int64 { return r.Args.Cents }},
+		},
+		Rules: func(r Request) okaygate.Rule {
+			switch {
+			case r.Args.Cents > r.Subject.Total:
+				return okaygate.Rule{Then: okaygate.Deny, Reason: "That is more than the order's total."}
+			case r.Args.Cents > 500_00:
+				return okaygate.Rule{Then: okaygate.Review, Role: "finance", Quorum: 2, Confirm: true}
+			case r.Total("today") > 50_00:
+				return okaygate.Rule{Then: okaygate.Review, Reason: "Over the daily limit."}
+			}
+			return okaygate.Rule{Then: okaygate.Confirm}
+		},
+		Summary:    func(r Request) string { return fmt.Sprintf("Refund %d cents on %s", r.Args.Cents, r.Args.OrderID) },
+		Idempotent: true,
+	}
+	return okaygate.NewTool("refund_order", "Refund part or all of an order.", gate,
+		func(_ context.Context, call okaygate.Call, _ Refund) (string, error) {
+			return "receipt " + call.IdempotencyKey, nil
+		})
+}
+
+// The customer confirms a small refund. The model's replies are scripted.
+func Example() {
+	dir := must(os.MkdirTemp("", "example"))
+	defer os.RemoveAll(dir)
+
+	api := claudetest.New(
+		claudetest.Use("refund_order", `{"order_id":"ord_1","cents":1200}`),
+		claudetest.Say("Your refund is on its way."),
+	)
+	ctx, customer := context.Background(), okaygate.Customer{ID: "cus_1"}
+	agent := must(okaygate.Open(ctx, okaygate.Config{
+		Model: api.Model(),
+		Store: sqlite.File(filepath.Join(dir, "test.db")),
+		Tools: []okaygate.Tool{refundTool()},
+	}))
+	defer agent.Close()
+
+	chat := must(agent.Start(ctx, customer))
+	must(agent.Send(ctx, customer, chat.ID, "One mug came broken. Can I have $12 back?"))
+	for event, err := range agent.Events(ctx, customer, chat.ID, chat.LastEvent) {
+		if err != nil {
+			panic(err)
+		}
+		if event.Type == okaygate.EventMessage {
+			fmt.Printf("%s: %s\n", event.Message.Role, event.Message.Text)
+		}
+		if event.Type == okaygate.EventResult {
+			break
+		}
+	}
+
+	action := must(agent.Wait(ctx, customer, chat.ID)).Actions[0]
+	must(agent.Decide(ctx, customer, action.ID, okaygate.Choice{Verdict: okaygate.Approve, Digest: action.Digest}))
+	result := must(agent.Wait(ctx, customer, chat.ID)).Result
+	fmt.Printf("%s: %s\n", result.Status, result.Evidence[0].Note)
+
+	// Output:
+	// customer: One mug came broken. Can I have $12 back?
+	// notice: Please confirm: Refund 1200 cents on ord_1.
+	// completed: Refund 1200 cents on ord_1
+}
+
+func must[T any](v T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return v
+}
