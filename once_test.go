@@ -60,8 +60,21 @@ func TestACrashBetweenTheEffectAndItsRecord(t *testing.T) {
 		crash(r, a)
 		r.shop.change("ord_1", func(o *order) { o.Total = 0 }) // the gate would now deny it
 		r.reboot()
-		c.reach(a, okaygate.Succeeded)
+		equal(t, "state", c.now(a).State, okaygate.Succeeded)
 		equal(t, "keys", r.shop.keys(), []string{a.ID, a.ID})
+		r.paid(9000)
+	})
+	t.Run("is not failed by a refusal of that retry", func(t *testing.T) {
+		r := newRig(t)
+		c := r.chat(ann)
+		a := c.ask("ord_1", 9000)
+		crash(r, a)
+		r.shop.beforeWrites(returns(okaygate.Fail("It has been refunded already.")))
+		r.reboot()
+		c.until(func(e okaygate.Event) bool {
+			return e.Message != nil && strings.HasPrefix(e.Message.Text, "Taking longer")
+		})
+		c.reach(a, okaygate.Succeeded)
 		r.paid(9000)
 	})
 	t.Run("is unknown otherwise", func(t *testing.T) {

@@ -120,7 +120,7 @@ func TestInputAsWindowsSavesItGivesTheSameScreen(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, input := range []string{"\ufeffRefund $12 on order 1001 \r\nyes", utf16} {
+	for _, input := range []string{"\ufeffRefund $12 on order 1001 \r\nyes", "Refund\u00a0$12\u00a0on order\u00a01001\nyes\n", utf16} {
 		inOrder(t, demo(t, input), "you> Refund $12 on order 1001\n", "Your receipt is R-0001.")
 	}
 	inOrder(t, demo(t, "caf\xe9\n"+strings.Repeat("x", 32_001)+"\n"+clean), "not valid UTF-8", "the limit is 32000", "R-0001")

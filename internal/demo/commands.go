@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/okaygate/okaygate"
 )
@@ -162,7 +163,7 @@ func (s *session) receipts() error {
 }
 
 func firstWord(text string) (word, rest string) {
-	if end := strings.IndexAny(text, " \t"); end >= 0 {
+	if end := strings.IndexFunc(text, unicode.IsSpace); end >= 0 {
 		return text[:end], strings.TrimSpace(text[end:])
 	}
 	return text, ""

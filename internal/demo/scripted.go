@@ -30,7 +30,7 @@ func scriptedModel() okaygate.Model {
 			}
 		}
 		if request != "" {
-			return answer(request)
+			return answer(strings.Join(strings.Fields(request), " "))
 		}
 		return claudetest.Say(cmp.Or(strings.TrimSpace(strings.Join(sentences, " ")), "How can I help?"))
 	})

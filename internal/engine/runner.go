@@ -72,8 +72,10 @@ func (u *unit) resume(a *action.Action) (step, error) {
 	case tool == nil || !tool.Write.Idempotent || !a.MayRetry(u.tx.Now):
 		return nil, u.change(a, func() error { return a.GiveUp(u.tx.Now) })
 	case a.RetryAt.IsZero():
-		// The first try may have worked, so the next one is a retry.
-		return nil, u.change(a, func() error { a.Postpone(u.tx.Now); return nil })
+		// Its runner died in the first try, which may have worked, so this one
+		// is a retry. Waiting for the lease to lapse was backoff enough.
+		err := u.change(a, func() error { a.Retries = max(a.Retries, 1); return nil })
+		return u.execute(tool, *a), err
 	case a.RetryAt.After(u.tx.Now):
 		return nil, nil
 	default:
