@@ -28,6 +28,10 @@ type Action struct {
 	Digest    string     `json:"digest"`
 	Decisions []Decision `json:"decisions"` // of every revision, oldest first
 
+	// Repeats is the ID of an equal action of the conversation that had
+	// already succeeded. Whoever decides should be shown that.
+	Repeats string `json:"repeats,omitzero"`
+
 	CreatedAt time.Time `json:"created_at"`
 	ExpiresAt time.Time `json:"expires_at,omitzero"` // zero once it can't expire
 
@@ -59,18 +63,18 @@ const (
 	Expired   ActionState = "expired"
 )
 
-// An Answer is a person's yes or no.
-type Answer string
+// A Verdict is a person's yes or no.
+type Verdict string
 
-// The answers. From the customer, they confirm and withdraw.
+// The verdicts. From the customer, they confirm and withdraw.
 const (
-	Approve Answer = "approve"
-	Reject  Answer = "reject"
+	Approve Verdict = "approve"
+	Reject  Verdict = "reject"
 )
 
 // A Choice is what a person says of an action that they were shown.
 type Choice struct {
-	Verdict Answer
+	Verdict Verdict
 	Digest  string // [Action.Digest], as shown
 
 	// Reason is optional. The customer and the model read a rejection's.
@@ -82,7 +86,7 @@ type Choice struct {
 
 // A Decision is a recorded [Choice].
 type Decision struct {
-	Verdict Answer    `json:"verdict"`
+	Verdict Verdict   `json:"verdict"`
 	Role    Role      `json:"role"`        // RoleCustomer or RoleStaff
 	By      string    `json:"by,omitzero"` // the reviewer or actor; only reviewers see it
 	Edit    bool      `json:"edit,omitzero"`
@@ -92,7 +96,7 @@ type Decision struct {
 }
 
 // A Change is one difference between two revisions of an action. Its field is
-// such as "arguments.cents", "subject.status" or "rule".
+// such as "arguments.cents", "subject.status", "subject" (its ID) or "rule".
 type Change struct {
 	Field string          `json:"field"`
 	From  json.RawMessage `json:"from"`
@@ -196,7 +200,7 @@ func viewAction(a *action.Action, staff bool) Action {
 	v := Action{
 		ID: a.ID, Conversation: a.Conversation, Customer: a.Customer.ID, Tool: a.Tool,
 		Arguments: a.Arguments, Summary: a.Summary, State: ActionState(a.State),
-		Digest: a.Digest, Decisions: []Decision{}, CreatedAt: a.CreatedAt, ExpiresAt: a.ExpiresAt,
+		Digest: a.Digest, Decisions: []Decision{}, Repeats: a.Repeats, CreatedAt: a.CreatedAt, ExpiresAt: a.ExpiresAt,
 	}
 	for _, d := range a.Decisions {
 		shown := Decision{Verdict: Reject, Role: RoleCustomer, Edit: d.Edit, Digest: d.Digest, At: d.At}

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"testing"
+	"time"
 
 	"github.com/okaygate/okaygate"
 	"github.com/okaygate/okaygate/claudetest"
@@ -37,7 +38,9 @@ func TestOpenNamesEachMistake(t *testing.T) {
 		"both Subject and SubjectID":               write(func(g *refundGate) { g.SubjectID = nil }),
 		"no Subject to fetch":                      write(func(g *refundGate) { g.SubjectID, g.Subject = nil, nil }),
 		`watches "Status"`:                         write(func(g *refundGate) { g.Watch = []string{"Status"} }),
-		"a Window above zero":                      write(func(g *refundGate) { g.Totals[0].Window = 0 }),
+		"Window is 24ns; write it with a unit":     write(func(g *refundGate) { g.Totals[0].Window = 24 }),
+		"Expires is 72ns":                          write(func(g *refundGate) { g.Expires = 72 }),
+		"Timeout is -1s":                           write(func(g *refundGate) { g.Timeout = -time.Second }),
 		`two totals named "today"`:                 write(func(g *refundGate) { g.Totals = append(g.Totals, g.Totals[0]) }),
 	} {
 		_, err := okaygate.Open(t.Context(), okaygate.Config{

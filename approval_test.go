@@ -81,6 +81,18 @@ func TestOnlyTheRightPeopleDecideAReview(t *testing.T) {
 	r.paid(60_000)
 }
 
+func TestNobodyActsOnBothSidesOfAnAction(t *testing.T) {
+	r := newRig(t)
+	c := r.chat(ann)
+	a := c.ask("ord_1", 9000)
+	r.must(r.trySend(okaygate.Customer{ID: ann.ID, Actor: "kim"}, c.id, "Do hurry."))
+	isErr(t, "an actor who spoke after it was made", r.try(kim, a, okaygate.Approve), okaygate.ErrForbidden)
+
+	a = c.edit(sam, a, "ord_2", 4000)
+	isErr(t, "its editor, confirming as an actor", r.try(okaygate.Customer{ID: ann.ID, Actor: "Sam"}, a, okaygate.Approve), okaygate.ErrForbidden)
+	r.paid()
+}
+
 func TestOneRejectionEndsItAndTheCustomerReadsWhy(t *testing.T) {
 	r := newRig(t)
 	c := r.chat(ann)

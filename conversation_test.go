@@ -1,6 +1,7 @@
 package okaygate_test
 
 import (
+	"fmt"
 	"iter"
 	"strings"
 	"testing"
@@ -194,7 +195,7 @@ func TestATakeoverSilencesAReplyInFlight(t *testing.T) {
 	equal(t, "after release", [2]any{c.rest().State, len(r.api.Requests())}, [2]any{okaygate.Idle, requests})
 	isErr(t, "releasing twice", r.Release(r.ctx, sam, c.id), okaygate.ErrConflict)
 	c.say("Thanks.")
-	for _, want := range []string{"Who is this?", "staff wrote to the customer:⟧\nThis is Sam.", "receipt-ord_1-9000", "Thanks."} {
+	for _, want := range []string{"Who is this?", "staff wrote to the customer:⟧\nThis is Sam.\n⟦end⟧", "receipt-ord_1-9000", "Thanks."} {
 		contains(t, "what the model heard", r.lastHeard().Text(), want)
 	}
 }
@@ -215,7 +216,12 @@ func TestATakeoverDropsCallsThatAreAtTheGate(t *testing.T) {
 func TestTheModelHandsOver(t *testing.T) {
 	r := newRig(t)
 	c := r.chat(ann)
-	conv := c.say("A person, please.", claudetest.Blocks(claudetest.Call("hand_over", `{"reason":"Asked for one."}`), refund("ord_1", 1000)))
+	conv := c.say("A person, please.", claudetest.Blocks(
+		refund("ord_1", 1000), claudetest.Call("hand_over", `{"reason":"Asked for one."}`), refund("ord_2", 50)))
+	equal(t, "actions, since the write after it is dropped", len(conv.Actions), 1)
+	theirs, err := r.Conversation(r.ctx, ann, c.id)
+	r.must(err)
+	equal(t, "the customer sees the reason", strings.Contains(fmt.Sprint(theirs, *theirs.Result), "Asked for one."), false)
 	equal(t, "handed over", [4]any{conv.State, conv.HandOverReason, conv.Result.Status, len(r.api.Requests())},
 		[4]any{okaygate.WithHuman, "Asked for one.", okaygate.StatusNeedsReview, 1})
 	queue, err := r.Conversations(r.ctx, sam, okaygate.ConversationFilter{State: okaygate.WithHuman})
@@ -239,6 +245,7 @@ func TestAnIdleConversationClosesUnlessSomethingIsOpen(t *testing.T) {
 	equal(t, "after six days", idle.rest().State, okaygate.Idle)
 	r.pass(24 * time.Hour)
 	equal(t, "after seven", [2]any{idle.rest().State, waiting.rest().State}, [2]any{okaygate.Closed, okaygate.Idle})
+	contains(t, "notices", said(idle.rest(), okaygate.RoleNotice), "was closed")
 }
 
 func TestBadMessagesAreRefusedAndNotStored(t *testing.T) {

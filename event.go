@@ -48,7 +48,7 @@ const (
 	// EventRetract takes back all the text of MessageID.
 	EventRetract EventType = "retract"
 
-	// EventProgress says that a call of Tool has started.
+	// EventProgress says that a call of Tool is at its gate, or is running.
 	EventProgress EventType = "progress"
 )
 
@@ -57,7 +57,8 @@ const (
 // the text so far as one delta. A slow reader holds nothing up.
 //
 // It goes on until the loop is left, or until it yields an error: that of ctx,
-// if ctx ends. To follow one turn, stop at an [EventState] other than [Working].
+// if ctx ends. A turn ends with an [EventResult]. While a person has the
+// conversation, a message starts no turn.
 func (a *Agent) Events(ctx context.Context, who Person, conversationID string, after int64) iter.Seq2[Event, error] {
 	return func(yield func(Event, error) bool) {
 		for item, err := range a.engine.Follow(ctx, identify(who), conversationID, after) {

@@ -96,7 +96,7 @@ type Write[In, Subject any] struct {
 
 	// Rules says who must agree. If it is nil, returns the zero Rule or panics,
 	// the write goes to review. Like Summary and a Total's Amount, it runs
-	// while the customer's record is locked: it has a second, and does no I/O.
+	// while the store is locked for writing: it has a second, and does no I/O.
 	Rules func(r Request[In, Subject]) Rule
 
 	// Summary puts the call in words, for the customer and reviewers. It
@@ -145,23 +145,24 @@ type Total[In, Subject any] struct {
 	Amount func(r Request[In, Subject]) int64
 }
 
-// A Verdict says who must agree to a write.
-type Verdict string
+// A Ruling says who must agree to a write.
+type Ruling string
 
-// The verdicts.
+// The rulings.
 const (
-	Allow   Verdict = "allow"   // nobody
-	Confirm Verdict = "confirm" // the customer
-	Review  Verdict = "review"  // staff
-	Deny    Verdict = "deny"    // it does not run, whoever agrees
+	Allow   Ruling = "allow"   // nobody
+	Confirm Ruling = "confirm" // the customer
+	Review  Ruling = "review"  // staff
+	Deny    Ruling = "deny"    // it does not run, whoever agrees
 )
 
 // A Rule is what a gate's Rules return.
 type Rule struct {
-	Then Verdict `json:"then"`
+	Then Ruling `json:"then"`
 
 	// For Review: the role that reviewers need, if any; how many different
 	// ones must approve, 1 by default; and whether the customer confirms first.
+	// They are never ignored: with Allow or Confirm, they raise the ruling.
 	Role    string `json:"role,omitzero"`
 	Quorum  int    `json:"quorum,omitzero"`
 	Confirm bool   `json:"confirm,omitzero"`
@@ -209,8 +210,9 @@ func (g Write[In, Subject]) validate() error {
 		return errors.New("its gate needs both Subject and SubjectID, or neither")
 	case g.Subject == nil && subject.Size() > 0:
 		return fmt.Errorf("its gate has no Subject to fetch a %s; set one, or use struct{} as the subject's type", subject)
-	case g.Expires < 0:
-		return errors.New("its gate's Expires is negative")
+	}
+	if err := sensible("Expires", cmp.Or(g.Expires, defaultExpires)); err != nil {
+		return err
 	}
 	for _, path := range g.Watch {
 		if !schema.HasPath(subject, path) {
@@ -218,8 +220,11 @@ func (g Write[In, Subject]) validate() error {
 		}
 	}
 	for i, total := range g.Totals {
-		if total.Name == "" || total.Window <= 0 || total.Amount == nil {
-			return fmt.Errorf("its gate's Totals[%d] needs a Name, a Window above zero and an Amount", i)
+		if total.Name == "" || total.Amount == nil {
+			return fmt.Errorf("its gate's Totals[%d] needs a Name and an Amount", i)
+		}
+		if err := sensible(fmt.Sprintf("Totals[%d].Window", i), total.Window); err != nil {
+			return err
 		}
 		if slices.ContainsFunc(g.Totals[:i], func(t Total[In, Subject]) bool { return t.Name == total.Name }) {
 			return fmt.Errorf("its gate has two totals named %q", total.Name)
@@ -232,8 +237,15 @@ func basics(t *gate.Tool, authorizes bool, timeout time.Duration) error {
 	if !authorizes {
 		return errors.New("its gate has no Authorize")
 	}
-	if t.Timeout = timeout; timeout < 0 {
-		return errors.New("its gate's Timeout is negative")
+	t.Timeout = timeout
+	return sensible("Timeout", timeout)
+}
+
+// sensible catches a duration that lacks its unit. A Window of 24 would let
+// every refund drop out of its total at once.
+func sensible(field string, d time.Duration) error {
+	if d < time.Millisecond {
+		return fmt.Errorf("its gate's %s is %v; write it with a unit, such as 24 * time.Hour", field, d)
 	}
 	return nil
 }

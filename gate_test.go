@@ -45,6 +45,9 @@ func TestAnErrorInAGateNeverMeansYes(t *testing.T) {
 		"a misspelt verdict": {func(g *refundGate) {
 			g.Rules = func(refundRequest) okaygate.Rule { return okaygate.Rule{Then: "Allow"} }
 		}, okaygate.StatusNeedsReview},
+		"Allow with a role": {func(g *refundGate) {
+			g.Rules = func(refundRequest) okaygate.Rule { return okaygate.Rule{Then: okaygate.Allow, Role: "finance"} }
+		}, okaygate.StatusNeedsReview},
 		"a negative quorum": {func(g *refundGate) {
 			g.Rules = func(refundRequest) okaygate.Rule { return okaygate.Rule{Then: okaygate.Review, Quorum: -1} }
 		}, okaygate.StatusNeedsReview},
@@ -64,6 +67,52 @@ func TestAnErrorInAGateNeverMeansYes(t *testing.T) {
 			equal(t, "in the inbox", len(r.inbox()) == 1, tc.want == okaygate.StatusNeedsReview)
 		})
 	}
+}
+
+func TestARuleThatContradictsItselfAsksForAllThatItNames(t *testing.T) {
+	for given, want := range map[okaygate.Rule]okaygate.Rule{
+		{Then: okaygate.Allow, Confirm: true}:                {Then: okaygate.Confirm},
+		{Then: okaygate.Confirm, Role: "finance", Quorum: 2}: {Then: okaygate.Review, Role: "finance", Quorum: 2, Confirm: true},
+	} {
+		t.Run(string(given.Then), func(t *testing.T) {
+			r := newRig(t, withRefundGate(func(g *refundGate) { g.Rules = func(refundRequest) okaygate.Rule { return given } }))
+			equal(t, "the rule", r.chat(ann).ask("ord_1", 50).Rule, want)
+		})
+	}
+}
+
+func TestRulesThatFailLaterAreNotCoveredByAnApproval(t *testing.T) {
+	r := newRig(t, withRefundGate(func(g *refundGate) {
+		rules := g.Rules
+		g.Rules = func(r refundRequest) okaygate.Rule {
+			if r.Subject.Note == "odd" || r.Args.Cents == 99_000 {
+				panic("oops")
+			}
+			return rules(r)
+		}
+	}))
+	c := r.chat(ann)
+	a := c.approve(fay, c.approve(ann, c.ask("ord_1", 60_000)))
+	isErr(t, "an edit on which they fail", r.tryEdit(finn, a, "ord_1", 99_000), okaygate.ErrInvalid)
+
+	r.shop.change("ord_1", func(o *order) { o.Note = "odd" })
+	a = c.approve(finn, a)
+	r.paid()
+	equal(t, "at the second check", a.Rule,
+		okaygate.Rule{Then: okaygate.Review, Role: "finance", Quorum: 2, Confirm: true, Reason: "The rules could not be evaluated."})
+	c.approve(finn, c.approve(fay, c.approve(ann, a))) // now they know
+	r.paid(60_000)
+}
+
+func TestAnotherSubjectIsAskedAboutAgain(t *testing.T) {
+	r := newRig(t, withRefundGate(func(g *refundGate) {
+		g.SubjectID = func(c okaygate.Customer, _ refundArgs) string { return c.Claims["order"].(string) }
+	}))
+	c := r.chat(okaygate.Customer{ID: ann.ID, Claims: map[string]any{"order": "ord_1"}})
+	a := c.ask("current", 9000)
+	r.chat(okaygate.Customer{ID: ann.ID, Claims: map[string]any{"order": "ord_2"}})
+	equal(t, "what changed", c.approve(sam, a).Changes, []okaygate.Change{{Field: "subject", From: []byte(`"ord_1"`), To: []byte(`"ord_2"`)}})
+	r.paid()
 }
 
 func TestANilSubjectIsAMissingOne(t *testing.T) {
@@ -278,6 +327,8 @@ func TestAskingAgainGainsNothing(t *testing.T) {
 		conv := r.chat(ann).say("Pay.", claudetest.Use("refund_order", `{ "cents": 9e3, "order_id": "\u0061\u003c&>`+"\u2028"+`" }`))
 		contains(t, "the answer", r.lastHeard().Results()[0].Text, "pending review")
 		equal(t, "actions there, and in all", [2]int{len(conv.Actions), len(r.inbox())}, [2]int{0, 1})
+		equal(t, "status", conv.Result.Status, okaygate.StatusNeedsReview)
+		contains(t, "notices", said(conv, okaygate.RoleNotice), "open in another of your conversations")
 	})
 	t.Run("nor twice in one reply", func(t *testing.T) {
 		r := newRig(t)
@@ -287,9 +338,28 @@ func TestAskingAgainGainsNothing(t *testing.T) {
 	t.Run("a repeat of a success needs confirming", func(t *testing.T) {
 		r := newRig(t)
 		c := r.chat(ann)
-		equal(t, "the first", c.ask("ord_1", 50).State, okaygate.Succeeded)
-		equal(t, "the second", c.ask("ord_1", 50).State, okaygate.AwaitingCustomer)
+		first, second := c.ask("ord_1", 50), c.ask("ord_1", 50)
+		equal(t, "the second", [2]any{second.State, second.Repeats}, [2]any{okaygate.AwaitingCustomer, first.ID})
+		contains(t, "notices", said(c.rest(), okaygate.RoleNotice), "done once already")
 		r.paid(50)
+	})
+	t.Run("and a reviewer is told that it is one", func(t *testing.T) {
+		r := newRig(t)
+		c := r.chat(ann)
+		c.approve(ann, c.ask("ord_1", 3000))
+		equal(t, "why", c.ask("ord_1", 3000).Rule.Reason, "Over the daily limit. The same request has already succeeded in this conversation.")
+	})
+	t.Run("an empty optional field makes no new request", func(t *testing.T) {
+		type in struct {
+			Cents int64    `json:"cents"`
+			Note  string   `json:"note,omitempty"`
+			Tags  []string `json:"tags,omitempty"`
+		}
+		r := newRig(t, withTools(okaygate.NewTool("pay", "Pay.",
+			okaygate.Write[in, struct{}]{Authorize: func(context.Context, okaygate.Request[in, struct{}]) (bool, error) { return true, nil }},
+			func(context.Context, okaygate.Call, in) (string, error) { return "", nil })))
+		r.chat(ann).say("Pay.", claudetest.Use("pay", `{"cents":500}`), claudetest.Use("pay", `{"cents":500,"note":"","tags":[]}`))
+		equal(t, "in review", len(r.inbox()), 1)
 	})
 	t.Run("after a rejection", func(t *testing.T) {
 		r := newRig(t)

@@ -4,12 +4,14 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/okaygate/okaygate"
 	"github.com/okaygate/okaygate/claudetest"
 	"github.com/okaygate/okaygate/internal/sqlstore"
+	"github.com/okaygate/okaygate/sqlite"
 )
 
 var errDropped = errors.New("connection reset by peer")
@@ -22,6 +24,22 @@ func (r *rig) dying() (hook func() error, died <-chan struct{}) {
 		done <- struct{}{}
 		return nil
 	}, done
+}
+
+// refuse makes the store fail some statements.
+func (r *rig) refuse(table, statement, when string) {
+	r.sql("CREATE TRIGGER refuse BEFORE " + statement + " ON " + table + " WHEN " + when + " BEGIN SELECT RAISE(ABORT, 'refused'); END")
+}
+
+func (r *rig) sql(statement string) {
+	db, err := sqlstore.Connect(r.ctx, sqlstore.Source(sqlite.File(r.path)))
+	if err == nil {
+		_, err = db.Writer.ExecContext(r.ctx, statement)
+		err = errors.Join(err, db.Reader.Close(), db.Writer.Close())
+	}
+	if err != nil {
+		r.t.Errorf("%s: %v", statement, err)
+	}
 }
 
 func (c *chat) askCredit(cents int64) okaygate.Action {
@@ -130,6 +148,73 @@ func TestAnUncertainWriteIsLeftForAPerson(t *testing.T) {
 			isErr(t, "resolving twice", err, okaygate.ErrConflict)
 			equal(t, "internals reached the model", r.everSent("staff-note") || r.everSent("reset by peer"), false)
 			equal(t, "tries", len(r.shop.keys()), 1)
+		})
+	}
+}
+
+func TestAnUnknownOutcomeSendsWritesOnItsSubjectToReview(t *testing.T) {
+	r := newRig(t)
+	c := r.chat(ann)
+	earlier := c.ask("ord_1", 9000)
+	r.shop.afterWrites(returns(errDropped))
+	unknown := c.approve(sam, c.askCredit(100))
+	equal(t, "state", unknown.State, okaygate.Unknown)
+
+	earlier = c.approve(sam, earlier)
+	equal(t, "one asked for before", earlier.State, okaygate.AwaitingReview)
+	contains(t, "why", earlier.Rule.Reason, unknown.ID)
+	r.must(r.try(ann, earlier, okaygate.Reject))
+	c.rest()
+	equal(t, "one on another order", c.ask("ord_2", 98).State, okaygate.Succeeded)
+	later := c.ask("ord_1", 99)
+	equal(t, "one asked for after", later.State, okaygate.AwaitingReview)
+	c.approve(sam, later)
+	r.paid(100, 98, 99)
+}
+
+func TestAKnownOutcomeIsNotLost(t *testing.T) {
+	t.Run("to a lease that lapsed but was not taken", func(t *testing.T) {
+		r := newRig(t)
+		r.shop.afterWrites(func() error { r.pass(sqlstore.LeaseTime); return nil })
+		equal(t, "state", r.chat(ann).askCredit(50).State, okaygate.Succeeded)
+	})
+	t.Run("to a commit that fails once", func(t *testing.T) {
+		r := newRig(t)
+		r.refuse("actions", "UPDATE", `NEW.state = 'succeeded'`)
+		c := r.chat(ann)
+		r.shop.afterWrites(func() error {
+			time.AfterFunc(500*time.Millisecond, func() { r.sql(`DROP TRIGGER refuse`) })
+			return nil
+		})
+		equal(t, "state", c.askCredit(50).State, okaygate.Succeeded)
+	})
+}
+
+func TestACheckThatOutlivesItsLeaseIsMadeAgain(t *testing.T) {
+	r := newRig(t)
+	c := r.chat(ann)
+	a := c.ask("ord_1", 9000)
+	var fetches atomic.Int32
+	r.shop.onFetches(func() error {
+		if fetches.Add(1) == 1 {
+			r.ahead.Add(int64(sqlstore.LeaseTime))
+		}
+		return nil
+	})
+	equal(t, "state", c.approve(sam, a).State, okaygate.Succeeded)
+	equal(t, "fetches", fetches.Load(), 2)
+}
+
+func TestAStepThatCannotBeStoredEndsTheTurn(t *testing.T) {
+	for _, table := range []string{"calls", "actions"} {
+		t.Run(table, func(t *testing.T) {
+			r := newRig(t)
+			r.refuse(table, "INSERT", "true")
+			c := r.chat(ann)
+			conv := c.say("Pay.", claudetest.Blocks(refund("ord_1", 50)))
+			equal(t, "the warning", conv.Result.Warnings[0], "internal_error: see the log")
+			equal(t, "the next turn", c.say("Hello?").Result.Status, okaygate.StatusCompleted)
+			r.paid()
 		})
 	}
 }

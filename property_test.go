@@ -111,7 +111,7 @@ func (tr *trial) approve(t *rapid.T) {
 }
 
 func (tr *trial) decideAnything(t *rapid.T) {
-	verdict := rapid.SampledFrom([]okaygate.Answer{okaygate.Reject, okaygate.Approve}).Draw(t, "verdict")
+	verdict := rapid.SampledFrom([]okaygate.Verdict{okaygate.Reject, okaygate.Approve}).Draw(t, "verdict")
 	tr.decide(people.Draw(t, "who"), tr.pick(t), okaygate.Choice{Verdict: verdict})
 }
 

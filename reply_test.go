@@ -64,6 +64,7 @@ func TestABrokenReplyIsDiscardedAndRetried(t *testing.T) {
 		"a second message_start":      free("", func(e events) events { return slices.Insert(e, 4, e[0]) }),
 		"schema_enforcement_failed":   free("schema_enforcement_failed", nil),
 		"max_tokens":                  free("max_tokens", nil),
+		"input too deep to store":     claudetest.Use("get_order", `{"a":`+strings.Repeat("[", 9997)+strings.Repeat("]", 9997)+`}`),
 		"input that is not JSON":      claudetest.Blocks(claudetest.Text("Paying."), refund("ord_1", 50), claudetest.Call("get_order", `{"order_id":`)),
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -214,4 +215,12 @@ func TestANumberKeepsItsDigits(t *testing.T) {
 
 	c.say("More.", claudetest.Use("refund_order", `{"order_id":"ord_1","cents":9223372036854775808}`))
 	contains(t, "a number too large for its field", r.lastHeard().Results()[0].Text, "cents can't be the number 9223372036854775808")
+}
+
+func TestAReplyThatPausesOnTextIsContinued(t *testing.T) {
+	r := newRig(t)
+	paused := claudetest.Say("One moment.")
+	paused.StopReason = "pause_turn"
+	conv := r.chat(ann).say("Hello.", paused, claudetest.Say("Here it is."))
+	equal(t, "the agent's words", said(conv, okaygate.RoleAgent), "One moment.\nHere it is.")
 }

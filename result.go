@@ -34,9 +34,9 @@ type Evidence struct {
 // A Status sums up a turn. It is the first of these that applies:
 //
 //  1. [StatusFailed]: the turn broke off.
-//  2. [StatusNeedsReview]: an action of the conversation is open, or a person
-//     has the conversation.
-//  3. [StatusFailed]: a write failed, and none succeeded.
+//  2. [StatusNeedsReview]: an action of the conversation is open, or one that
+//     the turn asked for again; or a person has the conversation.
+//  3. [StatusFailed]: a write failed or was left invalid, and none succeeded.
 //  4. [StatusRefused]: the model refused; or a call was denied, rejected,
 //     withdrawn or expired, and no write succeeded.
 //  5. [StatusCompleted].
@@ -64,7 +64,7 @@ type CallRecord struct {
 
 	// Status is the state of the call's action, if it made one. Otherwise it is
 	// "succeeded", "failed", "denied", "invalid", "duplicate" (of an open
-	// action) or "dropped" (at a takeover).
+	// action) or "dropped" (at a takeover, or when the turn broke off).
 	Status string `json:"status"`
 
 	// Result is the tool's output, or why there is none.

@@ -52,6 +52,8 @@ func TestStatusIsTheFirstThatApplies(t *testing.T) {
 		"a refusal, over a success":          {[]claudetest.Block{succeeds}, claudetest.Reply{StopReason: "refusal"}, okaygate.StatusRefused},
 		"a denial":                           {[]claudetest.Block{denied}, claudetest.Say("So."), okaygate.StatusRefused},
 		"a success, over the rest":           {[]claudetest.Block{fails, denied, succeeds}, claudetest.Say("So."), okaygate.StatusCompleted},
+		"a write left invalid":               {[]claudetest.Block{refund("ord_1", 0)}, claudetest.Say("Done!"), okaygate.StatusFailed},
+		"an invalid write, mended":           {[]claudetest.Block{refund("ord_1", 0)}, claudetest.Blocks(succeeds), okaygate.StatusCompleted},
 		"a read that did not work":           {[]claudetest.Block{badRead}, claudetest.Say("So."), okaygate.StatusCompleted},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -59,9 +61,10 @@ func TestStatusIsTheFirstThatApplies(t *testing.T) {
 			if string(tc.calls[0].Input) == string(fails.Input) {
 				r.shop.beforeWrites(returns(okaygate.Fail("No.")))
 			}
-			result := r.chat(ann).say("Please.", claudetest.Blocks(tc.calls...), tc.then).Result
-			equal(t, "status", result.Status, tc.want)
-			conforms(t, result)
+			conv := r.chat(ann).say("Please.", claudetest.Blocks(tc.calls...), tc.then)
+			equal(t, "status", conv.Result.Status, tc.want)
+			equal(t, "a notice of an invalid write", strings.Contains(said(conv, okaygate.RoleNotice), "not valid"), name == "a write left invalid")
+			conforms(t, conv.Result)
 		})
 	}
 }

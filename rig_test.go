@@ -256,7 +256,7 @@ func (r *rig) trySend(who okaygate.Person, id, text string) error {
 }
 
 // try makes a decision and returns only its error.
-func (r *rig) try(who okaygate.Person, a okaygate.Action, verdict okaygate.Answer) error {
+func (r *rig) try(who okaygate.Person, a okaygate.Action, verdict okaygate.Verdict) error {
 	_, err := r.Decide(r.ctx, who, a.ID, okaygate.Choice{Verdict: verdict, Digest: a.Digest})
 	return err
 }

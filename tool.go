@@ -48,7 +48,7 @@ func NewTool[In, Out any](name, description string, g Gate[In], fn func(ctx cont
 	t := &gate.Tool{
 		Name:        name,
 		Description: description,
-		Fits:        fits[In],
+		Meaning:     meaning[In],
 		Run: func(ctx context.Context, r gate.Request) (any, error) {
 			return fn(ctx, Call{Customer: Customer(r.Customer), IdempotencyKey: r.Action}, arguments[In](r))
 		},
@@ -76,20 +76,28 @@ func NewTool[In, Out any](name, description string, g Gate[In], fn func(ctx cont
 
 var toolName = regexp.MustCompile(`^[a-zA-Z0-9_-]{1,64}$`)
 
-// fits catches what a schema can't, such as a number too large for its field.
-func fits[In any](arguments json.RawMessage) (err error) {
+// meaning takes arguments through their Go type, in which an empty optional
+// field and an absent one are the same. It also catches what a schema can't,
+// such as a number too large for its field.
+func meaning[In any](arguments json.RawMessage) (_ string, err error) {
+	unreadable := errors.New("a value is not in the form that its field takes")
 	defer func() {
-		if recover() != nil { // in a field's own UnmarshalJSON
-			err = errors.New("a value could not be read")
+		if recover() != nil { // in a field's own methods
+			err = unreadable
 		}
 	}()
-	if err = canon.Unmarshal(arguments, new(In)); err == nil {
-		return nil
-	}
+	in := new(In)
+	err = canon.Unmarshal(arguments, in)
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return fmt.Errorf("%s can't be the %s", mismatch.Field, mismatch.Value)
+		return "", fmt.Errorf("%s can't be the %s", mismatch.Field, mismatch.Value)
 	}
-	return errors.New("a value is not in the form that its field takes")
+	if err == nil {
+		arguments, err = canon.Marshal(in)
+	}
+	if err != nil {
+		return "", unreadable
+	}
+	return string(arguments), nil
 }
 
 // arguments decodes afresh for each function, so that none can change what

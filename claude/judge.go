@@ -41,6 +41,9 @@ func judge(message stream.Message, broken error, history []model.Message) (model
 
 	if len(reply.Calls) == 0 {
 		reply.Paused = message.StopReason == "pause_turn" || message.StopReason == "compaction"
+		reply.OnlyWords = reply.Paused && !slices.ContainsFunc(message.Blocks, func(b stream.Block) bool {
+			return b.Type != "text" && !isThinking(b.Type)
+		})
 		switch {
 		case message.StopReason == "tool_use":
 			return model.Reply{}, brokenReply(errors.New("the stop reason is tool_use, but there is no call"))

@@ -27,6 +27,10 @@ type Action struct {
 	Changes   []Change   `json:"changes,omitempty"`   // what made this revision
 	Outcome   Outcome    `json:"outcome,omitzero"`
 
+	// Repeats is an equal action of the conversation that had succeeded when
+	// this one was asked for.
+	Repeats string `json:"repeats,omitzero"`
+
 	// Place orders the customer's open actions by when they were made or edited.
 	Place int `json:"place"`
 
@@ -66,7 +70,8 @@ type Terms struct {
 	Watched   map[string]json.RawMessage `json:"watched,omitempty"` // canonical, by path
 	Amounts   map[string]int64           `json:"amounts,omitempty"` // what it adds to each total
 	Need      Need                       `json:"need,omitzero"`
-	Patience  time.Duration              `json:"patience"` // how long each wait may last
+	Doubts    []string                   `json:"doubts,omitempty"` // what the gate could not settle, so that a reviewer must
+	Patience  time.Duration              `json:"patience"`         // how long each wait may last
 }
 
 // A Need is the consent that an action must have. The zero Need asks nobody.
@@ -76,6 +81,9 @@ type Need struct {
 	Role    string `json:"role,omitzero"`
 	Why     string `json:"why,omitzero"`
 }
+
+// Asks reports whether anyone must agree.
+func (n Need) Asks() bool { return n.Confirm || n.Quorum > 0 }
 
 // AtLeast returns floor if it is of a higher kind than n. Review is above
 // confirmation, and confirmation above nothing.
@@ -131,6 +139,11 @@ func (a *Action) Edited() bool {
 	return slices.ContainsFunc(a.Decisions, func(d Decision) bool { return d.Edit })
 }
 
+// Replaced reports whether a later request, not the customer, withdrew the action.
+func (a *Action) Replaced() bool {
+	return a.State == Withdrawn && !slices.ContainsFunc(a.Decisions, func(d Decision) bool { return !d.Approve })
+}
+
 // Busy reports whether the action is about to have an outcome.
 func (a *Action) Busy() bool { return (a.State == Approved || a.State == Running) && !a.Delayed }
 
@@ -145,7 +158,7 @@ func (a *Action) DueAt() time.Time {
 // digest names what a decision is about. Each part is quoted, so no two
 // actions can spell the same text.
 func (a *Action) digest() string {
-	sum := sha256.Sum256(fmt.Appendf(nil, "%+q %+q %+q %d %+q %+q",
-		a.ID, a.Customer.ID, a.Tool, a.Revision, a.Arguments, a.Watched))
+	sum := sha256.Sum256(fmt.Appendf(nil, "%+q %+q %+q %d %+q %+q %+q",
+		a.ID, a.Customer.ID, a.Tool, a.Revision, a.Arguments, a.SubjectID, a.Watched))
 	return hex.EncodeToString(sum[:])
 }

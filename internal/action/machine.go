@@ -144,8 +144,9 @@ func (a *Action) Confirm(c identity.Customer, digest string, now time.Time) erro
 	if err := cmp.Or(a.expect(AwaitingCustomer), a.current(digest)); err != nil {
 		return err
 	}
-	if c.Actor != "" && !slices.Contains(a.Actors, c.Actor) {
-		a.Actors = append(a.Actors, c.Actor)
+	actor := identity.Reviewer{Name: c.Actor}
+	if c.Actor != "" && slices.ContainsFunc(a.Decisions, func(d Decision) bool { return actor.Is(d.Reviewer) }) {
+		return fault.New(fault.ErrForbidden, "%s has reviewed this action, so someone else must confirm it", c.Actor)
 	}
 	a.Decisions = append(a.Decisions, Decision{Actor: c.Actor, Approve: true, Digest: digest, At: now})
 	return a.move(a.awaits(a.Need), now)
@@ -213,7 +214,10 @@ func (a *Action) Edit(r identity.Reviewer, digest, reason string, terms Terms, p
 		// check notice what has changed since.
 		terms.Subject, terms.Watched = a.Subject, a.Watched
 	}
+	// Likewise, their approval covers only the doubts that they were shown.
+	terms.Doubts = slices.DeleteFunc(terms.Doubts, func(d string) bool { return !slices.Contains(a.Doubts, d) })
 	terms.Need.Quorum = max(terms.Need.Quorum, 1)
+	a.Repeats = ""
 	a.Overruled, a.OverruledAt, a.Place = append(a.Overruled, a.Arguments), now, place
 	a.revise(terms, Diff("arguments.", from, to))
 	a.Decisions = append(a.Decisions, Decision{Reviewer: r.Name, Roles: r.Roles, Approve: true, Edit: true, Reason: reason, Digest: a.Digest, At: now})
@@ -243,13 +247,22 @@ func (a *Action) SendBack(terms Terms, changes []Change, now time.Time) error {
 }
 
 // Start marks an action as running, for the customer as they were just
-// authorized. The write may begin once this is stored.
-func (a *Action) Start(c identity.Customer, idempotent bool, now time.Time) error {
+// authorized and on the terms just found. The write may begin once this is stored.
+func (a *Action) Start(c identity.Customer, terms Terms, changes []Change, idempotent bool, now time.Time) error {
 	if a.Overdue(now) {
 		return fmt.Errorf("action %s is overdue and must not start", a.ID)
 	}
+	if len(changes) > 0 && a.Need.Asks() {
+		return fmt.Errorf("action %s is not what was approved and must not start", a.ID)
+	}
 	if err := a.move(Running, now); err != nil {
 		return err
+	}
+	if len(changes) > 0 {
+		a.revise(terms, changes) // nobody was asked, so only the record needs to follow
+	}
+	if terms.Amounts != nil {
+		a.Amounts = terms.Amounts
 	}
 	a.Customer, a.Idempotent = c, idempotent
 	return nil

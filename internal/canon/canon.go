@@ -68,10 +68,8 @@ func copyToken(enc *jsontext.Encoder, dec *jsontext.Decoder) error {
 	switch {
 	case errors.Is(err, io.EOF):
 		return errors.New("there is no JSON value")
-	case errors.Is(err, jsontext.ErrDuplicateName):
-		return duplicateKey(err)
 	case err != nil:
-		return fmt.Errorf("it is not valid JSON: %w", err)
+		return explain(err)
 	case dec.StackDepth() > maxDepth:
 		return fmt.Errorf("the JSON is nested more than %d deep", maxDepth)
 	case token.Kind() != '0':
@@ -84,11 +82,15 @@ func copyToken(enc *jsontext.Encoder, dec *jsontext.Decoder) error {
 	return enc.WriteValue(jsontext.Value(plain))
 }
 
-func duplicateKey(err error) error {
-	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+func explain(err error) error {
+	syntax, ok := errors.AsType[*jsontext.SyntacticError](err)
+	switch {
+	case !ok:
+		return err
+	case errors.Is(err, jsontext.ErrDuplicateName):
 		return fmt.Errorf("the key %q is given twice", syntax.JSONPointer.LastToken())
 	}
-	return err
+	return fmt.Errorf("not valid JSON at byte %d (%w)", syntax.ByteOffset, syntax.Err)
 }
 
 // decimal rewrites a valid JSON number with no exponent and no spare zeros.

@@ -109,7 +109,7 @@ Can I help?
 /release
 /nonsense`),
 		"approvals: 0 of 2", "error there is no request number 100", "nothing was approved", "approvals: 1 of 2", "has approved already",
-		"the gate refuses the edit", "Done: Refund $100.00",
+		"the edit was not made", "Done: Refund $100.00",
 		"our team declined it: Refund $1.00 on order 1001 (Two mugs). Too late.",
 		"has joined", "talking to the assistant again", `there is no command "/nonsense"`)
 }

@@ -113,7 +113,7 @@ func (s *session) doAsReviewer(ctx context.Context, name, rest string) error {
 	return nil
 }
 
-func (s *session) decide(ctx context.Context, verdict okaygate.Answer, rest string, state okaygate.ActionState) error {
+func (s *session) decide(ctx context.Context, verdict okaygate.Verdict, rest string, state okaygate.ActionState) error {
 	a, reason, err := s.choose(rest, state)
 	if err != nil {
 		return err

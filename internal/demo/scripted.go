@@ -93,7 +93,7 @@ func toolOf(req claudetest.Request, callID string) string {
 func describe(tool string, block claudetest.Block) string {
 	text := block.Text
 	if _, result, ok := strings.Cut(text, "\nResult: "); ok {
-		text = result
+		text = strings.TrimSuffix(result, "\n⟦end⟧")
 	}
 	var done receipt
 	var orders []order

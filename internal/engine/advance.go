@@ -19,53 +19,54 @@ func (u *unit) advance(c *record.Conversation) error {
 		return err
 	}
 	busy := slices.ContainsFunc(open, (*action.Action).Busy)
-	unconfirmed := slices.ContainsFunc(open, func(a *action.Action) bool {
-		return a.State == action.AwaitingCustomer && slices.Contains(c.Owed, a.Call)
-	})
-
-	// The loop waits for the customer, never for staff; and any other input
-	// ends the wait.
-	waits := unconfirmed && !c.Prompted
-	if c.Asking == 0 && !c.Judging && !busy && !waits && !c.Silent() && (c.Prompted || len(c.Owed) > 0) {
-		turn := begin(c)
-		if err := u.tell(c); err != nil {
+	if !c.Driven() && !c.Silent() && !busy && owesAnswer(c, open) {
+		if err := u.turnToModel(c); err != nil {
 			return err
 		}
-		if c.Prompted = false; turn.Steps < u.maxSteps {
-			c.Asking = c.LastEvent
-		} else {
-			turn.Failure = fmt.Sprintf("tool_iteration_limit: the model was still calling tools after %d replies", turn.Steps)
-			u.notify(c, noticeFailed, "")
-		}
+	}
+	if c.Driven() {
+		u.need(sqlstore.TurnLease, c.ID)
+	}
+	if c.Driven() || busy {
+		begin(c)
+	} else {
+		u.endTurn(c, open)
 	}
 
-	state := record.Idle
-	switch {
-	case c.Asking != 0, c.Judging:
-		u.need(sqlstore.TurnLease, c.ID)
-		fallthrough
-	case busy:
-		begin(c)
-		state = record.Working
-	default:
-		u.endTurn(c, open)
-		if len(c.Owed) > 0 {
-			state = record.WaitingCustomer
-		}
-	}
-	if c.Closed {
-		state = record.Closed
-	} else if c.Human != nil {
-		state = record.WithHuman
-	}
-	if state != c.State {
+	if state := c.Standing(); state != c.State {
 		c.State = state
 		u.tx.Append(c, record.KindState, state)
 	}
-
-	if c.ClosesAt = (time.Time{}); !c.Closed && c.Turn == nil && len(open) == 0 {
+	c.ClosesAt = time.Time{}
+	if !c.Closed && c.Turn == nil && len(open) == 0 {
 		c.ClosesAt = c.UpdatedAt.Add(idleLimit)
 	}
+	return nil
+}
+
+// owesAnswer reports whether there is something for the model to answer. The
+// loop waits for the customer, never for staff; and any other input ends the wait.
+func owesAnswer(c *record.Conversation, open []*action.Action) bool {
+	unconfirmed := slices.ContainsFunc(open, func(a *action.Action) bool {
+		return a.State == action.AwaitingCustomer && slices.Contains(c.Owed, a.Call)
+	})
+	return c.Prompted || len(c.Owed) > 0 && !unconfirmed
+}
+
+// turnToModel brings the history up to date and asks for a reply, unless the
+// turn has had its fill of them.
+func (u *unit) turnToModel(c *record.Conversation) error {
+	turn := begin(c)
+	if err := u.tell(c); err != nil {
+		return err
+	}
+	c.Prompted = false
+	if turn.Steps < u.maxSteps {
+		c.Asking = c.LastEvent
+		return nil
+	}
+	turn.Failure = fmt.Sprintf("tool_iteration_limit: the model was still calling tools after %d replies", turn.Steps)
+	u.notify(c, noticeFailed, "")
 	return nil
 }
 
@@ -83,10 +84,14 @@ func begin(c *record.Conversation) *record.Turn {
 }
 
 func (u *unit) endTurn(c *record.Conversation, open []*action.Action) {
-	if c.Turn != nil {
-		u.tx.Append(c, record.KindResult, c.Turn.Result(len(open) > 0 || c.Human != nil && !c.Closed))
-		c.Turn = nil
+	if c.Turn == nil {
+		return
 	}
+	if c.Turn.LeftInvalid() {
+		u.notify(c, noticeInvalid, "")
+	}
+	u.tx.Append(c, record.KindResult, c.Turn.Result(len(open) > 0 || c.Human != nil && !c.Closed))
+	c.Turn = nil
 }
 
 // tell adds one user message to the history: the results that are owed, in
@@ -140,8 +145,8 @@ func (u *unit) tell(c *record.Conversation) error {
 	return nil
 }
 
-// silence stops the model in mid-turn, for a person or for good. Calls are
-// answered as they stand, so that the history is whole if it is ever sent again.
+// silence stops the model in mid-turn. Calls are answered as they stand, so
+// that the history is whole when it is next sent.
 func (u *unit) silence(c *record.Conversation) error {
 	if c.Judging {
 		calls, err := u.owedCalls(c)
@@ -152,7 +157,7 @@ func (u *unit) silence(c *record.Conversation) error {
 			u.answer(c, call, record.Dropped, answerDropped)
 		}
 	}
-	c.Prompted = c.Prompted || c.Asking != 0 || c.Judging
+	c.Prompted = c.Prompted || c.Driven()
 	c.Asking, c.Judging = 0, false
 	u.after = append(u.after, func() { u.hub.Interrupt(c.ID) })
 	return u.tell(c)

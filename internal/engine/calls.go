@@ -29,8 +29,7 @@ type finding struct {
 // inspected, side by side. Then one transaction decides them in their order.
 func (e *Engine) judge(id string, calls []*record.Call) step {
 	return func(ctx context.Context) outcome {
-		// Nothing is written in this draft. A takeover ends it, and with it the reads.
-		ctx, _ = e.hub.Open(ctx, id)
+		ctx = e.hub.Interruptible(ctx, id)
 		findings := make([]finding, len(calls))
 		var group errgroup.Group
 		group.SetLimit(maxParallelCalls)
@@ -95,10 +94,15 @@ var stopStatus = map[gate.StopKind]record.Status{gate.Invalid: record.Invalid, g
 
 func (u *unit) decide(c *record.Conversation, f finding) error {
 	call, k := f.call, f.check
-	if call.Authorized = k.Authorized; k.Arguments != nil {
+	call.Authorized = k.Authorized
+	if k.Arguments != nil {
 		call.Arguments = k.Arguments
 	}
 	write := f.tool != nil && f.tool.Write != nil
+	if write && c.Human != nil { // handed over earlier in this reply
+		u.answer(c, call, record.Dropped, answerDropped)
+		return nil
+	}
 	var p gate.Proposal
 	if write {
 		ledger, err := u.ledger(f.tool, c.ID)
@@ -119,14 +123,15 @@ func (u *unit) decide(c *record.Conversation, f finding) error {
 		}
 	case p.Equal != nil:
 		u.answer(c, call, record.Duplicate, duplicateAnswer(p.Equal))
+		if p.Equal.Conversation != c.ID {
+			begin(c).Elsewhere = true
+			u.notify(c, elsewhereNotice(p.Equal), p.Equal.ID)
+		}
 	case p.Action != nil:
 		for _, old := range p.Replaces {
-			// The model replaced it itself, so that is no news to answer.
-			prompted := c.Prompted
 			if err := u.change(old, func() error { return old.Replace(u.tx.Now) }); err != nil {
 				return err
 			}
-			c.Prompted = prompted
 		}
 		call.Action = p.Action.ID
 		u.tx.SaveCall(call)
@@ -167,7 +172,7 @@ var handOver = func() *gate.Tool {
 		Description: handOverDescription,
 		Input:       input,
 		Timeout:     time.Minute,
-		Fits:        func(json.RawMessage) error { return nil },
+		Meaning:     func(arguments json.RawMessage) (string, error) { return string(arguments), nil },
 		Authorize:   func(context.Context, gate.Request) (bool, error) { return true, nil },
 		Run:         func(context.Context, gate.Request) (any, error) { return answerHandedOver, nil },
 	}

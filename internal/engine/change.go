@@ -54,7 +54,8 @@ func (u *unit) changed(was action.Action, a *action.Action) error {
 			return err
 		}
 		u.tx.Append(c, record.KindUpdate, lateUpdate(call, a))
-		c.Prompted = c.Prompted || ended && !c.Silent()
+		// What the model itself replaced is no news for it to answer.
+		c.Prompted = c.Prompted || ended && !c.Silent() && !a.Replaced()
 	}
 	return nil
 }

@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"encoding/json"
+	"slices"
 
 	"github.com/okaygate/okaygate/internal/action"
 	"github.com/okaygate/okaygate/internal/canon"
@@ -42,7 +43,8 @@ func (e *Engine) Decide(ctx context.Context, who identity.Person, ch Choice) (*a
 			if err != nil {
 				return err
 			}
-			if u.present(c, customer); ch.Approve {
+			u.present(c, customer)
+			if ch.Approve {
 				return a.Confirm(customer, ch.Digest, u.tx.Now)
 			}
 			return a.Withdraw(customer, ch.Digest, ch.Reason, u.tx.Now)
@@ -125,6 +127,11 @@ func (e *Engine) updateAction(ctx context.Context, seen *action.Action, f func(*
 		if expired, err = u.expire(a); expired {
 			return err
 		}
+		c, err := u.tx.Conversation(a.Conversation)
+		if err != nil {
+			return err
+		}
+		a.Actors = slices.Clone(c.Actors) // more may have spoken since it was made
 		return u.change(a, func() error { return f(u, a) })
 	})
 	if err == nil && expired {

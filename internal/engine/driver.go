@@ -61,7 +61,8 @@ func (e *Engine) ask(id string, upTo int64) step {
 				draft.Retract()
 				return nil, nil
 			}
-			if c.Asking = 0; err != nil {
+			c.Asking = 0
+			if err != nil {
 				return nil, u.breakOff(c, err)
 			}
 			return nil, u.hear(c, reply, draft)
@@ -127,7 +128,26 @@ func (u *unit) hear(c *record.Conversation, reply model.Reply, draft *live.Draft
 	}
 	c.Judging = len(c.Owed) > 0
 	c.Prompted = c.Prompted || reply.Paused
+	if reply.Paused && reply.OnlyWords {
+		u.tx.Append(c, record.KindUpdate, marked(goOn, ""))
+	}
 	return nil
+}
+
+// abandon ends a turn whose last step could not be stored.
+func abandon(id string, cause error) outcome {
+	return func(u *unit) (step, error) {
+		c, err := u.touch(id)
+		if err != nil || !c.Driven() {
+			return nil, err
+		}
+		newInput := c.Prompted
+		if err := u.silence(c); err != nil {
+			return nil, err
+		}
+		c.Prompted = newInput // only that is worth another try
+		return nil, u.breakOff(c, cause)
+	}
 }
 
 // breakOff ends a turn that the model could not finish. Input that came in the

@@ -60,7 +60,7 @@ type Engine struct {
 	busy sync.WaitGroup // workers, and callers in the store
 
 	mu   sync.Mutex
-	held map[sqlstore.Lease]struct{}
+	held map[job]sqlstore.Lease
 
 	close func() error
 }
@@ -71,7 +71,7 @@ var errClosed = fault.New(fault.ErrUnavailable, "the agent is closed")
 func Open(ctx context.Context, cfg Config) (*Engine, error) {
 	e := &Engine{
 		model: cfg.Model, maxSteps: cfg.MaxSteps, log: cfg.Log,
-		tools: map[string]*gate.Tool{}, held: map[sqlstore.Lease]struct{}{},
+		tools: map[string]*gate.Tool{}, held: map[job]sqlstore.Lease{},
 	}
 	var offers []model.Offer
 	for _, t := range append([]*gate.Tool{handOver}, cfg.Tools...) {

@@ -15,6 +15,8 @@ const (
 	noticeFailed     = "Sorry, the assistant could not finish its answer. You can send another message."
 	noticeRefused    = "The assistant can't help with that."
 	noticeTooLong    = "This conversation has grown too long and is now closed. Please start a new one."
+	noticeIdle       = "This conversation was closed after a week with no activity. If you still need help, please start a new one."
+	noticeInvalid    = "Not done: the assistant asked for a change that was not valid."
 	noticeHandedOver = "This conversation has been passed to our team. Someone will reply here."
 	noticeTakenOver  = "A member of our team has joined the conversation."
 	noticeReleased   = "You are talking to the assistant again."
@@ -35,7 +37,11 @@ var headings = map[action.State]string{
 // actionNotice says where an action stands. It shows no tool's output.
 func actionNotice(a *action.Action) string {
 	text := headings[a.State] + ": " + sentence(a.Summary)
-	switch waiting := a.State == action.AwaitingCustomer || a.State == action.AwaitingReview; {
+	waiting := a.State == action.AwaitingCustomer || a.State == action.AwaitingReview
+	if waiting && a.Repeats != "" {
+		text += " This has been done once already, and would be done again."
+	}
+	switch {
 	case a.State != action.Failed && a.Outcome.Reason != "":
 		text += " " + a.Outcome.Reason
 	case a.Edited() && (waiting || a.State == action.Succeeded):
@@ -50,6 +56,10 @@ func delayNotice(a *action.Action) string {
 	return "Taking longer than usual, and we will tell you the outcome here: " + sentence(a.Summary)
 }
 
+func elsewhereNotice(a *action.Action) string {
+	return "Not done here, because it is open in another of your conversations: " + sentence(a.Summary)
+}
+
 // stopNotice tells of a write that made no action. It has no summary, which
 // might describe someone else's record.
 func stopNotice(tool string, stop *gate.Stop) string {
@@ -57,8 +67,11 @@ func stopNotice(tool string, stop *gate.Stop) string {
 }
 
 // callNote describes a call in a result, which the customer may read. What a
-// tool returned, or said of its failure, stays out.
+// tool returned, or said of its failure, stays out, as does the model's note to staff.
 func callNote(call *record.Call) string {
+	if call.Tool == handOver.Name {
+		return call.Tool
+	}
 	switch call.Status {
 	case record.Succeeded, record.Failed:
 		return call.Tool + " " + string(call.Arguments)

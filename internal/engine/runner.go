@@ -38,31 +38,41 @@ func (u *unit) nextWrite() (step, error) {
 		if a.State != action.Approved {
 			continue
 		}
-		expired, err := u.expire(a)
-		blocked := slices.ContainsFunc(ahead, func(first *action.Action) bool {
-			return first.State == action.Running || first.Conversation == a.Conversation && first.Reply == a.Reply
-		})
-		switch tool := u.writer(a.Tool); {
-		case expired:
-		case tool == nil:
-			err = u.change(a, func() error { return a.Deny("This is no longer available.", u.tx.Now) })
-		case blocked && !a.Delayed:
-			err = u.change(a, func() error { a.Delayed = true; return nil })
-		case blocked:
-		case a.RetryAt.After(u.tx.Now):
-			ahead = append(ahead, a)
-		default:
-			customer, err := u.tx.Identity(a.Customer)
-			if err != nil {
-				return nil, err
-			}
-			return u.recheck(tool, *a, *customer), nil
+		if next, err := u.start(a, ahead); next != nil || err != nil {
+			return next, err
 		}
-		if err != nil {
-			return nil, err
+		if a.State == action.Approved {
+			ahead = append(ahead, a)
 		}
 	}
 	return nil, nil
+}
+
+// start returns the second check of an approved action, if its time has come.
+// It waits behind any write that has no outcome yet, and behind those of its
+// own reply that are approved.
+func (u *unit) start(a *action.Action, ahead []*action.Action) (step, error) {
+	if expired, err := u.expire(a); expired {
+		return nil, err
+	}
+	tool := u.writer(a.Tool)
+	if tool == nil {
+		return nil, u.change(a, func() error { return a.Deny("This is no longer available.", u.tx.Now) })
+	}
+	behind := slices.ContainsFunc(ahead, func(first *action.Action) bool {
+		return first.State == action.Running || first.Conversation == a.Conversation && first.Reply == a.Reply
+	})
+	if behind && !a.Delayed {
+		return nil, u.change(a, func() error { a.Delayed = true; return nil })
+	}
+	if behind || a.RetryAt.After(u.tx.Now) {
+		return nil, nil
+	}
+	customer, err := u.tx.Identity(a.Customer)
+	if err != nil {
+		return nil, err
+	}
+	return u.recheck(tool, *a, *customer), nil
 }
 
 // resume deals with an action that is running but that this runner is not
@@ -91,7 +101,8 @@ func (e *Engine) recheck(tool *gate.Tool, seen action.Action, customer identity.
 		e.logCause(ctx, k, tool.Name, seen.ID)
 		return func(u *unit) (step, error) {
 			a, err := u.tx.Action(seen.ID)
-			if err != nil || ctx.Err() != nil || a.State != action.Approved || a.Digest != seen.Digest {
+			stale := ctx.Err() != nil || u.lapsed
+			if err != nil || stale || a.State != action.Approved || a.Digest != seen.Digest {
 				return nil, err
 			}
 			if expired, err := u.expire(a); expired {
@@ -113,10 +124,7 @@ func (e *Engine) recheck(tool *gate.Tool, seen action.Action, customer identity.
 func (e *Engine) execute(tool *gate.Tool, running action.Action) step {
 	return func(ctx context.Context) outcome {
 		e.hub.Publish(running.Conversation, live.News{Kind: live.Progress, Tool: tool.Name})
-		state, result, cause := tool.Execute(context.WithoutCancel(ctx), &running)
-		if cause != nil {
-			e.log.Error("a write did not end cleanly", "tool", tool.Name, "id", running.ID, "outcome", state, "error", cause)
-		}
+		state, result := tool.Execute(context.WithoutCancel(ctx), &running, e.log)
 		return func(u *unit) (step, error) {
 			a, err := u.tx.Action(running.ID)
 			if err != nil {

@@ -56,6 +56,7 @@ func (u *unit) closeIdle(id string) error {
 	c, err := u.touch(id)
 	if err == nil && !c.ClosesAt.IsZero() && !c.ClosesAt.After(u.tx.Now) {
 		c.Closed = true
+		u.notify(c, noticeIdle, "")
 	}
 	return err
 }

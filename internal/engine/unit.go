@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/okaygate/okaygate/internal/gate"
 	"github.com/okaygate/okaygate/internal/live"
@@ -14,7 +15,9 @@ import (
 type unit struct {
 	*Engine
 	tx      *sqlstore.Tx
-	lease   sqlstore.Lease // the worker's, if this is a worker's
+	locked  time.Time
+	job     job  // the worker's, if this is a worker's
+	lapsed  bool // the worker's lease ran out during its step
 	touched []*record.Conversation
 	after   []func()
 }
@@ -27,7 +30,7 @@ func (e *Engine) update(ctx context.Context, customer string, f func(*unit) erro
 func (e *Engine) commit(ctx context.Context, customer string, f func(*unit) error) error {
 	u := &unit{Engine: e}
 	err := e.store.Update(ctx, customer, func(tx *sqlstore.Tx) error {
-		u.tx = tx
+		u.tx, u.locked = tx, time.Now()
 		if err := f(u); err != nil {
 			return err
 		}
@@ -71,10 +74,13 @@ func (u *unit) settle() error {
 // need sees to it that a piece of work has a worker: the present one, or a new
 // one on this node.
 func (u *unit) need(kind sqlstore.LeaseKind, id string) {
-	if u.lease.Kind == kind && u.lease.ID == id {
+	if u.job == (job{kind, id}) {
 		return
 	}
-	if l, ok := u.tx.Acquire(kind, id); ok {
+	u.mu.Lock()
+	alive := u.held[job{kind, id}]
+	u.mu.Unlock()
+	if l, ok := u.tx.Acquire(kind, id, alive); ok {
 		u.after = append(u.after, func() { u.spawn(l) })
 	}
 }
@@ -82,7 +88,7 @@ func (u *unit) need(kind sqlstore.LeaseKind, id string) {
 // ledger reads what a write's rules may know.
 func (u *unit) ledger(t *gate.Tool, conversation string) (gate.Ledger, error) {
 	actions, err := u.tx.RecentActions(conversation, u.tx.Now.Add(-t.Memory()))
-	return gate.Ledger{Now: u.tx.Now, Log: u.log, Actions: actions}, err
+	return gate.Ledger{Now: u.tx.Now, Log: u.log, Locked: u.locked, Actions: actions}, err
 }
 
 // notify adds a notice to the chat.

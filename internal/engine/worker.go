@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"time"
@@ -9,11 +10,22 @@ import (
 	"github.com/okaygate/okaygate/internal/sqlstore"
 )
 
-const renewInterval = 3 * time.Second
+const (
+	renewInterval = 3 * time.Second
+
+	// A runner tries this often, a second apart, to store a write's outcome.
+	saveTries = 5
+)
+
+// A job is what a lease is for.
+type job struct {
+	kind sqlstore.LeaseKind
+	id   string
+}
 
 // A step is slow work, done outside any transaction. It returns what to
-// record, or nil if Close cut it short and it is to be done again later.
-// Its context lasts until that record is committed.
+// record. Its context lasts until that is committed, or until Close begins; a
+// step that Close cuts short records nothing, and is done again later.
 type step func(context.Context) outcome
 
 // An outcome records what a step found. It may name the next step, which is
@@ -22,57 +34,80 @@ type outcome func(*unit) (step, error)
 
 // spawn starts the worker for a lease that was just committed.
 func (e *Engine) spawn(l sqlstore.Lease) {
+	key := job{l.Kind, l.ID}
 	e.mu.Lock()
-	e.held[l] = struct{}{}
+	e.held[key] = l
 	e.mu.Unlock()
 	e.busy.Go(func() {
 		done, err := e.work(l)
 		if err != nil {
-			e.log.Error("work stopped; it goes on when its lease has lapsed", "work", l.Kind, "id", l.ID, "error", err)
+			e.log.Error("work stopped; it goes on under another lease", "work", l.Kind, "id", l.ID, "error", err)
+		} else if !done {
+			return // Close hands the lease back
 		}
-		if done || err != nil { // otherwise Close hands the lease back
-			e.mu.Lock()
-			delete(e.held, l)
-			e.mu.Unlock()
+		e.mu.Lock()
+		defer e.mu.Unlock()
+		if e.held[key] == l {
+			delete(e.held, key)
 		}
 	})
 }
 
-// work takes steps until none is left. One transaction checks the lease,
-// records the last step, and either picks the next or lets the lease go, so no
-// input can slip in between.
-func (e *Engine) work(l sqlstore.Lease) (done bool, err error) {
-	next := step(func(context.Context) outcome { return func(*unit) (step, error) { return nil, nil } })
+// work takes steps until none is left, or Close has begun.
+func (e *Engine) work(l sqlstore.Lease) (bool, error) {
+	next, done, err := e.save(l, func(*unit) (step, error) { return nil, nil })
 	for next != nil && err == nil {
 		ctx, cancel := context.WithCancel(e.ctx)
 		found := next(ctx)
-		if next = nil; found != nil {
-			err = e.commit(context.Background(), l.Customer, func(u *unit) (err error) {
-				next, done, err = u.proceed(l, found)
-				return err
-			})
+		next, done, err = e.save(l, found)
+
+		if l.Kind == sqlstore.TurnLease && unsaved(err) {
+			// If it is the reply that can't be stored, asking again each time
+			// the lease lapses would never end.
+			next, done, err = e.save(l, abandon(l.ID, err))
+		}
+		for try := 1; l.Kind == sqlstore.WriteLease && unsaved(err) && try < saveTries && pause(e.ctx, time.Second); try++ {
+			// Only this process knows the outcome.
+			next, done, err = e.save(l, found)
 		}
 		cancel()
 	}
 	return done, err
 }
 
-func (u *unit) proceed(l sqlstore.Lease, found outcome) (next step, done bool, err error) {
-	if err := u.tx.Holds(l); err != nil {
-		return nil, false, err
+func unsaved(err error) bool { return err != nil && !errors.Is(err, sqlstore.ErrLeaseLost) }
+
+func pause(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-time.After(d):
+		return true
+	case <-ctx.Done():
+		return false
 	}
-	u.lease = l
-	if next, err = found(u); next != nil || err != nil || u.ctx.Err() != nil {
-		return next, false, err
-	}
-	if l.Kind == sqlstore.TurnLease {
-		next, err = u.nextInTurn(l.ID)
-	} else {
-		next, err = u.nextWrite()
-	}
-	if done = next == nil && err == nil; done {
-		u.tx.Release(l)
-	}
+}
+
+// save is a worker's transaction. It checks the lease, records the last step,
+// and either picks the next or lets the lease go, so no input can slip in between.
+func (e *Engine) save(l sqlstore.Lease, found outcome) (next step, done bool, err error) {
+	err = e.commit(context.Background(), l.Customer, func(u *unit) (err error) {
+		u.job = job{l.Kind, l.ID}
+		if u.lapsed, err = u.tx.Keep(l); err != nil {
+			return err
+		}
+		if next, err = found(u); next != nil || err != nil || e.ctx.Err() != nil {
+			return err
+		}
+		if l.Kind == sqlstore.TurnLease {
+			next, err = u.nextInTurn(l.ID)
+		} else {
+			next, err = u.nextWrite()
+		}
+		done = next == nil && err == nil
+		if done {
+			u.tx.Release(l)
+		}
+		return err
+	})
 	return next, done, err
 }
 
@@ -97,7 +132,7 @@ func (e *Engine) keepLeases() (stop func()) {
 
 func (e *Engine) extendLeases(d time.Duration) error {
 	e.mu.Lock()
-	held := slices.Collect(maps.Keys(e.held))
+	held := slices.Collect(maps.Values(e.held))
 	e.mu.Unlock()
 	if len(held) == 0 {
 		return nil

@@ -3,7 +3,6 @@ package gate
 import (
 	"encoding/json"
 	"fmt"
-	"log/slog"
 	"math"
 	"strings"
 
@@ -16,14 +15,13 @@ import (
 func (k *Check) totals(l Ledger, counts func(*action.Action) bool) (amounts, totals map[string]int64, err error) {
 	amounts, totals = map[string]int64{}, map[string]int64{}
 	for _, total := range k.tool.Write.Totals {
-		sum, failed := evaluate(total.Amount, k.request)
-		if failed == nil && sum < 0 {
+		sum, err := evaluate(l, total.Amount, k.request)
+		if err == nil && sum < 0 {
 			// It would make room under a limit for other calls.
-			failed = fmt.Errorf("the amount %d is negative", sum)
+			err = fmt.Errorf("the amount %d is negative", sum)
 		}
-		if failed != nil {
-			err = fmt.Errorf("total %s: %w", total.Name, failed)
-			continue
+		if err != nil {
+			return nil, nil, fmt.Errorf("total %s: %w", total.Name, err)
 		}
 		amounts[total.Name] = sum
 		for _, past := range l.Actions {
@@ -34,15 +32,21 @@ func (k *Check) totals(l Ledger, counts func(*action.Action) bool) (amounts, tot
 		}
 		totals[total.Name] = sum
 	}
-	return amounts, totals, err
+	return amounts, totals, nil
+}
+
+// asks reports whether other arguments would give the tool what this call's do.
+func (k *Check) asks(arguments json.RawMessage) bool {
+	meaning, err := k.tool.Meaning(arguments)
+	return err == nil && meaning == k.meaning
 }
 
 // summary puts the write in words, falling back on its name and arguments.
-func (k *Check) summary(log *slog.Logger) string {
+func (k *Check) summary(l Ledger) string {
 	if f := k.tool.Write.Summary; f != nil {
-		words, err := evaluate(f, k.request)
+		words, err := evaluate(l, f, k.request)
 		if err != nil {
-			log.Error("a summary could not be made", "tool", k.tool.Name, "error", err)
+			l.Log.Error("a summary could not be made", "tool", k.tool.Name, "error", err)
 		} else if strings.TrimSpace(words) != "" {
 			return words
 		}

@@ -16,9 +16,13 @@ const (
 	// error, because a silent cut could change its meaning.
 	maxResult = 64 << 10
 
-	// evaluateTimeout bounds the functions that run under the customer's lock.
+	// These bound the functions that run under the customer's lock: each one,
+	// and all of a transaction's. On SQLite every writer waits for that lock,
+	// so they must end well within a lease.
 	evaluateTimeout = time.Second
-	renderTimeout   = 10 * time.Second
+	lockBudget      = 4 * time.Second
+
+	renderTimeout = 10 * time.Second
 )
 
 // guard calls a user's function so that neither a panic nor a hang gets out.
@@ -56,8 +60,10 @@ func guard[T any](ctx context.Context, timeout time.Duration, f func(context.Con
 }
 
 // evaluate is guard for a function that only computes.
-func evaluate[T any](f func(Request) T, r Request) (T, error) {
-	return guard(context.Background(), evaluateTimeout, func(_ context.Context, r Request) (T, error) { return f(r), nil }, r)
+func evaluate[T any](l Ledger, f func(Request) T, r Request) (T, error) {
+	ctx, cancel := context.WithDeadline(context.Background(), l.Locked.Add(lockBudget))
+	defer cancel()
+	return guard(ctx, evaluateTimeout, func(_ context.Context, r Request) (T, error) { return f(r), nil }, r)
 }
 
 // safeWords tells of an error without repeating any of it.

@@ -1,5 +1,6 @@
 // Package gate stands between the model and the tools. Every call of a user's
-// function is in this package, and gate.go holds every decision.
+// function is in this package. gate.go decides whether a call may be made at
+// all, and rules.go who must agree to a write.
 package gate
 
 import (
@@ -18,8 +19,10 @@ type Tool struct {
 	Input       *schema.Schema
 	Timeout     time.Duration // for Run, and for each function that fetches or authorizes
 
-	// Fits reports why arguments that satisfy Input can't be given to Run.
-	Fits      func(arguments json.RawMessage) error
+	// Meaning returns one string for all the arguments that Run can't tell
+	// apart, or says why arguments that satisfy Input can't be given to it.
+	Meaning func(arguments json.RawMessage) (string, error)
+
 	Authorize func(context.Context, Request) (bool, error)
 	Run       func(context.Context, Request) (any, error)
 

@@ -136,6 +136,12 @@ func (h *Hub) Open(ctx context.Context, conversation string) (context.Context, *
 	return ctx, d
 }
 
+// Interruptible returns a context that also ends at the conversation's next Interrupt.
+func (h *Hub) Interruptible(ctx context.Context, conversation string) context.Context {
+	ctx, _ = h.Open(ctx, conversation)
+	return ctx
+}
+
 // Interrupt discards a conversation's draft. No more of it is published.
 func (h *Hub) Interrupt(conversation string) {
 	h.mu.Lock()

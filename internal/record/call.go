@@ -36,5 +36,5 @@ const (
 	Denied    Status = "denied"
 	Invalid   Status = "invalid"
 	Duplicate Status = "duplicate" // of an open action
-	Dropped   Status = "dropped"   // a person took over first
+	Dropped   Status = "dropped"   // a person took over first, or the turn broke off
 )

@@ -69,3 +69,21 @@ type Human struct {
 
 // Silent reports whether the model must say and start nothing.
 func (c *Conversation) Silent() bool { return c.Closed || c.Human != nil }
+
+// Driven reports whether the conversation has work for a driver.
+func (c *Conversation) Driven() bool { return c.Asking != 0 || c.Judging }
+
+// Standing is the state that the other fields add up to.
+func (c *Conversation) Standing() State {
+	switch {
+	case c.Closed:
+		return Closed
+	case c.Human != nil:
+		return WithHuman
+	case c.Turn != nil:
+		return Working
+	case len(c.Owed) > 0:
+		return WaitingCustomer
+	}
+	return Idle
+}

@@ -24,6 +24,9 @@ type Turn struct {
 	Entries []Entry `json:"entries,omitempty"`
 	Failure string  `json:"failure,omitzero"` // why it broke off, code first
 	Refused bool    `json:"refused,omitzero"` // by the model
+
+	// Elsewhere says that it asked for what another conversation has open.
+	Elsewhere bool `json:"elsewhere,omitzero"`
 }
 
 // An Entry is the latest that a turn saw of one call.
@@ -45,6 +48,17 @@ func (t *Turn) Enter(e Entry) {
 		return
 	}
 	t.Entries = append(t.Entries, e)
+}
+
+// LeftInvalid reports whether the turn's last write had invalid arguments. The
+// model usually mends them; if it did not, what it meant to do was not done.
+func (t *Turn) LeftInvalid() bool {
+	for _, e := range slices.Backward(t.Entries) {
+		if e.Write {
+			return e.Status == Invalid
+		}
+	}
+	return false
 }
 
 // A Result is what a turn came to.
@@ -79,7 +93,7 @@ func (t *Turn) Result(needsPerson bool) Result {
 		}
 	}
 
-	wrote, writeFailed, refused := false, false, false
+	wrote, writeFailed, refused := false, t.LeftInvalid(), false
 	for _, e := range t.Entries {
 		switch action.State(e.Status) {
 		case action.Succeeded:
@@ -94,7 +108,7 @@ func (t *Turn) Result(needsPerson bool) Result {
 	switch {
 	case t.Failure != "":
 		r.Status = "failed"
-	case needsPerson:
+	case needsPerson, t.Elsewhere:
 		r.Status = "needs_review"
 	case writeFailed && !wrote:
 		r.Status = "failed"

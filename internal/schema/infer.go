@@ -2,6 +2,7 @@ package schema
 
 import (
 	"cmp"
+	"encoding"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -27,6 +28,7 @@ func Infer(t reflect.Type) (*Schema, error) {
 	inferred, err := jsonschema.ForType(t, &jsonschema.ForOptions{TypeSchemas: map[reflect.Type]*jsonschema.Schema{
 		reflect.TypeFor[json.Number]():     {Type: "number"},
 		reflect.TypeFor[json.RawMessage](): {},
+		reflect.TypeFor[big.Int]():         {Type: "integer"},
 		reflect.TypeFor[time.Time]():       {Type: "string", Format: "date-time"},
 	}})
 	if err != nil {
@@ -48,6 +50,11 @@ func Infer(t reflect.Type) (*Schema, error) {
 // refine walks a type beside its inferred schema and applies the tags.
 func refine(s *jsonschema.Schema, t reflect.Type) error {
 	if s == nil {
+		return nil
+	}
+	if reflect.PointerTo(t).Implements(reflect.TypeFor[encoding.TextUnmarshaler]()) && t != reflect.TypeFor[big.Int]() {
+		// Such as a decimal or a UUID: a string, whatever it is made of.
+		*s = jsonschema.Schema{Type: "string", Format: s.Format, Description: s.Description}
 		return nil
 	}
 	switch t.Kind() {
@@ -73,10 +80,10 @@ func refine(s *jsonschema.Schema, t reflect.Type) error {
 }
 
 func refineField(parent *jsonschema.Schema, field reflect.StructField) error {
-	name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
-	if field.Anonymous && name != "" && name != "-" {
-		return errors.New("an embedded field can't have a JSON name; give the field a name of its own")
+	if err := checkTag(field); err != nil {
+		return err
 	}
+	name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
 	s := parent.Properties[cmp.Or(name, field.Name)]
 	if s == nil || field.Anonymous || !field.IsExported() {
 		return nil
@@ -85,17 +92,51 @@ func refineField(parent *jsonschema.Schema, field reflect.StructField) error {
 		return err
 	}
 	for _, k := range keywords {
-		value, ok := field.Tag.Lookup(k.name)
-		if !ok {
-			// Lookup passes over a malformed tag, which would drop a limit silently.
-			if regexp.MustCompile(`(^|[\s",])` + k.name + `: ?"`).MatchString(string(field.Tag)) {
-				return fmt.Errorf(`the tag %s is malformed; write %[1]s:"value", with each backslash doubled`, k.name)
+		if value, ok := field.Tag.Lookup(k.name); ok {
+			if err := k.apply(s, value); err != nil {
+				return fmt.Errorf("the tag %s:%q: %w", k.name, value, err)
 			}
-			continue
 		}
-		if err := k.apply(s, value); err != nil {
-			return fmt.Errorf("the tag %s:%q: %w", k.name, value, err)
+	}
+	return nil
+}
+
+var (
+	tagPair = regexp.MustCompile(`(?:^| +)([^\s:"]+):("(?:[^"\\]|\\.)*")`)
+
+	// lookAlike matches the tags that someone would expect to set a limit.
+	lookAlike = regexp.MustCompile(`(?i)^((exclusive)?_?(min|max)\w*|pattern|regexp?|enum|oneof|const|multiple_?of|unique_?items|format)$`)
+)
+
+// checkTag refuses what reflect and encoding/json pass over in silence, since
+// a limit or a value would be lost with it.
+func checkTag(field reflect.StructField) error {
+	malformed := fmt.Errorf(`its tag %q is malformed; write key:"value" pairs with spaces between, and each backslash doubled`, field.Tag)
+	if strings.TrimSpace(tagPair.ReplaceAllString(string(field.Tag), "")) != "" {
+		return malformed
+	}
+	var known []string
+	for _, k := range keywords {
+		known = append(known, k.name)
+	}
+	for _, pair := range tagPair.FindAllStringSubmatch(string(field.Tag), -1) {
+		if _, err := strconv.Unquote(pair[2]); err != nil {
+			return malformed
 		}
+		if key := pair[1]; lookAlike.MatchString(key) && !slices.Contains(known, key) {
+			return fmt.Errorf("the tag %s would limit nothing; those that do are %s", key, strings.Join(known, ", "))
+		}
+	}
+
+	options := strings.Split(field.Tag.Get("json"), ",")
+	named := options[0] != "" && options[0] != "-"
+	switch {
+	case named && field.Anonymous:
+		return errors.New("an embedded field can't have a JSON name; give the field a name of its own")
+	case named && !field.IsExported():
+		return errors.New("it is not exported, so it would never be set")
+	case slices.Contains(options[1:], "string"):
+		return errors.New(`the JSON option "string" is not supported, nor needed: numbers stay exact`)
 	}
 	return nil
 }

@@ -2,9 +2,12 @@ package schema
 
 import (
 	"encoding/json"
+	"math/big"
+	"net/netip"
 	"reflect"
 	"strings"
 	"testing"
+	"time"
 )
 
 type line struct {
@@ -61,6 +64,11 @@ func TestATagThatWouldLimitNothingIsAnError(t *testing.T) {
 		`pattern:"^\d+$"`:               "backslash",
 		`json:"f",pattern:"^a$"`:        "malformed",
 		`pattern: "^a$"`:                "malformed",
+		`maxLength:5`:                   "malformed",
+		`MaxLength:"5"`:                 "would limit nothing",
+		`min:"1"`:                       "would limit nothing",
+		`multipleOf:"5"`:                "would limit nothing",
+		`json:"f,string"`:               "not supported",
 		`pattern:"("`:                   "missing closing )",
 		`minimum:"1"`:                   "integer or number",
 		`maxItems:"3"`:                  "type array",
@@ -77,6 +85,23 @@ func TestATagThatWouldLimitNothingIsAnError(t *testing.T) {
 	}]())
 	if err == nil || !strings.Contains(err.Error(), "significant digits") {
 		t.Errorf("a bound that would be rounded: error %v", err)
+	}
+}
+
+func TestTypesThatReadThemselvesGetTheSchemaThatTheyRead(t *testing.T) {
+	s := infer[struct {
+		Address netip.Addr `json:"address" db:"ip" maxLength:"15"`
+		Count   *big.Int   `json:"count"`
+		At      time.Time  `json:"at"`
+	}](t)
+	want := `{"address":{"type":"string","maxLength":15},"count":{"type":["null","integer"]},"at":{"type":"string","format":"date-time"}}`
+	if !strings.Contains(string(s.JSON()), want) {
+		t.Errorf("got %s, want the properties %s", s.JSON(), want)
+	}
+
+	hidden := reflect.StructField{Name: "cents", PkgPath: "shop", Type: reflect.TypeFor[int](), Tag: `json:"cents"`}
+	if _, err := Infer(reflect.StructOf([]reflect.StructField{hidden})); err == nil || !strings.Contains(err.Error(), "not exported") {
+		t.Errorf("an unexported field: error %v", err)
 	}
 }
 

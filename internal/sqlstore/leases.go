@@ -10,8 +10,8 @@ import (
 // LeaseTime is how long a lease lasts unless it is renewed.
 const LeaseTime = 10 * time.Second
 
-// ErrLeaseLost means that a lease has lapsed, and its work may be another's.
-var ErrLeaseLost = errors.New("the lease has lapsed")
+// ErrLeaseLost means that a lease lapsed, and another worker took it.
+var ErrLeaseLost = errors.New("the lease has lapsed and been taken")
 
 // A LeaseKind says what a lease is the right to do.
 type LeaseKind string
@@ -33,21 +33,29 @@ type Lease struct {
 // Acquire takes a lease for the customer whose lock is held, unless it has a
 // holder. A holder looks for more work under that lock before letting go, so
 // the work gets done either way.
-func (t *Tx) Acquire(kind LeaseKind, id string) (Lease, bool) {
+//
+// alive is a lease whose worker the caller knows to be at work, if any. That
+// one is not taken even if it has lapsed.
+func (t *Tx) Acquire(kind LeaseKind, id string, alive Lease) (Lease, bool) {
 	l := Lease{Kind: kind, ID: id, Customer: t.Customer, token: rand.Text()}
 	return l, t.exec(`INSERT INTO leases (kind, id, customer, token, expires_at) VALUES ($1, $2, $3, $4, $5)
 		ON CONFLICT (kind, id) DO UPDATE SET token = excluded.token, expires_at = excluded.expires_at
-		WHERE leases.expires_at <= $6`,
-		string(kind), id, l.Customer, l.token, millis(t.Now.Add(LeaseTime)), millis(t.Now)) == 1
+		WHERE leases.expires_at <= $6 AND leases.token <> $7`,
+		string(kind), id, l.Customer, l.token, millis(t.Now.Add(LeaseTime)), millis(t.Now), alive.token) == 1
 }
 
-// Holds returns [ErrLeaseLost] unless the lease is still in force.
-func (t *Tx) Holds(l Lease) error {
-	found, err := t.readLeases(`kind = $1 AND id = $2 AND token = $3 AND expires_at > $4`, string(l.Kind), l.ID, l.token, millis(t.Now))
-	if err == nil && len(found) == 0 {
-		return ErrLeaseLost
+// Keep returns [ErrLeaseLost] if another worker has taken the lease. If it has
+// only lapsed, Keep puts it back in force and says so.
+func (t *Tx) Keep(l Lease) (lapsed bool, err error) {
+	const ours = `kind = $1 AND id = $2 AND token = $3`
+	inForce, err := t.readLeases(ours+` AND expires_at > $4`, string(l.Kind), l.ID, l.token, millis(t.Now))
+	if err != nil || len(inForce) > 0 {
+		return false, err
 	}
-	return err
+	if t.exec(`UPDATE leases SET expires_at = $4 WHERE `+ours, string(l.Kind), l.ID, l.token, millis(t.Now.Add(LeaseTime))) == 0 {
+		return true, ErrLeaseLost
+	}
+	return true, nil
 }
 
 // Extend makes a lease that is still in force end after d. With 0 it hands the

@@ -44,7 +44,25 @@ func (b Block) JSON() ([]byte, error) {
 		}
 		b.fields["id"] = id
 	}
-	return json.Marshal(b.fields, lax, json.Deterministic(true))
+	raw, err := json.Marshal(b.fields, lax, json.Deterministic(true))
+	if err == nil && tooDeep(raw) {
+		return nil, fmt.Errorf("a block is nested more than %d deep", maxDepth)
+	}
+	return raw, err
+}
+
+// maxDepth is far above what a gate accepts, and far below what JSON parsers
+// do. A block that they refuse would spoil every later request.
+const maxDepth = 100
+
+func tooDeep(raw []byte) bool {
+	dec := jsontext.NewDecoder(bytes.NewBuffer(raw), lax)
+	for dec.StackDepth() <= maxDepth {
+		if _, err := dec.ReadToken(); err != nil {
+			return false
+		}
+	}
+	return true
 }
 
 type delta struct {
