@@ -64,6 +64,8 @@ Refund $5 on order 2001
 Is MUG-1 in stock?
 Cancel order 1003
 no
+Cancel order 1003
+yes
 Change my plan to team
 yes
 What plan am I on?
@@ -78,7 +80,8 @@ What plan am I on?
 		"agent We have 7 in stock.",
 		"notice Not done, because it was withdrawn: Cancel order 1003",
 		"agent You are on the team plan.",
-		"shop R-0001 Refunded $12.00", "shop R-0002 Refunded $240.00", "shop R-0003 Changed the plan to team")
+		"shop R-0001 Refunded $12.00", "shop R-0002 Refunded $240.00",
+		"shop R-0003 Cancelled order 1003 and paid back $45.00", "shop R-0004 Changed the plan to team")
 }
 
 func TestARefundWaitsAcrossRunsOfTheDemo(t *testing.T) {
