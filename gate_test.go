@@ -384,6 +384,23 @@ func TestAskingAgainGainsNothing(t *testing.T) {
 	})
 }
 
+// An amount can be read from JSON, but not written back.
+type amount struct{ text string }
+
+func (a *amount) UnmarshalText(text []byte) error { a.text = string(text); return nil }
+
+func TestDifferentRequestsAreNotTakenForTheSame(t *testing.T) {
+	type in struct {
+		Amount amount `json:"amount"`
+	}
+	r := newRig(t, withTools(okaygate.NewTool("pay", "Pay.",
+		okaygate.Write[in, struct{}]{Authorize: func(context.Context, okaygate.Request[in, struct{}]) (bool, error) { return true, nil }},
+		func(context.Context, okaygate.Call, in) (string, error) { return "", nil })))
+	ten, twenty := claudetest.Use("pay", `{"amount":"10.00"}`), claudetest.Use("pay", `{"amount":"20.00"}`)
+	r.chat(ann).say("Pay.", ten, twenty, ten)
+	equal(t, "in review", len(r.inbox()), 2)
+}
+
 func TestALaterRequestReplacesAnUnconfirmedOne(t *testing.T) {
 	r := newRig(t)
 	c := r.chat(ann)

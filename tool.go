@@ -2,7 +2,6 @@ package okaygate
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"reflect"
@@ -48,7 +47,7 @@ func NewTool[In, Out any](name, description string, g Gate[In], fn func(ctx cont
 	t := &gate.Tool{
 		Name:        name,
 		Description: description,
-		Meaning:     meaning[In],
+		Meaning:     schema.Meaning[In],
 		Run: func(ctx context.Context, r gate.Request) (any, error) {
 			return fn(ctx, Call{Customer: Customer(r.Customer), IdempotencyKey: r.Action}, arguments[In](r))
 		},
@@ -75,30 +74,6 @@ func NewTool[In, Out any](name, description string, g Gate[In], fn func(ctx cont
 }
 
 var toolName = regexp.MustCompile(`^[a-zA-Z0-9_-]{1,64}$`)
-
-// meaning takes arguments through their Go type, in which an empty optional
-// field and an absent one are the same. It also catches what a schema can't,
-// such as a number too large for its field.
-func meaning[In any](arguments json.RawMessage) (_ string, err error) {
-	unreadable := errors.New("a value is not in the form that its field takes")
-	defer func() {
-		if recover() != nil { // in a field's own methods
-			err = unreadable
-		}
-	}()
-	in := new(In)
-	err = canon.Unmarshal(arguments, in)
-	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return "", fmt.Errorf("%s can't be the %s", mismatch.Field, mismatch.Value)
-	}
-	if err == nil {
-		arguments, err = canon.Marshal(in)
-	}
-	if err != nil {
-		return "", unreadable
-	}
-	return string(arguments), nil
-}
 
 // arguments decodes afresh for each function, so that none can change what
 // another is given.
