@@ -1,0 +1,117 @@
+package httptool
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"github.com/okaygate/okaygate/internal/gate"
+)
+
+// maxWords bounds what Error may say, since it often quotes the reply.
+const maxWords = 8 << 10
+
+// outcome says what a response means for a call that the model made.
+func (t *Tool) outcome(r gate.Request, got response) (Reply, error) {
+	switch class := got.status / 100; {
+	case class == 2:
+		return t.accepted(r, got)
+	case class != 4:
+		return Reply{}, t.statusError(got.status)
+	case t.spec.ByResult:
+		return Reply{}, gate.NotYours(t.statusError(got.status))
+	}
+	cause := t.statusError(got.status)
+	switch words, err := t.complaint(r, got); {
+	case err != nil:
+		cause = fmt.Errorf("%w; %w", cause, err)
+	case words != "":
+		return Reply{}, &gate.Failure{Words: words}
+	}
+	return Reply{}, &gate.Stop{Kind: gate.Failed, Words: refusal(got.status), Cause: cause}
+}
+
+// subject says what a response means for the write that it was fetched for.
+// The write is not authorized yet, so the backend's words are never passed on.
+func (t *Tool) subject(r gate.Request, got response) (Reply, error) {
+	switch class := got.status / 100; {
+	case class == 4 && !busy(got.status):
+		return Reply{}, gate.NotYours(t.statusError(got.status))
+	case class != 2:
+		return Reply{}, t.statusError(got.status)
+	case got.unread != nil:
+		return Reply{}, got.unread
+	}
+	switch words, err := t.complaint(r, got); {
+	case err != nil:
+		return Reply{}, err
+	case words != "":
+		return Reply{}, gate.NotYours(t.errorf("the error expression found a failure in a %d", got.status))
+	}
+	return got.reply, nil
+}
+
+// accepted judges a 2xx. Only the backend's own word makes that a failed write.
+func (t *Tool) accepted(r gate.Request, got response) (Reply, error) {
+	tooLarge := errors.Is(got.unread, errTooLarge)
+	switch {
+	case tooLarge && !t.spec.Write:
+		return Reply{}, &gate.Stop{Kind: gate.Failed, Words: "The result is too large. Ask for less.", Cause: got.unread}
+	case got.unread != nil && !tooLarge:
+		return Reply{}, got.unread
+	}
+	switch words, err := t.complaint(r, got); {
+	case err != nil:
+		return Reply{}, err
+	case words != "":
+		return Reply{}, &gate.Failure{Words: words}
+	case tooLarge:
+		return Reply{note: "It succeeded, but its result is too large to show."}, nil
+	}
+	return got.reply, nil
+}
+
+// complaint returns the failure that Error finds in a response, if any.
+func (t *Tool) complaint(r gate.Request, got response) (string, error) {
+	if t.spec.Error == nil {
+		return "", nil
+	}
+	words, err := t.spec.Error(r, got.status, got.reply.JSON)
+	switch {
+	case err != nil && got.unread != nil:
+		return "", fmt.Errorf("%w, and the error expression needs it", got.unread)
+	case err != nil:
+		return "", t.errorf("the error expression can't be evaluated on a %d: %v", got.status, err)
+	case len(words) > maxWords:
+		return "The backend reported a failure, at too great a length to show.", nil
+	}
+	return t.secrets.Replace(words), nil
+}
+
+// busy is true of a 4xx that is about the moment and not about the request.
+func busy(status int) bool {
+	return status == http.StatusRequestTimeout || status == http.StatusTooManyRequests
+}
+
+// refusal tells the model of a 4xx. A 403 and a 404 read the same, so that
+// nobody learns which records exist.
+func refusal(status int) string {
+	if busy(status) {
+		return "The backend is busy and refused the request. It may work later."
+	}
+	return "The backend refused the request."
+}
+
+// statusError tells the operator of a status. The backend's own reason phrase
+// and Location are left out, since either may repeat the request.
+func (t *Tool) statusError(status int) error {
+	name := strings.TrimSpace(fmt.Sprint(status, " ", http.StatusText(status)))
+	switch {
+	case status/100 == 3:
+		return t.errorf("the answer was %s; redirects are not followed, so give the tool the final URL", name)
+	case status == http.StatusUnauthorized:
+		return t.errorf("the answer was %s; check the credentials in the tool's headers", name)
+	}
+	return t.errorf("the answer was %s", name)
+}

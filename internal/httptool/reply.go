@@ -1,0 +1,159 @@
+package httptool
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/okaygate/okaygate/internal/gate"
+)
+
+// A Reply is the body of a backend's answer.
+type Reply struct {
+	// JSON is the whole body, for the gate: neither Expose nor Secrets is
+	// applied. Text is a JSON string. It is nil if a write's was too large.
+	JSON json.RawMessage
+
+	tool *Tool
+	text string // the body, if it is not JSON
+	note string // what the model is told, if it can be shown nothing
+}
+
+// newReply takes a body as JSON if it parses, whatever its Content-Type. One
+// with a repeated key does not: the gate and the model could each believe another.
+func (t *Tool) newReply(body []byte) Reply {
+	text := strings.ToValidUTF8(strings.TrimPrefix(string(body), "\uFEFF"), "\uFFFD")
+	r := Reply{tool: t}
+	var err error
+	// Half a surrogate pair, left by a backend that cut a string short, is mended.
+	if r.JSON, err = jsontext.AppendFormat(nil, text, jsontext.AllowInvalidUTF8(true)); err == nil {
+		return r
+	}
+	r.JSON, _ = jsontext.AppendQuote(nil, text) // which fails only on invalid UTF-8
+	if r.text = text; strings.TrimSpace(text) == "" {
+		r.note = "It succeeded, and its result is empty."
+	}
+	return r
+}
+
+// ForModel returns what the model may see: the exposed fields, with no secrets.
+func (r Reply) ForModel() gate.Text {
+	const hidden = "It succeeded, but its result has none of the fields that may be shown."
+	switch {
+	case r.note != "" || r.tool == nil:
+		return gate.Text(r.note)
+	case r.text != "" && r.tool.exposed == nil:
+		return gate.Text(r.tool.secrets.Replace(r.text))
+	}
+	var out bytes.Buffer
+	f := filter{
+		dec:     jsontext.NewDecoder(bytes.NewReader(r.JSON)),
+		enc:     jsontext.NewEncoder(&out, jsontext.AllowDuplicateNames(true)), // two keys may be redacted alike
+		secrets: r.tool.secrets,
+	}
+	if !r.tool.exposed.admits(f.dec.PeekKind()) || f.value(r.tool.exposed) != nil {
+		return hidden
+	}
+	return gate.Text(strings.TrimSuffix(out.String(), "\n"))
+}
+
+// A selection is the fields to keep, each with what to keep of it. Nil keeps all.
+type selection map[string]selection
+
+func selectPaths(paths []string) (selection, error) {
+	if paths == nil {
+		return nil, nil
+	}
+	root := selection{}
+	for _, path := range paths {
+		names := strings.Split(path, ".")
+		if slices.Contains(names, "") {
+			return nil, fmt.Errorf("expose has %q, which is no path; write names with dots between them, as in items.sku", path)
+		}
+		root.add(names)
+	}
+	return root, nil
+}
+
+func (s selection) add(names []string) {
+	switch inner, known := s[names[0]]; {
+	case len(names) == 1:
+		s[names[0]] = nil
+	case !known:
+		s[names[0]] = selection{}
+		s.add(names)
+	case inner != nil:
+		inner.add(names[1:])
+	}
+}
+
+// admits reports whether anything of a value of this kind is kept. A string
+// that stands where fields were expected could hold anything, so it is not.
+func (s selection) admits(kind jsontext.Kind) bool {
+	return s == nil || kind == '{' || kind == '[' || kind == 'n'
+}
+
+// A filter copies JSON token by token, so that order and digits are kept, and
+// so that a secret is found however the backend escaped it.
+type filter struct {
+	dec     *jsontext.Decoder
+	enc     *jsontext.Encoder
+	secrets *strings.Replacer
+}
+
+func (f filter) value(keep selection) error {
+	kind := f.dec.PeekKind()
+	if err := f.copyToken(); err != nil || kind != '{' && kind != '[' {
+		return err
+	}
+	next := f.item
+	if kind == '{' {
+		next = f.member
+	}
+	for f.dec.PeekKind() != '}' && f.dec.PeekKind() != ']' {
+		if err := next(keep); err != nil {
+			return err
+		}
+	}
+	return f.copyToken()
+}
+
+func (f filter) item(keep selection) error {
+	if !keep.admits(f.dec.PeekKind()) {
+		return f.dec.SkipValue()
+	}
+	return f.value(keep)
+}
+
+func (f filter) member(keep selection) error {
+	token, err := f.dec.ReadToken()
+	if err != nil {
+		return err
+	}
+	name := token.String()
+	inner, listed := keep[name]
+	if keep != nil && !listed || !inner.admits(f.dec.PeekKind()) {
+		return f.dec.SkipValue()
+	}
+	if err := f.enc.WriteToken(jsontext.String(f.secrets.Replace(name))); err != nil {
+		return err
+	}
+	return f.value(inner)
+}
+
+func (f filter) copyToken() error {
+	token, err := f.dec.ReadToken()
+	if err != nil {
+		return err
+	}
+	if kind := token.Kind(); kind == '"' || kind == '0' {
+		if text := f.secrets.Replace(token.String()); text != token.String() {
+			token = jsontext.String(text)
+		}
+	}
+	return f.enc.WriteToken(token)
+}

@@ -1,0 +1,134 @@
+package httptool
+
+import (
+	"errors"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// A Template is a URL or a header's value with placeholders in it: {name} for
+// an argument, {customer.id}, {customer.claims.NAME} and {action.id}. A doubled
+// brace stands for itself.
+//
+// Its text may hold a secret, so no error quotes more of it than a placeholder.
+type Template struct {
+	parts []part
+
+	// These are set for a URL, whose parts are then its path and query.
+	origin *url.URL
+	keys   []string // of its query
+}
+
+// A part is literal text or, if it has a source, a placeholder.
+type part struct {
+	text   string // of a placeholder, the name of its argument or claim
+	source source
+	place  place
+}
+
+// A source is where a placeholder's value comes from.
+type source int
+
+const (
+	literal source = iota
+	argument
+	customerID
+	claim
+	actionID
+)
+
+// A place is where in a request a part stands.
+type place int
+
+const (
+	inHeader place = iota
+	inPath
+	inQuery
+)
+
+var braces = strings.NewReplacer("{", "{{", "}", "}}")
+
+// Literal escapes text so that a template finds no placeholder in it.
+func Literal(value string) string { return braces.Replace(value) }
+
+// ParseHeader parses the value of a header.
+func ParseHeader(text string) (*Template, error) {
+	parts, err := split(text)
+	if err != nil {
+		return nil, err
+	}
+	return &Template{parts: parts}, nil
+}
+
+// Arguments returns the names of the arguments that the template uses, each once.
+func (t *Template) Arguments() []string {
+	var names []string
+	for _, p := range t.parts {
+		if p.source == argument && !slices.Contains(names, p.text) {
+			names = append(names, p.text)
+		}
+	}
+	return names
+}
+
+// UsesAction reports whether the template has {action.id}, which only a write can fill.
+func (t *Template) UsesAction() bool {
+	return slices.ContainsFunc(t.parts, func(p part) bool { return p.source == actionID })
+}
+
+// split returns literal text and placeholders by turns. The first and the last
+// part are literal, if only as empty text.
+func split(text string) ([]part, error) {
+	if strings.ContainsFunc(text, unicode.IsControl) {
+		return nil, errors.New("it has a line break or another control character; remove it, here or from the variable that holds it")
+	}
+	var parts []part
+	var plain strings.Builder
+	for text != "" {
+		switch {
+		case strings.HasPrefix(text, "{{"), strings.HasPrefix(text, "}}"):
+			plain.WriteByte(text[0])
+			text = text[2:]
+		case text[0] == '}':
+			return nil, errors.New("a } closes no placeholder; write }} for the character itself")
+		case text[0] == '{':
+			name, rest, closed := strings.Cut(text[1:], "}")
+			if !closed || strings.Contains(name, "{") {
+				return nil, errors.New("a { is not closed; add the }, or write {{ for the character itself")
+			}
+			p, err := placeholder(name)
+			if err != nil {
+				return nil, err
+			}
+			parts = append(parts, part{text: plain.String()}, p)
+			plain.Reset()
+			text = rest
+		default:
+			plain.WriteByte(text[0])
+			text = text[1:]
+		}
+	}
+	return append(parts, part{text: plain.String()}), nil
+}
+
+func placeholder(name string) (part, error) {
+	if name == "" || strings.ContainsAny(name, ` "'`) {
+		return part{}, errors.New("a placeholder is a name with no spaces or quotes, as in {order_id}; write {{ and }} for the braces themselves")
+	}
+	// A claim's name is taken whole, since many are URLs and so have dots.
+	if claimName, ok := strings.CutPrefix(name, "customer.claims."); ok && claimName != "" {
+		return part{source: claim, text: claimName}, nil
+	}
+	switch {
+	case name == "customer.id":
+		return part{source: customerID}, nil
+	case name == "action.id":
+		return part{source: actionID}, nil
+	case strings.Contains(name, "."):
+		return part{}, fmt.Errorf("{%s} is no placeholder; use an argument's bare name, as in {order_id}, or {customer.id}, {customer.claims.NAME} or {action.id}", name)
+	}
+	return part{source: argument, text: name}, nil
+}

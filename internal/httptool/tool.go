@@ -1,0 +1,139 @@
+// Package httptool makes a tool's call into one HTTP request, and the reply
+// into an outcome. request.go builds the request, send.go sends a write at most
+// once, and outcome.go says what each reply means.
+package httptool
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/okaygate/okaygate/internal/gate"
+)
+
+const defaultMaxReply = 1 << 20
+
+var methods = []string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete}
+
+// A Spec describes a tool's request, and how to read the reply.
+type Spec struct {
+	Method  string
+	URL     *Template            // from [ParseURL]
+	Headers map[string]*Template // from [ParseHeader]
+	Form    bool                 // the body is a form, not JSON
+
+	// Query returns a JSON object, as Body must for a form. Either may be nil.
+	// The arguments that no template uses are the default body of a POST, PUT
+	// or PATCH, and the default query of a request that has no body.
+	Query, Body func(gate.Request) (json.RawMessage, error)
+
+	// Error, if set, finds a failure in a 2xx or a 4xx, and returns words that
+	// the model may read, or "" for none. A body of text is a JSON string. A
+	// nil body is one that was too large or broke off: Error must then return
+	// an error if its answer depends on the body.
+	Error func(r gate.Request, status int, body json.RawMessage) (string, error)
+
+	// Expose lists the dotted paths that the model sees. If nil, it sees all.
+	Expose []string
+
+	Write      bool
+	Idempotent bool
+	ByResult   bool     // the read is authorized by its result
+	MaxReply   int64    // in bytes, once decompressed; 1 MiB if zero
+	Secrets    []string // kept out of errors, and of what the model sees
+}
+
+// A Tool calls one endpoint of a backend. It is safe for concurrent use.
+type Tool struct {
+	spec      Spec
+	headers   map[string]*Template
+	used      []string // the arguments that the templates take
+	exposed   selection
+	secrets   *strings.Replacer
+	transport *http.Transport
+}
+
+// New checks a spec and returns its tool. It calls nothing.
+func New(spec Spec) (*Tool, error) {
+	spec.Method, spec.MaxReply = strings.ToUpper(spec.Method), cmp.Or(spec.MaxReply, defaultMaxReply)
+	switch {
+	case !slices.Contains(methods, spec.Method):
+		return nil, fmt.Errorf("the method is %q; use one of %s", spec.Method, strings.Join(methods, ", "))
+	case spec.URL == nil || spec.URL.origin == nil:
+		return nil, errors.New("there is no URL; give the backend's")
+	case spec.Method == http.MethodGet && spec.Body != nil:
+		return nil, errors.New("a GET has no body; use query, or the method POST")
+	case spec.MaxReply < 0:
+		return nil, errors.New("the limit on a reply's size is negative; give a number of bytes")
+	}
+	t := &Tool{spec: spec, secrets: redactor(spec), transport: transport}
+	var err error
+	if t.headers, err = headersOf(spec); err != nil {
+		return nil, err
+	}
+	if t.exposed, err = selectPaths(spec.Expose); err != nil {
+		return nil, err
+	}
+	for _, template := range append(slices.Collect(maps.Values(t.headers)), spec.URL) {
+		if template.UsesAction() && !spec.Write {
+			return nil, errors.New("a read has no action; remove {action.id}, or make the tool a write")
+		}
+		t.used = append(t.used, template.Arguments()...)
+	}
+	return t, nil
+}
+
+// Run makes the call, and returns a [Reply]. A [*gate.Stop] or a
+// [*gate.Failure] means that a write had no effect; after any other error its
+// outcome is uncertain.
+func (t *Tool) Run(ctx context.Context, r gate.Request) (any, error) {
+	reply, err := t.call(ctx, r, t.outcome)
+	if err != nil {
+		return nil, err
+	}
+	return reply, nil
+}
+
+// Fetch makes a read for the subject of a write. If the backend refuses, the
+// error is a denial that hides whether the record exists. If it may be worth
+// asking again, the error is a plain one.
+func (t *Tool) Fetch(ctx context.Context, r gate.Request) (Reply, error) {
+	return t.call(ctx, r, t.subject)
+}
+
+func (t *Tool) call(ctx context.Context, r gate.Request, judge func(gate.Request, response) (Reply, error)) (Reply, error) {
+	request, err := t.build(r)
+	if err != nil {
+		return Reply{}, err
+	}
+	got, err := t.send(ctx, request)
+	if err != nil {
+		return Reply{}, err
+	}
+	return judge(r, got)
+}
+
+// CheckArguments says, in words for the model, why arguments can't be put in
+// the request. It needs no customer, and calls neither Query nor Body.
+func (t *Tool) CheckArguments(arguments json.RawMessage) error {
+	fields, err := object(arguments)
+	if err != nil {
+		return err
+	}
+	_, err = t.draft(values{arguments: fields})
+	return err
+}
+
+// Vet returns a [*gate.Stop] if the whole request can't be built, so that
+// nobody is asked to approve a write that could not be sent.
+func (t *Tool) Vet(r gate.Request) error {
+	r.Action = cmp.Or(r.Action, standIn)
+	_, err := t.build(r)
+	return err
+}
