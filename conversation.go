@@ -3,6 +3,7 @@ package okaygate
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"slices"
 	"time"
 
@@ -27,8 +28,9 @@ type Conversation struct {
 
 	// Only reviewers see these.
 	TakenBy        string  `json:"taken_by,omitzero"`
-	HandOverReason string  `json:"hand_over_reason,omitzero"` // in the model's words
+	HandOverReason string  `json:"hand_over_reason,omitzero"` // the model's words, or a spend cap
 	Replies        []Reply `json:"replies,omitempty"`
+	Cost           float64 `json:"cost_usd,omitzero"` // of the replies, by [Config.Prices]
 }
 
 // A ConversationState is what a conversation is doing.
@@ -91,10 +93,20 @@ func (a *Agent) Start(ctx context.Context, c Customer) (Conversation, error) {
 	return viewConversation(engine.Snapshot{Conversation: started}, false)
 }
 
-// Send adds a message of up to 32,000 characters. A customer's starts a turn,
-// or joins the one in progress. A reviewer must have taken the conversation over.
+// Send adds a message, within the [Limits]. A customer's starts a turn, or joins
+// the one in progress. A reviewer must have taken the conversation over.
 func (a *Agent) Send(ctx context.Context, from Person, conversationID, text string) (Message, error) {
-	m, at, err := a.engine.Send(ctx, identify(from), conversationID, text)
+	return a.SendOnce(ctx, from, conversationID, "", text)
+}
+
+// SendOnce is [Agent.Send] for a sender who may try again. If they have used
+// the key in this conversation, it stores nothing and returns that message, or
+// an [ErrInvalid] if its text was different. An empty key is no key.
+func (a *Agent) SendOnce(ctx context.Context, from Person, conversationID, key, text string) (Message, error) {
+	m, at, err := a.engine.Send(ctx, identify(from), conversationID, key, text)
+	if limit, ok := errors.AsType[*fault.RateLimit](err); ok {
+		return Message{}, (*RateLimitError)(limit)
+	}
 	if err != nil {
 		return Message{}, err
 	}
@@ -169,6 +181,9 @@ func viewConversation(s engine.Snapshot, staff bool) (Conversation, error) {
 	c := Conversation{
 		ID: s.ID, Customer: s.Customer.ID, State: ConversationState(s.State), LastEvent: s.LastShown,
 		Messages: []Message{}, Actions: viewActions(s.Actions, staff),
+	}
+	if staff {
+		c.Cost = s.Cost.Dollars()
 	}
 	if staff && s.Human != nil {
 		c.TakenBy, c.HandOverReason = s.Human.Reviewer, s.Human.Reason

@@ -1,6 +1,9 @@
 package okaygate
 
 import (
+	"fmt"
+	"time"
+
 	"github.com/okaygate/okaygate/internal/fault"
 	"github.com/okaygate/okaygate/internal/gate"
 )
@@ -25,10 +28,24 @@ var (
 	// ErrInvalid means that the input is wrong. None of it was stored.
 	ErrInvalid = fault.ErrInvalid
 
+	// ErrTooLarge means that the input is past one of the [Limits]. It is an
+	// ErrInvalid too.
+	ErrTooLarge = fault.ErrTooLarge
+
 	// ErrUnavailable means that the agent is closed, or that an edit could not
 	// be checked just now.
 	ErrUnavailable = fault.ErrUnavailable
 )
+
+// A RateLimitError says that a customer has sent [Limits.MessagesPerMinute].
+// The message was not stored.
+type RateLimitError struct {
+	RetryAfter time.Duration // when there is room for it
+}
+
+func (e *RateLimitError) Error() string {
+	return fmt.Sprintf("too many messages; send it again in %v", (e.RetryAfter + time.Second - 1).Truncate(time.Second))
+}
 
 // Fail is how a tool says that it certainly had no effect, in words that the
 // model may read and repeat, such as "The order has already shipped."

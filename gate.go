@@ -5,18 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
+	"math/big"
 	"reflect"
 	"slices"
 	"time"
 
 	"github.com/okaygate/okaygate/internal/gate"
 	"github.com/okaygate/okaygate/internal/schema"
-)
-
-const (
-	defaultReadTimeout  = 3 * time.Second
-	defaultWriteTimeout = 30 * time.Second
-	defaultExpires      = 72 * time.Hour
 )
 
 // A Gate decides whether a call with arguments of type In may run. It is a
@@ -46,7 +42,7 @@ func (g Read[In]) guard(t *gate.Tool, _ reflect.Type, _ *In) error {
 	t.Authorize = func(ctx context.Context, r gate.Request) (bool, error) {
 		return g.Authorize(ctx, Customer(r.Customer), arguments[In](r))
 	}
-	return basics(t, g.Authorize != nil, cmp.Or(g.Timeout, defaultReadTimeout))
+	return basics(t, g.Authorize != nil, cmp.Or(g.Timeout, gate.DefaultReadTimeout))
 }
 
 // ReadOwned is the gate of a read whose owner shows only in its result, such as
@@ -69,7 +65,7 @@ func (g ReadOwned[In, Out]) guard(t *gate.Tool, out reflect.Type, _ *In) error {
 	t.Authorize = func(ctx context.Context, r gate.Request) (bool, error) {
 		return g.Authorize(ctx, Customer(r.Customer), r.Subject.(Out))
 	}
-	return basics(t, g.Authorize != nil, cmp.Or(g.Timeout, defaultReadTimeout))
+	return basics(t, g.Authorize != nil, cmp.Or(g.Timeout, gate.DefaultReadTimeout))
 }
 
 // Write is the gate of a tool that changes something. Subject is the type of
@@ -121,7 +117,7 @@ type Request[In, Subject any] struct {
 	Args     In
 	Subject  Subject
 
-	totals map[string]int64
+	totals map[string]*big.Rat
 }
 
 // Total returns one of the gate's totals, this call included. It is for Rules
@@ -131,7 +127,11 @@ func (r Request[In, Subject]) Total(name string) int64 {
 	if !ok {
 		panic(fmt.Sprintf("okaygate: there is no total %q here", name))
 	}
-	return sum
+	whole := new(big.Int).Quo(sum.Num(), sum.Denom())
+	if !whole.IsInt64() {
+		return math.MaxInt64 // it must not wrap round
+	}
+	return whole.Int64()
 }
 
 // A Total sums an amount over this call, the customer's open actions, and those
@@ -180,27 +180,30 @@ func (g Write[In, Subject]) guard(t *gate.Tool, _ reflect.Type, _ *In) error {
 		subject, _ := r.Subject.(Subject)
 		return Request[In, Subject]{Customer: Customer(r.Customer), Args: arguments[In](r), Subject: subject, totals: r.Totals}
 	}
-	w := &gate.Write{Watch: slices.Clone(g.Watch), Idempotent: g.Idempotent, Expires: cmp.Or(g.Expires, defaultExpires)}
+	w := &gate.Write{Watch: slices.Clone(g.Watch), Idempotent: g.Idempotent, Expires: cmp.Or(g.Expires, gate.DefaultExpires)}
 	if g.Subject != nil {
-		w.SubjectID = func(r gate.Request) string { return g.SubjectID(Customer(r.Customer), arguments[In](r)) }
-		w.Subject = func(ctx context.Context, id string) (any, error) { return g.Subject(ctx, id) }
+		w.Subject = func(ctx context.Context, r gate.Request) (string, any, error) {
+			id := g.SubjectID(Customer(r.Customer), arguments[In](r))
+			subject, err := g.Subject(ctx, id)
+			return id, subject, err
+		}
 	}
 	for _, total := range g.Totals {
-		amount := func(r gate.Request) int64 { return total.Amount(request(r)) }
+		amount := func(r gate.Request) (*big.Rat, error) { return big.NewRat(total.Amount(request(r)), 1), nil }
 		w.Totals = append(w.Totals, gate.Total{Name: total.Name, Window: total.Window, Amount: amount})
 	}
 	if g.Rules != nil {
-		w.Rules = func(r gate.Request) gate.Rule {
+		w.Rules = func(r gate.Request) (gate.Rule, error) {
 			rule := g.Rules(request(r))
-			return gate.Rule{Then: gate.Verdict(rule.Then), Role: rule.Role, Quorum: rule.Quorum, Confirm: rule.Confirm, Reason: rule.Reason}
+			return gate.Rule{Then: gate.Verdict(rule.Then), Role: rule.Role, Quorum: rule.Quorum, Confirm: rule.Confirm, Reason: rule.Reason}, nil
 		}
 	}
 	if g.Summary != nil {
-		w.Summary = func(r gate.Request) string { return g.Summary(request(r)) }
+		w.Summary = func(r gate.Request) (string, error) { return g.Summary(request(r)), nil }
 	}
 	t.Write = w
 	t.Authorize = func(ctx context.Context, r gate.Request) (bool, error) { return g.Authorize(ctx, request(r)) }
-	return basics(t, g.Authorize != nil, cmp.Or(g.Timeout, defaultWriteTimeout))
+	return basics(t, g.Authorize != nil, cmp.Or(g.Timeout, gate.DefaultWriteTimeout))
 }
 
 func (g Write[In, Subject]) validate() error {
@@ -211,7 +214,7 @@ func (g Write[In, Subject]) validate() error {
 	case g.Subject == nil && subject.Size() > 0:
 		return fmt.Errorf("its gate has no Subject to fetch a %s; set one, or use struct{} as the subject's type", subject)
 	}
-	if err := sensible("Expires", cmp.Or(g.Expires, defaultExpires)); err != nil {
+	if err := sensible("Expires", cmp.Or(g.Expires, gate.DefaultExpires)); err != nil {
 		return err
 	}
 	for _, path := range g.Watch {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
-	"regexp"
 	"strings"
 
 	"github.com/okaygate/okaygate/internal/canon"
@@ -14,10 +13,7 @@ import (
 )
 
 // A Tool is a function that the model may ask for, behind its gate.
-type Tool struct {
-	tool *gate.Tool
-	err  error
-}
+type Tool gate.Sealed
 
 // A Call tells a tool's function whom it acts for.
 type Call struct {
@@ -41,7 +37,7 @@ type Call struct {
 //	minimum:"1"  maximum:"100"  minLength:"1"  maxLength:"80"  minItems:"1"  maxItems:"3"
 //
 // The model is given Out as JSON, or as plain text if it is a string, up to
-// 64 KiB. It is never given an error's text, unless that comes from [Fail].
+// [Limits.ResultBytes]. It is never given an error's text, unless that comes from [Fail].
 // A panic counts as an error. The function should return when ctx ends.
 func NewTool[In, Out any](name, description string, g Gate[In], fn func(ctx context.Context, call Call, in In) (Out, error)) Tool {
 	t := &gate.Tool{
@@ -52,10 +48,9 @@ func NewTool[In, Out any](name, description string, g Gate[In], fn func(ctx cont
 			return fn(ctx, Call{Customer: Customer(r.Customer), IdempotencyKey: r.Action}, arguments[In](r))
 		},
 	}
-	var err error
+	err := gate.CheckName(name)
 	switch {
-	case !toolName.MatchString(name):
-		err = errors.New("a name has 1 to 64 letters, digits, _ or -")
+	case err != nil:
 	case strings.TrimSpace(description) == "":
 		err = errors.New("it needs a description, which is how the model knows when to use it")
 	case fn == nil:
@@ -68,12 +63,10 @@ func NewTool[In, Out any](name, description string, g Gate[In], fn func(ctx cont
 		}
 	}
 	if err != nil {
-		return Tool{err: fmt.Errorf("tool %q: %w", name, err)}
+		return Tool(gate.Seal(nil, fmt.Errorf("tool %q: %w", name, err)))
 	}
-	return Tool{tool: t}
+	return Tool(gate.Seal(t, nil))
 }
-
-var toolName = regexp.MustCompile(`^[a-zA-Z0-9_-]{1,64}$`)
 
 // arguments decodes afresh for each function, so that none can change what
 // another is given.

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/anthropics/anthropic-sdk-go/v2"
@@ -48,6 +49,10 @@ func (c *client) attempt(ctx context.Context, p params, req model.Request, live 
 	message, broken := read(res, live)
 	attempt.Model, attempt.StopReason, attempt.Usage = message.Model, message.StopReason, message.Usage
 	reply, err := judge(message, broken, req.History)
+	if broken == nil && veto(message.StopReason) == nil {
+		calls := slices.ContainsFunc(message.Blocks, func(b stream.Block) bool { return b.Type == "tool_use" })
+		attempt.Mismatch = calls != (message.StopReason == "tool_use")
+	}
 	return reply, attempt, err
 }
 

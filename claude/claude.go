@@ -97,6 +97,8 @@ type client struct {
 	params   params
 }
 
+func (c *client) Name() string { return c.params.Model }
+
 // Reply asks until it has a usable reply. Each remedy but a plain retry is
 // tried once, so the loop ends. If ctx ends first, the error is ctx's own.
 func (c *client) Reply(ctx context.Context, req model.Request, live model.Listener) (model.Reply, error) {

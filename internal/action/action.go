@@ -68,7 +68,7 @@ type Terms struct {
 	SubjectID string                     `json:"subject_id,omitzero"`
 	Subject   json.RawMessage            `json:"subject,omitempty"`
 	Watched   map[string]json.RawMessage `json:"watched,omitempty"` // canonical, by path
-	Amounts   map[string]int64           `json:"amounts,omitempty"` // what it adds to each total
+	Amounts   map[string]json.Number     `json:"amounts,omitempty"` // what it adds to each total
 	Need      Need                       `json:"need,omitzero"`
 	Doubts    []string                   `json:"doubts,omitempty"` // what the gate could not settle, so that a reviewer must
 	Patience  time.Duration              `json:"patience"`         // how long each wait may last

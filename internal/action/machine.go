@@ -274,6 +274,15 @@ func (a *Action) Postpone(now time.Time) {
 	a.Retries++
 }
 
+// Hold keeps an approved or running action from its next try, which is due as
+// soon as it is let go.
+func (a *Action) Hold(now time.Time) {
+	a.Delayed, a.RetryAt = true, now
+	if a.State == Running {
+		a.Retries = max(a.Retries, 1) // a try has been made, and may have worked
+	}
+}
+
 // Finish records what a try of the write came to: Succeeded, Failed or Unknown.
 //
 // Once a try has been uncertain, only a success settles the matter: a retry

@@ -18,7 +18,8 @@ import (
 )
 
 const (
-	maxDepth = 64
+	// maxDepth is above any limit that an agent can be given; see [CheckDepth].
+	maxDepth = 1000
 
 	// maxDigits bounds a number once it is written out in full, so that
 	// 1e999999999 costs nothing. Every float64 fits.
@@ -27,7 +28,7 @@ const (
 
 // JSON returns the canonical spelling of the one value in raw: no white space,
 // sorted keys, the fewest escapes, and numbers in plain decimal. It refuses
-// duplicate keys, invalid Unicode, and nesting deeper than 64.
+// duplicate keys, invalid Unicode, and nesting deeper than 1,000.
 func JSON(raw []byte) (json.RawMessage, error) {
 	var out bytes.Buffer
 	dec, enc := jsontext.NewDecoder(bytes.NewReader(raw)), jsontext.NewEncoder(&out)
@@ -45,6 +46,20 @@ func JSON(raw []byte) (json.RawMessage, error) {
 	}
 	return json.RawMessage(value), nil
 }
+
+// CheckDepth refuses JSON that is nested deeper than limit, and reads no
+// further than that. It leaves any other fault for [JSON] to name.
+func CheckDepth(raw []byte, limit int) error {
+	dec := jsontext.NewDecoder(bytes.NewReader(raw), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	for _, err := dec.ReadToken(); err == nil; _, err = dec.ReadToken() {
+		if dec.StackDepth() > limit {
+			return tooDeep(limit)
+		}
+	}
+	return nil
+}
+
+func tooDeep(limit int) error { return fmt.Errorf("the JSON is nested more than %d deep", limit) }
 
 // Marshal returns the canonical JSON of a Go value.
 func Marshal(v any) (json.RawMessage, error) {
@@ -71,7 +86,7 @@ func copyToken(enc *jsontext.Encoder, dec *jsontext.Decoder) error {
 	case err != nil:
 		return explain(err)
 	case dec.StackDepth() > maxDepth:
-		return fmt.Errorf("the JSON is nested more than %d deep", maxDepth)
+		return tooDeep(maxDepth)
 	case token.Kind() != '0':
 		return enc.WriteToken(token)
 	}

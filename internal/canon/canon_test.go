@@ -34,7 +34,7 @@ func TestAmbiguousOrCostlyJSONIsRefused(t *testing.T) {
 		"\"\xff\"":                   "not valid JSON",
 		`1e999999999999999999999`:    "digits",
 		`1e-401`:                     "digits",
-		strings.Repeat("[", 100_000): "nested more than 64",
+		strings.Repeat("[", 100_000): "nested more than 1000",
 	} {
 		if _, err := JSON([]byte(in)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("JSON(%.30s): error %v; want %q", in, err, want)

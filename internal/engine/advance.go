@@ -54,14 +54,17 @@ func owesAnswer(c *record.Conversation, open []*action.Action) bool {
 }
 
 // turnToModel brings the history up to date and asks for a reply, unless the
-// turn has had its fill of them.
+// turn has had its fill of them or the money has run out.
 func (u *unit) turnToModel(c *record.Conversation) error {
 	turn := begin(c)
 	if err := u.tell(c); err != nil {
 		return err
 	}
+	if capped, err := u.stopAtCap(c); capped || err != nil {
+		return err
+	}
 	c.Prompted = false
-	if turn.Steps < u.maxSteps {
+	if turn.Steps < u.limits.Steps {
 		c.Asking = c.LastEvent
 		return nil
 	}
@@ -90,7 +93,9 @@ func (u *unit) endTurn(c *record.Conversation, open []*action.Action) {
 	if c.Turn.LeftInvalid() {
 		u.notify(c, noticeInvalid, "")
 	}
-	u.tx.Append(c, record.KindResult, c.Turn.Result(len(open) > 0 || c.Human != nil && !c.Closed))
+	result := c.Turn.Result(len(open) > 0 || c.Human != nil && !c.Closed)
+	u.tx.Append(c, record.KindResult, result)
+	u.reportTurn(c, result)
 	c.Turn = nil
 }
 

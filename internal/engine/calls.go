@@ -67,15 +67,17 @@ func (e *Engine) examine(ctx context.Context, call *record.Call, siblings int) f
 		f.check = &gate.Check{Stop: &gate.Stop{Kind: gate.Invalid, Words: words}}
 		return f
 	}
-	if siblings > maxCalls {
-		return invalid(fmt.Sprintf("One reply may have %d calls, so none of these was run. Ask for fewer.", maxCalls))
+	if siblings > e.limits.Calls {
+		return invalid(fmt.Sprintf("One reply may have %d calls, so none of these was run. Ask for fewer.", e.limits.Calls))
 	}
 	if f.tool = e.tools[call.Tool]; f.tool == nil {
 		return invalid(fmt.Sprintf("There is no tool named %.80q, or it is no longer available. Use another of your tools.", call.Tool))
 	}
 	e.hub.Publish(call.Conversation, live.News{Kind: live.Progress, Tool: call.Tool})
 	if f.tool.Write == nil {
+		ctx, end := e.spans.Tool(ctx, call.Conversation, call.Tool, call.ID)
 		f.check, f.result = f.tool.Read(ctx, call.Customer, call.Arguments)
+		end(string(status(f.check)))
 	} else {
 		f.check = f.tool.Inspect(ctx, call.Customer, call.Arguments)
 	}
@@ -90,7 +92,18 @@ func (e *Engine) logCause(ctx context.Context, k *gate.Check, tool, id string) {
 	}
 }
 
-var stopStatus = map[gate.StopKind]record.Status{gate.Invalid: record.Invalid, gate.Denied: record.Denied, gate.Failed: record.Failed}
+// status is how a call ends that makes no action.
+func status(k *gate.Check) record.Status {
+	switch {
+	case k.Stop == nil:
+		return record.Succeeded
+	case k.Stop.Kind == gate.Invalid:
+		return record.Invalid
+	case k.Stop.Kind == gate.Denied:
+		return record.Denied
+	}
+	return record.Failed
+}
 
 func (u *unit) decide(c *record.Conversation, f finding) error {
 	call, k := f.call, f.check
@@ -117,7 +130,7 @@ func (u *unit) decide(c *record.Conversation, f finding) error {
 
 	switch {
 	case k.Stop != nil:
-		u.answer(c, call, stopStatus[k.Stop.Kind], k.Stop.Words)
+		u.answer(c, call, status(k), k.Stop.Words)
 		if write && k.Stop.Kind != gate.Invalid {
 			u.notify(c, stopNotice(call.Tool, k.Stop), "")
 		}
@@ -135,10 +148,11 @@ func (u *unit) decide(c *record.Conversation, f finding) error {
 		}
 		call.Action = p.Action.ID
 		u.tx.SaveCall(call)
+		u.reportCall(call, "action")
 		return u.changed(action.Action{}, p.Action)
 	default:
 		u.answer(c, call, record.Succeeded, f.result)
-		if f.tool == handOver && c.Human == nil {
+		if call.Tool == gate.HandOver && c.Human == nil {
 			var in handOverInput
 			if err := json.Unmarshal(call.Arguments, &in); err != nil {
 				return err
@@ -154,6 +168,7 @@ func (u *unit) decide(c *record.Conversation, f finding) error {
 func (u *unit) answer(c *record.Conversation, call *record.Call, status record.Status, answer string) {
 	call.Status, call.Answer = status, answer
 	u.tx.SaveCall(call)
+	u.reportCall(call, string(status))
 	begin(c).Enter(record.Entry{Call: call.ID, Write: u.writer(call.Tool) != nil, Status: status, Note: callNote(call)})
 }
 
@@ -168,7 +183,7 @@ var handOver = func() *gate.Tool {
 		panic(err)
 	}
 	return &gate.Tool{
-		Name:        "hand_over",
+		Name:        gate.HandOver,
 		Description: handOverDescription,
 		Input:       input,
 		Timeout:     time.Minute,

@@ -35,6 +35,7 @@ func (u *unit) changed(was action.Action, a *action.Action) error {
 	if !moved {
 		return nil
 	}
+	u.reportMove(was, *a)
 	if a.State == action.Approved || was.State == action.Approved {
 		u.need(sqlstore.WriteLease, a.Customer.ID)
 	}

@@ -30,7 +30,7 @@ func (e *Engine) Decide(ctx context.Context, who identity.Person, ch Choice) (*a
 	if ch.Digest == "" {
 		return nil, fault.New(fault.ErrInvalid, "a decision must name the digest of the action as it was shown")
 	}
-	if err := validText("the reason", ch.Reason); err != nil {
+	if err := e.validText("the reason", ch.Reason); err != nil {
 		return nil, err
 	}
 
@@ -57,7 +57,7 @@ func (e *Engine) Decide(ctx context.Context, who identity.Person, ch Choice) (*a
 			return nil, fault.New(fault.ErrInvalid, "a rejection has no arguments")
 		}
 		if len(ch.Arguments) > maxArguments {
-			return nil, fault.New(fault.ErrInvalid, "the arguments have %d bytes; the limit is %d", len(ch.Arguments), maxArguments)
+			return nil, fault.New(fault.ErrTooLarge, "the arguments have %d bytes; the limit is %d", len(ch.Arguments), maxArguments)
 		}
 		// The same arguments again are an approval, not an edit.
 		if same, _ := canon.JSON(ch.Arguments); string(same) != string(seen.Arguments) {
@@ -106,7 +106,7 @@ func (e *Engine) Resolve(ctx context.Context, r identity.Reviewer, id string, re
 	if result != action.Succeeded && result != action.Failed {
 		return nil, fault.New(fault.ErrInvalid, "the outcome must be succeeded or failed, not %.40q", result)
 	}
-	if err := validText("the note", note); err != nil {
+	if err := e.validText("the note", note); err != nil {
 		return nil, err
 	}
 	seen, err := e.Action(ctx, r, id)

@@ -43,7 +43,9 @@ func (e *Engine) ask(id string, upTo int64) step {
 		}
 		var reply model.Reply
 		if err == nil {
+			ctx, end := e.spans.Chat(ctx, id, e.model.Name())
 			reply, err = e.model.Reply(ctx, req, draft)
+			end(reply.Attempts, err)
 		}
 		interrupted := ctx.Err() != nil
 
@@ -55,7 +57,7 @@ func (e *Engine) ask(id string, upTo int64) step {
 			unwanted := interrupted || c.Asking != upTo
 			for _, attempt := range reply.Attempts {
 				attempt.Discarded = attempt.Discarded || unwanted
-				u.tx.Append(c, record.KindAttempt, attempt)
+				u.charge(c, attempt)
 			}
 			if unwanted {
 				draft.Retract()

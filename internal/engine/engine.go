@@ -17,32 +17,48 @@ import (
 	"log/slog"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/okaygate/okaygate/internal/fault"
 	"github.com/okaygate/okaygate/internal/gate"
 	"github.com/okaygate/okaygate/internal/live"
 	"github.com/okaygate/okaygate/internal/model"
+	"github.com/okaygate/okaygate/internal/price"
 	"github.com/okaygate/okaygate/internal/sqlstore"
+	"github.com/okaygate/okaygate/internal/telemetry"
 )
 
 const (
-	maxMessage       = 32_000 // characters in a message, a reason or a note
 	maxArguments     = 1 << 20
-	maxCalls         = 50 // in one reply
 	maxParallelCalls = 8
 	idleLimit        = 7 * 24 * time.Hour
 )
 
-// Config is what an engine is made from. Every field but Instructions and
-// Tools must be set.
+// Config is what an engine is made from. The root package documents it, and
+// fills in its defaults.
 type Config struct {
 	Model        model.Client
 	Store        sqlstore.Source
 	Instructions string
 	Tools        []*gate.Tool
-	MaxSteps     int
-	Log          *slog.Logger
+	Policy       gate.Policy
+	Limits       Limits
+	Prices       price.Table
+	Caps         Caps
+	Passive      bool
+
+	Log     *slog.Logger
+	Metrics *telemetry.Metrics
+	Spans   telemetry.Spans
+}
+
+// Limits bound what people and the model can ask of an engine.
+type Limits struct {
+	Steps             int // replies in one turn
+	Calls             int // in one reply
+	MessageChars      int // in a message, a reason or a note
+	MessagesPerMinute int
 }
 
 // An Engine is one node.
@@ -51,16 +67,23 @@ type Engine struct {
 	store    *sqlstore.Store
 	tools    map[string]*gate.Tool
 	prompt   string // the hash of the one that new conversations get
-	maxSteps int
+	limits   Limits
+	prices   price.Table
+	caps     Caps
+	passive  bool
 	log      *slog.Logger
+	metrics  *telemetry.Metrics
+	spans    telemetry.Spans
 	hub      live.Hub
+	unpriced sync.Once
 
 	ctx  context.Context // ends when Close begins
 	stop context.CancelFunc
 	busy sync.WaitGroup // workers, and callers in the store
 
-	mu   sync.Mutex
-	held map[job]sqlstore.Lease
+	mu       sync.Mutex
+	held     map[job]sqlstore.Lease
+	draining atomic.Bool
 
 	close func() error
 }
@@ -70,17 +93,19 @@ var errClosed = fault.New(fault.ErrUnavailable, "the agent is closed")
 // Open opens the store and takes up the work that was left in it.
 func Open(ctx context.Context, cfg Config) (*Engine, error) {
 	e := &Engine{
-		model: cfg.Model, maxSteps: cfg.MaxSteps, log: cfg.Log,
+		model: cfg.Model, limits: cfg.Limits, prices: cfg.Prices, caps: cfg.Caps, passive: cfg.Passive,
+		log: cfg.Log, metrics: cfg.Metrics, spans: cfg.Spans,
 		tools: map[string]*gate.Tool{}, held: map[job]sqlstore.Lease{},
 	}
 	var offers []model.Offer
 	for _, t := range append([]*gate.Tool{handOver}, cfg.Tools...) {
-		if taken := e.tools[t.Name]; taken == handOver {
+		if taken := e.tools[t.Name]; taken != nil && t.Name == gate.HandOver {
 			return nil, fmt.Errorf("the tool name %s is built in; choose another", t.Name)
 		} else if taken != nil {
 			return nil, fmt.Errorf("two tools are named %s", t.Name)
 		}
-		e.tools[t.Name] = t
+		own := *t
+		own.Policy, e.tools[t.Name] = cfg.Policy, &own
 		offers = append(offers, model.Offer{Name: t.Name, Description: t.Description, Input: t.Input, Write: t.Write != nil})
 	}
 	offers = append(offers[1:], offers[0]) // the user's tools have first claim to be strict
@@ -91,41 +116,82 @@ func Open(ctx context.Context, cfg Config) (*Engine, error) {
 		return nil, err
 	}
 	e.ctx, e.stop = context.WithCancel(context.Background())
-	var stopJobs func() error
+	stopWatching, stopWorking := func() error { return nil }, func() error { return nil }
+	e.close = sync.OnceValue(func() error {
+		err := stopWatching()
+		e.mu.Lock()
+		e.stop()
+		e.mu.Unlock()
+		err = errors.Join(err, stopWorking())
+		e.busy.Wait()
+		return errors.Join(err, e.extendLeases(0), e.store.Close())
+	})
+
 	err = e.store.Update(ctx, "", func(tx *sqlstore.Tx) error {
 		e.prompt = tx.SavePrompt(&prompt)
 		return nil
 	})
-	if err == nil {
-		stopJobs, err = e.store.StartJobs(e.log, e.Sweep)
-	}
 	if err != nil {
-		e.stop()
-		return nil, errors.Join(err, e.store.Close())
+		return nil, errors.Join(err, e.close())
 	}
+	stop, err := e.metrics.Watch(e.standing)
+	if err != nil {
+		return nil, errors.Join(err, e.close())
+	}
+	if stopWatching = stop; !e.passive {
+		if stop, err = e.startWorking(ctx); err != nil {
+			return nil, errors.Join(err, e.close())
+		}
+		stopWorking = stop
+	}
+	return e, nil
+}
 
+// startWorking takes up what is in the store, now and as it comes due. Its stop
+// is for when e.ctx has ended, and waits for the workers.
+func (e *Engine) startWorking(ctx context.Context) (stop func() error, err error) {
+	stopJobs, err := e.store.StartJobs(e.log, e.Sweep)
+	if err != nil {
+		return nil, err
+	}
 	stopRenewing := e.keepLeases()
 	e.Sweep(ctx)
 	// If the last process died, its leases lapse before River has elected a
 	// new leader to sweep for them.
 	afterCrash := time.AfterFunc(sqlstore.LeaseTime, func() { e.Sweep(e.ctx) })
-
-	e.close = sync.OnceValue(func() error {
-		e.mu.Lock()
-		e.stop()
-		e.mu.Unlock()
+	return func() error {
 		afterCrash.Stop()
 		err := stopJobs()
 		e.busy.Wait()
 		stopRenewing()
-		return errors.Join(err, e.extendLeases(0), e.store.Close())
-	})
-	return e, nil
+		return err
+	}, nil
 }
 
 // Close stops taking input, lets running writes finish, and hands the rest of
 // the work back to the store.
 func (e *Engine) Close() error { return e.close() }
+
+// Shutdown lets the work in hand come to rest, or ctx end, and then closes.
+func (e *Engine) Shutdown(ctx context.Context) error {
+	e.draining.Store(true)
+	for waiting := true; waiting && e.working(); {
+		waiting = sleep(ctx, 20*time.Millisecond) && e.ctx.Err() == nil
+	}
+	return e.close()
+}
+
+func (e *Engine) working() bool {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return len(e.held) > 0
+}
+
+// Ping reads from the store.
+func (e *Engine) Ping(ctx context.Context) error {
+	_, err := e.Pause(ctx)
+	return err
+}
 
 // whileOpen runs f unless Close has begun, and holds Close up until f returns.
 func (e *Engine) whileOpen(f func() error) error {

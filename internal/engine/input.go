@@ -3,8 +3,6 @@ package engine
 import (
 	"context"
 	"slices"
-	"strings"
-	"time"
 	"unicode/utf8"
 
 	"github.com/okaygate/okaygate/internal/fault"
@@ -36,35 +34,9 @@ func (u *unit) present(c *record.Conversation, customer identity.Customer) {
 	u.tx.SaveIdentity(customer)
 }
 
-// Send adds a message from the customer, or from the reviewer who has the conversation.
-func (e *Engine) Send(ctx context.Context, who identity.Person, id, text string) (m record.Message, at time.Time, err error) {
-	if strings.TrimSpace(text) == "" {
-		return m, at, fault.New(fault.ErrInvalid, "the message is empty")
-	}
-	if err := validText("the message", text); err != nil {
-		return m, at, err
-	}
-	err = e.updateConversation(ctx, who, id, func(u *unit, c *record.Conversation) error {
-		m, at = record.Message{ID: record.NewID("msg"), Text: text}, u.tx.Now
-		switch who := who.(type) {
-		case identity.Customer:
-			u.present(c, who)
-			m.Role, m.Author, c.Prompted = record.Customer, who.Actor, true
-		case identity.Reviewer:
-			if c.Human == nil || !who.Is(c.Human.Reviewer) {
-				return fault.New(fault.ErrConflict, "take the conversation over before writing in it")
-			}
-			m.Role, m.Author, c.Prompted = record.Staff, who.Name, false
-		}
-		u.tx.Append(c, record.KindMessage, m)
-		return nil
-	})
-	return m, at, err
-}
-
 // TakeOver gives a conversation to a reviewer, from the model or from a colleague.
 func (e *Engine) TakeOver(ctx context.Context, r identity.Reviewer, id string) error {
-	return e.updateConversation(ctx, r, id, func(u *unit, c *record.Conversation) error {
+	return e.updateOpen(ctx, r, id, func(u *unit, c *record.Conversation) error {
 		if c.Human == nil {
 			c.Human = &record.Human{}
 		}
@@ -79,7 +51,7 @@ func (e *Engine) TakeOver(ctx context.Context, r identity.Reviewer, id string) e
 
 // Release gives a conversation back to the model.
 func (e *Engine) Release(ctx context.Context, r identity.Reviewer, id string) error {
-	return e.updateConversation(ctx, r, id, func(u *unit, c *record.Conversation) error {
+	return e.updateOpen(ctx, r, id, func(u *unit, c *record.Conversation) error {
 		if c.Human == nil {
 			return fault.New(fault.ErrConflict, "no person has the conversation")
 		}
@@ -91,7 +63,19 @@ func (e *Engine) Release(ctx context.Context, r identity.Reviewer, id string) er
 	})
 }
 
-// updateConversation runs f on an open conversation that a person may see.
+var errConversationClosed = fault.New(fault.ErrConflict, "the conversation is closed; start a new one")
+
+// updateOpen is updateConversation for one that must not be closed.
+func (e *Engine) updateOpen(ctx context.Context, who identity.Person, id string, f func(*unit, *record.Conversation) error) error {
+	return e.updateConversation(ctx, who, id, func(u *unit, c *record.Conversation) error {
+		if c.Closed {
+			return errConversationClosed
+		}
+		return f(u, c)
+	})
+}
+
+// updateConversation runs f on a conversation that a person may see.
 func (e *Engine) updateConversation(ctx context.Context, who identity.Person, id string, f func(*unit, *record.Conversation) error) error {
 	var customer string
 	err := e.viewConversation(ctx, who, id, func(_ *sqlstore.Tx, c *record.Conversation) error {
@@ -106,19 +90,16 @@ func (e *Engine) updateConversation(ctx context.Context, who identity.Person, id
 		if err != nil {
 			return err
 		}
-		if c.Closed {
-			return fault.New(fault.ErrConflict, "the conversation is closed; start a new one")
-		}
 		return f(u, c)
 	})
 }
 
-func validText(what, text string) error {
+func (e *Engine) validText(what, text string) error {
 	if !utf8.ValidString(text) {
 		return fault.New(fault.ErrInvalid, "%s is not valid UTF-8", what)
 	}
-	if n := utf8.RuneCountInString(text); n > maxMessage {
-		return fault.New(fault.ErrInvalid, "%s has %d characters; the limit is %d", what, n, maxMessage)
+	if n := utf8.RuneCountInString(text); n > e.limits.MessageChars {
+		return fault.New(fault.ErrTooLarge, "%s has %d characters; the limit is %d", what, n, e.limits.MessageChars)
 	}
 	return nil
 }

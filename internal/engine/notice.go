@@ -69,7 +69,7 @@ func stopNotice(tool string, stop *gate.Stop) string {
 // callNote describes a call in a result, which the customer may read. What a
 // tool returned, or said of its failure, stays out, as does the model's note to staff.
 func callNote(call *record.Call) string {
-	if call.Tool == handOver.Name {
+	if call.Tool == gate.HandOver {
 		return call.Tool
 	}
 	switch call.Status {

@@ -59,6 +59,9 @@ func (u *unit) start(a *action.Action, ahead []*action.Action) (step, error) {
 	if tool == nil {
 		return nil, u.change(a, func() error { return a.Deny("This is no longer available.", u.tx.Now) })
 	}
+	if held, err := u.hold(a); held || err != nil {
+		return nil, err
+	}
 	behind := slices.ContainsFunc(ahead, func(first *action.Action) bool {
 		return first.State == action.Running || first.Conversation == a.Conversation && first.Reply == a.Reply
 	})
@@ -78,9 +81,13 @@ func (u *unit) start(a *action.Action, ahead []*action.Action) (step, error) {
 // resume deals with an action that is running but that this runner is not
 // running: it waits for a retry, or its runner died.
 func (u *unit) resume(a *action.Action) (step, error) {
-	switch tool := u.writer(a.Tool); {
-	case tool == nil || !tool.Write.Idempotent || !a.MayRetry(u.tx.Now):
+	tool := u.writer(a.Tool)
+	if tool == nil || !tool.Write.Idempotent || !a.MayRetry(u.tx.Now) {
 		return nil, u.change(a, func() error { return a.GiveUp(u.tx.Now) })
+	}
+	switch held, err := u.hold(a); {
+	case held || err != nil:
+		return nil, err
 	case a.RetryAt.IsZero():
 		// Its runner died in the first try, which may have worked, so this one
 		// is a retry. Waiting for the lease to lapse was backoff enough.
@@ -108,6 +115,9 @@ func (e *Engine) recheck(tool *gate.Tool, seen action.Action, customer identity.
 			if expired, err := u.expire(a); expired {
 				return nil, err
 			}
+			if held, err := u.hold(a); held || err != nil {
+				return nil, err
+			}
 			ledger, err := u.ledger(tool, a.Conversation)
 			if err != nil {
 				return nil, err
@@ -124,7 +134,9 @@ func (e *Engine) recheck(tool *gate.Tool, seen action.Action, customer identity.
 func (e *Engine) execute(tool *gate.Tool, running action.Action) step {
 	return func(ctx context.Context) outcome {
 		e.hub.Publish(running.Conversation, live.News{Kind: live.Progress, Tool: tool.Name})
+		ctx, end := e.spans.Tool(ctx, running.Conversation, tool.Name, running.Call)
 		state, result := tool.Execute(context.WithoutCancel(ctx), &running, e.log)
+		end(string(state))
 		return func(u *unit) (step, error) {
 			a, err := u.tx.Action(running.ID)
 			if err != nil {

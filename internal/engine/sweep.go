@@ -14,6 +14,9 @@ const sweepBatch = 1000
 // lapsed, expires actions, starts retries, and closes idle conversations.
 // Each is checked again under its lock, so sweeps may overlap.
 func (e *Engine) Sweep(ctx context.Context) {
+	if e.draining.Load() {
+		return
+	}
 	report := func(err error) {
 		if err != nil && !errors.Is(err, errClosed) && ctx.Err() == nil {
 			e.log.Error("the sweep failed; the next one tries again", "error", err)

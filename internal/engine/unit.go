@@ -77,6 +77,10 @@ func (u *unit) need(kind sqlstore.LeaseKind, id string) {
 	if u.job == (job{kind, id}) {
 		return
 	}
+	if u.passive {
+		u.tx.Offer(kind, id)
+		return
+	}
 	u.mu.Lock()
 	alive := u.held[job{kind, id}]
 	u.mu.Unlock()

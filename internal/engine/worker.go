@@ -55,9 +55,15 @@ func (e *Engine) spawn(l sqlstore.Lease) {
 
 // work takes steps until none is left, or Close has begun.
 func (e *Engine) work(l sqlstore.Lease) (bool, error) {
+	parent := e.ctx
+	if l.Kind == sqlstore.TurnLease {
+		var end func()
+		parent, end = e.spans.Turn(parent, l.ID)
+		defer end()
+	}
 	next, done, err := e.save(l, func(*unit) (step, error) { return nil, nil })
 	for next != nil && err == nil {
-		ctx, cancel := context.WithCancel(e.ctx)
+		ctx, cancel := context.WithCancel(parent)
 		found := next(ctx)
 		next, done, err = e.save(l, found)
 
@@ -66,7 +72,7 @@ func (e *Engine) work(l sqlstore.Lease) (bool, error) {
 			// the lease lapses would never end.
 			next, done, err = e.save(l, abandon(l.ID, err))
 		}
-		for try := 1; l.Kind == sqlstore.WriteLease && unsaved(err) && try < saveTries && pause(e.ctx, time.Second); try++ {
+		for try := 1; l.Kind == sqlstore.WriteLease && unsaved(err) && try < saveTries && sleep(e.ctx, time.Second); try++ {
 			// Only this process knows the outcome.
 			next, done, err = e.save(l, found)
 		}
@@ -77,7 +83,7 @@ func (e *Engine) work(l sqlstore.Lease) (bool, error) {
 
 func unsaved(err error) bool { return err != nil && !errors.Is(err, sqlstore.ErrLeaseLost) }
 
-func pause(ctx context.Context, d time.Duration) bool {
+func sleep(ctx context.Context, d time.Duration) bool {
 	select {
 	case <-time.After(d):
 		return true

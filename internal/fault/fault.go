@@ -5,6 +5,7 @@ package fault
 import (
 	"errors"
 	"fmt"
+	"time"
 )
 
 // The kinds.
@@ -14,7 +15,14 @@ var (
 	ErrConflict    = errors.New("conflict")
 	ErrInvalid     = errors.New("invalid input")
 	ErrUnavailable = errors.New("unavailable")
+
+	ErrTooLarge = fmt.Errorf("%w: too large", ErrInvalid)
 )
+
+// A RateLimit says that a customer must wait before they send more.
+type RateLimit struct{ RetryAfter time.Duration }
+
+func (e *RateLimit) Error() string { return "too many messages" }
 
 // New returns an error of a kind, whose words are safe to show to the caller.
 func New(kind error, format string, args ...any) error {

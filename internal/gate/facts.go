@@ -3,7 +3,7 @@ package gate
 import (
 	"encoding/json"
 	"fmt"
-	"math"
+	"math/big"
 	"strings"
 
 	"github.com/okaygate/okaygate/internal/action"
@@ -12,25 +12,28 @@ import (
 
 // totals returns what this call adds to each total, and each total with it:
 // the sum over open actions of any age and those that succeeded in its window.
-func (k *Check) totals(l Ledger, counts func(*action.Action) bool) (amounts, totals map[string]int64, err error) {
-	amounts, totals = map[string]int64{}, map[string]int64{}
+func (k *Check) totals(l Ledger, counts func(*action.Action) bool) (amounts map[string]json.Number, totals map[string]*big.Rat, err error) {
+	amounts, totals = map[string]json.Number{}, map[string]*big.Rat{}
 	for _, total := range k.tool.Write.Totals {
-		sum, err := evaluate(l, total.Amount, k.request)
-		if err == nil && sum < 0 {
-			// It would make room under a limit for other calls.
-			err = fmt.Errorf("the amount %d is negative", sum)
-		}
+		amount, err := evaluate(l, total.Amount, k.request)
 		if err != nil {
 			return nil, nil, fmt.Errorf("total %s: %w", total.Name, err)
 		}
-		amounts[total.Name] = sum
+		places, finite := amount.FloatPrec()
+		if amount.Sign() < 0 || !finite {
+			// A negative one would make room under a limit for other calls.
+			return nil, nil, fmt.Errorf("total %s: the amount is negative, or is no decimal", total.Name)
+		}
+		sum := new(big.Rat).Set(amount)
 		for _, past := range l.Actions {
 			recent := past.State == action.Succeeded && l.Now.Sub(past.MovedAt) < total.Window
 			if (past.State.Open() || recent) && counts(past) {
-				sum += min(past.Amounts[total.Name], math.MaxInt64-sum) // it must not wrap round
+				if added, ok := new(big.Rat).SetString(string(past.Amounts[total.Name])); ok {
+					sum.Add(sum, added)
+				}
 			}
 		}
-		totals[total.Name] = sum
+		amounts[total.Name], totals[total.Name] = json.Number(amount.FloatString(places)), sum
 	}
 	return amounts, totals, nil
 }
@@ -61,7 +64,9 @@ func watch(subject json.RawMessage, paths []string) map[string]json.RawMessage {
 	}
 	watched := make(map[string]json.RawMessage, len(paths))
 	for _, path := range paths {
-		watched[path] = pick(subject, strings.Split(path, "."))
+		if watched[path] = subject; path != WholeSubject {
+			watched[path] = pick(subject, strings.Split(path, "."))
+		}
 	}
 	return watched
 }

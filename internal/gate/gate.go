@@ -7,16 +7,13 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"time"
 
 	"github.com/okaygate/okaygate/internal/action"
 	"github.com/okaygate/okaygate/internal/canon"
 	"github.com/okaygate/okaygate/internal/fault"
 	"github.com/okaygate/okaygate/internal/identity"
 )
-
-// notYours is said alike of a record that is missing and of one that is
-// someone else's, so that nobody can learn which.
-const notYours = "No such record was found for this customer, or this is not allowed for them."
 
 // A Check is one call's passage through its tool's gate. Its fields record how
 // far it got.
@@ -41,9 +38,14 @@ func (t *Tool) Read(ctx context.Context, c identity.Customer, arguments []byte) 
 	}
 	result, err := guard(ctx, t.Timeout, t.Run, k.request)
 	failure, said := errors.AsType[*Failure](err)
+	stop, stopped := errors.AsType[*Stop](err)
 	switch {
 	case errors.Is(err, fault.ErrNotFound), said && t.ByResult: // its words may be about someone else's record
-		return k.stop(Denied, notYours, nil), ""
+		k.Stop = NotYours(nil)
+		return k, ""
+	case stopped:
+		k.Stop = stop
+		return k, ""
 	case said:
 		return k.stop(Failed, cmp.Or(failure.Words, "The tool failed."), nil), ""
 	case err != nil:
@@ -53,7 +55,7 @@ func (t *Tool) Read(ctx context.Context, c identity.Customer, arguments []byte) 
 	if t.ByResult && !k.authorize(ctx) {
 		return k, ""
 	}
-	text, err := render(result)
+	text, err := t.render(result)
 	if err != nil {
 		return k.stop(Failed, "The result is too large or can't be shown. Ask for less.", err), ""
 	}
@@ -64,22 +66,26 @@ func (t *Tool) Read(ctx context.Context, c identity.Customer, arguments []byte) 
 // part of a check that may be slow, and so is done outside the customer's lock.
 func (t *Tool) Inspect(ctx context.Context, c identity.Customer, arguments []byte) *Check {
 	k := t.validate(c, arguments)
-	if k.Stop == nil && k.fetchSubject(ctx) {
-		k.authorize(ctx)
+	if k.Stop == nil && k.fetchSubject(ctx) && k.authorize(ctx) {
+		k.vet(ctx)
 	}
 	return k
 }
 
 func (t *Tool) validate(c identity.Customer, arguments []byte) *Check {
 	k := &Check{tool: t}
-	canonical, err := t.Input.Validate(arguments)
+	var canonical json.RawMessage
+	err := canon.CheckDepth(arguments, t.Policy.MaxDepth)
+	if err == nil {
+		canonical, err = t.Input.Validate(arguments)
+	}
 	if err == nil {
 		k.meaning, err = t.Meaning(canonical)
 	}
 	if err != nil {
 		return k.stop(Invalid, fmt.Sprintf("The arguments are invalid: %v.", err), nil)
 	}
-	k.Arguments, k.request = canonical, Request{Customer: c, Arguments: canonical}
+	k.Arguments, k.request = canonical, Request{Customer: c, Arguments: canonical, Now: time.Now().UTC()}
 	return k
 }
 
@@ -94,15 +100,16 @@ func (k *Check) fetchSubject(ctx context.Context) bool {
 		json  json.RawMessage
 	}
 	subject, err := guard(ctx, k.tool.Timeout, func(ctx context.Context, r Request) (s found, err error) {
-		s.id = w.SubjectID(r)
-		if s.value, err = w.Subject(ctx, s.id); err == nil {
+		if s.id, s.value, err = w.Subject(ctx, r); err == nil {
 			s.json, err = canon.Marshal(s.value)
 		}
 		return s, err
 	}, k.request)
-	switch {
+	switch stop, stopped := errors.AsType[*Stop](err); {
 	case errors.Is(err, fault.ErrNotFound), err == nil && string(subject.json) == "null":
-		k.stop(Denied, notYours, nil)
+		k.Stop = NotYours(nil)
+	case stopped:
+		k.Stop = stop
 	case err != nil:
 		k.stop(Failed, "The record could not be checked just now, so nothing was done.", err)
 	default:
@@ -115,9 +122,25 @@ func (k *Check) authorize(ctx context.Context) bool {
 	yes, err := guard(ctx, k.tool.Timeout, k.tool.Authorize, k.request)
 	k.Authorized = yes && err == nil
 	if !k.Authorized {
-		k.stop(Denied, notYours, err)
+		k.Stop = NotYours(err)
 	}
 	return k.Authorized
+}
+
+func (k *Check) vet(ctx context.Context) {
+	vet := k.tool.Write.Vet
+	if vet == nil {
+		return
+	}
+	flaw, err := guard(ctx, k.tool.Timeout, func(_ context.Context, r Request) (error, error) { return vet(r), nil }, k.request)
+	switch stop, stopped := errors.AsType[*Stop](flaw); {
+	case err != nil:
+		k.stop(Failed, safeWords(err), err)
+	case stopped:
+		k.Stop = stop
+	case flaw != nil:
+		k.stop(Invalid, fmt.Sprintf("The arguments are invalid: %v.", flaw), nil)
+	}
 }
 
 func (k *Check) stop(kind StopKind, words string, cause error) *Check {
@@ -133,21 +156,29 @@ func (t *Tool) Execute(ctx context.Context, a *action.Action, log *slog.Logger) 
 		log.Error("a write was refused, since it is not stored as running", "state", a.State)
 		return action.Unknown, action.Outcome{}
 	}
+	request := Request{Customer: a.Customer, Arguments: a.Arguments, Now: a.MovedAt, Action: a.ID}
+	if a.Subject != nil {
+		request.Subject = a.Subject
+	}
 	result, err := guard(ctx, t.Timeout, func(ctx context.Context, r Request) (any, error) {
 		result, err := t.Run(ctx, r)
 		if err == nil && ctx.Err() != nil {
 			log.Warn("a write succeeded after its time-out") // for whoever resolves it
 		}
 		return result, err
-	}, Request{Customer: a.Customer, Arguments: a.Arguments, Action: a.ID})
+	}, request)
 	if failure, said := errors.AsType[*Failure](err); said {
 		return action.Failed, action.Outcome{Reason: failure.Words}
+	}
+	if stop, stopped := errors.AsType[*Stop](err); stopped {
+		log.Error("a write failed", "error", err)
+		return action.Failed, action.Outcome{Reason: stop.Words}
 	}
 	if err != nil {
 		log.Error("a write's outcome is uncertain", "error", err)
 		return action.Unknown, action.Outcome{}
 	}
-	text, err := render(result)
+	text, err := t.render(result)
 	if err != nil {
 		log.Error("a write's result can't be shown", "error", err)
 		text = "It succeeded, but its result is too large or can't be shown."

@@ -12,10 +12,6 @@ import (
 )
 
 const (
-	// maxResult is the most of a result that the model is shown. More is an
-	// error, because a silent cut could change its meaning.
-	maxResult = 64 << 10
-
 	// These bound the functions that run under the customer's lock: each one,
 	// and all of a transaction's. On SQLite every writer waits for that lock,
 	// so they must end well within a lease.
@@ -60,10 +56,10 @@ func guard[T any](ctx context.Context, timeout time.Duration, f func(context.Con
 }
 
 // evaluate is guard for a function that only computes.
-func evaluate[T any](l Ledger, f func(Request) T, r Request) (T, error) {
+func evaluate[T any](l Ledger, f func(Request) (T, error), r Request) (T, error) {
 	ctx, cancel := context.WithDeadline(context.Background(), l.Locked.Add(lockBudget))
 	defer cancel()
-	return guard(ctx, evaluateTimeout, func(_ context.Context, r Request) (T, error) { return f(r), nil }, r)
+	return guard(ctx, evaluateTimeout, func(_ context.Context, r Request) (T, error) { return f(r) }, r)
 }
 
 // safeWords tells of an error without repeating any of it.
@@ -76,7 +72,10 @@ func safeWords(err error) string {
 
 // render returns a result as the model gets it: a string as it is, and
 // anything else as JSON.
-func render(result any) (string, error) {
+func (t *Tool) render(result any) (string, error) {
+	if shown, ok := result.(Shown); ok {
+		result = string(shown.ForModel())
+	}
 	text, isText := result.(string)
 	if !isText {
 		// A result's own MarshalJSON is a user's function too.
@@ -92,8 +91,8 @@ func render(result any) (string, error) {
 			return "", err
 		}
 	}
-	if len(text) > maxResult {
-		return "", fmt.Errorf("the result has %d bytes; the limit is %d", len(text), maxResult)
+	if len(text) > t.Policy.MaxResult {
+		return "", fmt.Errorf("the result has %d bytes; the limit is %d", len(text), t.Policy.MaxResult)
 	}
 	return strings.ToValidUTF8(text, "\uFFFD"), nil
 }

@@ -53,6 +53,7 @@ func (k *Check) rule(l Ledger, counts func(*action.Action) bool) action.Terms {
 	}
 	var rule Rule
 	var err error
+	k.request.Now = l.Now
 	terms.Amounts, k.request.Totals, err = k.totals(l, counts)
 	if err == nil && w.Rules != nil {
 		rule, err = evaluate(l, w.Rules, k.request)
@@ -69,6 +70,10 @@ func (k *Check) rule(l Ledger, counts func(*action.Action) bool) action.Terms {
 		k.stop(Denied, cmp.Or(rule.Reason, "The rules do not allow it."), nil)
 	default:
 		terms.Need = rule.need()
+	}
+
+	if k.tool.Policy.ReviewAll && terms.Need.Quorum == 0 {
+		terms.Need.Quorum, terms.Need.Why = 1, sentences(terms.Need.Why, "The agent is set to have every write reviewed.")
 	}
 
 	// A write that may have taken effect may not show in the subject yet.

@@ -6,11 +6,34 @@ package gate
 import (
 	"context"
 	"encoding/json"
+	"errors"
+	"math/big"
+	"regexp"
 	"time"
 
 	"github.com/okaygate/okaygate/internal/identity"
 	"github.com/okaygate/okaygate/internal/schema"
 )
+
+// What a gate has unless it says otherwise.
+const (
+	DefaultReadTimeout  = 3 * time.Second
+	DefaultWriteTimeout = 30 * time.Second
+	DefaultExpires      = 72 * time.Hour
+)
+
+// HandOver is the name of the built-in tool.
+const HandOver = "hand_over"
+
+var toolName = regexp.MustCompile(`^[a-zA-Z0-9_-]{1,64}$`)
+
+// CheckName reports what keeps a name from being a tool's.
+func CheckName(name string) error {
+	if !toolName.MatchString(name) {
+		return errors.New("a name has 1 to 64 letters, digits, _ or -")
+	}
+	return nil
+}
 
 // A Tool is a function and its gate, with their types erased.
 type Tool struct {
@@ -31,35 +54,78 @@ type Tool struct {
 
 	// Write is nil for a read.
 	Write *Write
+
+	// Policy is set by the engine, on its own copy of the tool.
+	Policy Policy
 }
+
+// A Policy is what an agent asks of all its tools alike.
+type Policy struct {
+	MaxDepth int // of the arguments
+
+	// MaxResult is the most bytes of a result that the model is shown. More is
+	// an error, because a silent cut could change its meaning.
+	MaxResult int
+
+	ReviewAll bool
+}
+
+// Sealed is a tool, or the reason that there is none. It has no exported field
+// or method, so that the root package can offer it without offering the gate.
+type Sealed struct {
+	tool *Tool
+	err  error
+}
+
+// Seal wraps a tool.
+func Seal(t *Tool, err error) Sealed { return Sealed{t, err} }
+
+// Unseal unwraps one.
+func Unseal(s Sealed) (*Tool, error) { return s.tool, s.err }
 
 // A Write is what only the gate of a write has. Each function may be nil.
 type Write struct {
-	SubjectID  func(Request) string
-	Subject    func(ctx context.Context, id string) (any, error)
-	Watch      []string
+	Subject func(context.Context, Request) (id string, subject any, err error)
+	Watch   []string // dotted paths, or WholeSubject
+
+	// Vet says why Run could not even try an authorized request, so that nobody
+	// is asked to approve it. The model reads the error.
+	Vet func(Request) error
+
 	Totals     []Total
-	Rules      func(Request) Rule
-	Summary    func(Request) string
+	Rules      func(Request) (Rule, error)
+	Summary    func(Request) (string, error)
 	Expires    time.Duration
 	Idempotent bool
 }
+
+// WholeSubject, as a path to watch, stands for every field.
+const WholeSubject = "*"
 
 // A Total sums an amount over a customer's recent actions.
 type Total struct {
 	Name   string
 	Window time.Duration
-	Amount func(Request) int64
+	Amount func(Request) (*big.Rat, error) // a finite decimal
 }
 
-// A Request is what a user's function is given.
+// A Request is what a user's function is given. When a write runs, Subject is
+// the stored json.RawMessage and Now is when it started, so that every try is
+// given the same.
 type Request struct {
 	Customer  identity.Customer
 	Arguments json.RawMessage // canonical
 	Subject   any
-	Totals    map[string]int64
+	Totals    map[string]*big.Rat
+	Now       time.Time
 	Action    string // set when a write runs
 }
+
+// Text is a result as the model gets it.
+type Text string
+
+// A Shown is a result of which the model may see less than the gate does.
+type Shown interface{ ForModel() Text }
 
 // A Verdict is what a rule says of a write.
 type Verdict string
@@ -86,11 +152,25 @@ type Failure struct{ Words string }
 
 func (f *Failure) Error() string { return f.Words }
 
-// A Stop is why a call goes no further.
+// A Stop is why a call goes no further. A tool or a subject's fetch may return
+// one as its error; from a write, it says that there was no effect.
 type Stop struct {
 	Kind  StopKind
 	Words string // safe for the model and the customer
 	Cause error  // for the log only; may be nil
+}
+
+func (s *Stop) Error() string {
+	if s.Cause == nil {
+		return s.Words
+	}
+	return s.Words + " (" + s.Cause.Error() + ")"
+}
+
+// NotYours is said alike of a record that is missing and of one that is
+// someone else's, so that nobody can learn which.
+func NotYours(cause error) *Stop {
+	return &Stop{Kind: Denied, Words: "No such record was found for this customer, or this is not allowed for them.", Cause: cause}
 }
 
 // A StopKind sorts Stops by who can mend them.

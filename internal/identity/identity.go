@@ -45,12 +45,19 @@ func (c Customer) Sees(customerID string) bool { return c.ID == customerID }
 
 // A Reviewer is a named member of staff.
 type Reviewer struct {
-	Name  string
-	Roles []string
+	Name  string   `json:"name"`
+	Roles []string `json:"roles,omitempty"`
 }
 
 // Validate reports what keeps the reviewer from being recorded.
-func (r Reviewer) Validate() error { return validName("the reviewer's name", r.Name) }
+func (r Reviewer) Validate() error {
+	for _, role := range r.Roles {
+		if err := validName("a role", role); err != nil {
+			return err
+		}
+	}
+	return validName("the reviewer's name", r.Name)
+}
 
 // Sees is true of every record.
 func (Reviewer) Sees(string) bool { return true }

@@ -12,6 +12,9 @@ type Client interface {
 	// Reply returns a [*Error] if it gets none, or the error of ctx if that
 	// ends. The Reply's Attempts are set even then.
 	Reply(ctx context.Context, req Request, live Listener) (Reply, error)
+
+	// Name is the model that it asks for.
+	Name() string
 }
 
 // A Listener hears a reply's text as it arrives.
@@ -69,6 +72,7 @@ type Attempt struct {
 	StopReason string `json:"stop_reason,omitzero"`
 	Usage      Usage  `json:"usage"`
 	Discarded  bool   `json:"discarded,omitzero"`
+	Mismatch   bool   `json:"mismatch,omitzero"` // its stop reason and its blocks disagree on whether it calls a tool
 }
 
 // Usage counts tokens, under the API's names.
@@ -78,3 +82,6 @@ type Usage struct {
 	CacheRead  int64 `json:"cache_read_input_tokens,omitzero"`
 	Output     int64 `json:"output_tokens"`
 }
+
+// Prompt is the size of the input, cached or not.
+func (u Usage) Prompt() int64 { return u.Input + u.CacheWrite + u.CacheRead }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/okaygate/okaygate/internal/identity"
 	"github.com/okaygate/okaygate/internal/model"
+	"github.com/okaygate/okaygate/internal/price"
 )
 
 // NewID returns a random ID that sorts after those made before it.
@@ -43,6 +44,7 @@ type Conversation struct {
 	Prompt      string            `json:"prompt"` // by hash
 	Preamble    string            `json:"preamble"`
 	Concessions model.Concessions `json:"concessions,omitzero"`
+	Cost        price.Cost        `json:"cost,omitzero"` // of every attempt, at the prices of its day
 
 	LastEvent int64 `json:"last_event"`
 	LastShown int64 `json:"last_shown"`        // the last event of a kind that viewers see
@@ -64,7 +66,7 @@ type Conversation struct {
 // Human says that a person has the conversation, or has been asked to take it.
 type Human struct {
 	Reviewer string `json:"reviewer,omitzero"` // empty until someone takes over
-	Reason   string `json:"reason,omitzero"`   // the model's, if it handed over
+	Reason   string `json:"reason,omitzero"`   // why it was handed over, if it was
 }
 
 // Silent reports whether the model must say and start nothing.

@@ -1,6 +1,7 @@
 package sqlstore
 
 import (
+	"database/sql"
 	"fmt"
 	"time"
 
@@ -56,7 +57,30 @@ func (t *Tx) RecentActions(conversation string, since time.Time) ([]*action.Acti
 }
 
 // DueActions lists those whose wait has run out or whose retry has come.
-func (t *Tx) DueActions(limit int) ([]Due, error) { return t.due("actions", limit) }
+// While writes are paused, it leaves out those that only wait to run.
+func (t *Tx) DueActions(limit int) ([]Due, error) {
+	pause, err := t.Pause()
+	if err != nil {
+		return nil, err
+	}
+	if pause.Paused {
+		return t.due("actions", limit, `state NOT IN ('approved', 'running')`)
+	}
+	return t.due("actions", limit)
+}
+
+// CountOpenActions counts them by state, for all customers.
+func (t *Tx) CountOpenActions() (map[action.State]int64, error) {
+	counts := map[action.State]int64{action.AwaitingCustomer: 0, action.AwaitingReview: 0, action.Approved: 0, action.Running: 0, action.Unknown: 0}
+	_, err := scan(t, func(rows *sql.Rows, state *action.State) error {
+		var n int64
+		err := rows.Scan(state, &n)
+		counts[*state] = n
+		return err
+	}, `SELECT state, COUNT(*) FROM actions
+		WHERE state IN ('awaiting_customer', 'awaiting_review', 'approved', 'running', 'unknown') GROUP BY state`)
+	return counts, err
+}
 
 // SaveAction stores a new action, or changes one that this transaction read.
 // The change is a compare-and-set on state and digest.

@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/riverqueue/river"
+
+	"github.com/okaygate/okaygate/internal/telemetry"
 )
 
 const sweepInterval = 2 * time.Second
@@ -27,7 +29,7 @@ func (s *Store) StartJobs(log *slog.Logger, sweep func(context.Context)) (stop f
 		return nil
 	}))
 	client, err := river.NewClient(s.db.River, &river.Config{
-		Logger:  warnings(log),
+		Logger:  telemetry.WarningsOnly(log),
 		Workers: workers,
 		Queues:  map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: 1}},
 		PeriodicJobs: []*river.PeriodicJob{river.NewPeriodicJob(river.PeriodicInterval(sweepInterval),
@@ -47,21 +49,4 @@ func (s *Store) StartJobs(log *slog.Logger, sweep func(context.Context)) (stop f
 		return nil, err
 	}
 	return func() error { return client.Stop(context.Background()) }, nil
-}
-
-// warnings keeps River's routine chatter out of the program's log.
-func warnings(log *slog.Logger) *slog.Logger { return slog.New(warningHandler{log.Handler()}) }
-
-type warningHandler struct{ slog.Handler }
-
-func (h warningHandler) Enabled(ctx context.Context, level slog.Level) bool {
-	return level >= slog.LevelWarn && h.Handler.Enabled(ctx, level)
-}
-
-func (h warningHandler) WithAttrs(attrs []slog.Attr) slog.Handler {
-	return warningHandler{h.Handler.WithAttrs(attrs)}
-}
-
-func (h warningHandler) WithGroup(name string) slog.Handler {
-	return warningHandler{h.Handler.WithGroup(name)}
 }

@@ -44,6 +44,13 @@ func (t *Tx) Acquire(kind LeaseKind, id string, alive Lease) (Lease, bool) {
 		string(kind), id, l.Customer, l.token, millis(t.Now.Add(LeaseTime)), millis(t.Now), alive.token) == 1
 }
 
+// Offer records that there is work, without taking it. Its holder or the next
+// sweep does.
+func (t *Tx) Offer(kind LeaseKind, id string) {
+	t.exec(`INSERT INTO leases (kind, id, customer, token, expires_at) VALUES ($1, $2, $3, $4, $5) ON CONFLICT (kind, id) DO NOTHING`,
+		string(kind), id, t.Customer, rand.Text(), millis(t.Now))
+}
+
 // Keep returns [ErrLeaseLost] if another worker has taken the lease. If it has
 // only lapsed, Keep puts it back in force and says so.
 func (t *Tx) Keep(l Lease) (lapsed bool, err error) {

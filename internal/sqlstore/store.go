@@ -15,6 +15,8 @@ import (
 	"github.com/pressly/goose/v3"
 	"github.com/riverqueue/river/riverdriver"
 	"github.com/riverqueue/river/rivermigrate"
+
+	"github.com/okaygate/okaygate/internal/telemetry"
 )
 
 //go:embed migrations/*.sql
@@ -85,7 +87,7 @@ func (s *Store) migrate(ctx context.Context, log *slog.Logger) error {
 	if _, err := ours.Up(ctx); err != nil {
 		return err
 	}
-	rivers, err := rivermigrate.New(s.db.River, &rivermigrate.Config{Logger: warnings(log)})
+	rivers, err := rivermigrate.New(s.db.River, &rivermigrate.Config{Logger: telemetry.WarningsOnly(log)})
 	if err != nil {
 		return err
 	}

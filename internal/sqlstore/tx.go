@@ -142,7 +142,8 @@ func millis(t time.Time) sql.NullInt64 {
 // A Due names a record whose deadline has come.
 type Due struct{ ID, Customer string }
 
-func (t *Tx) due(table string, limit int) ([]Due, error) {
+func (t *Tx) due(table string, limit int, conditions ...string) ([]Due, error) {
+	where := strings.Join(append(conditions, "due_at <= $1"), " AND ")
 	return scan(t, func(rows *sql.Rows, d *Due) error { return rows.Scan(&d.ID, &d.Customer) },
-		"SELECT id, customer FROM "+table+" WHERE due_at <= $1 ORDER BY due_at LIMIT $2", millis(t.Now), limit)
+		"SELECT id, customer FROM "+table+" WHERE "+where+" ORDER BY due_at LIMIT $2", millis(t.Now), limit)
 }

@@ -53,7 +53,7 @@ func (b Block) JSON() ([]byte, error) {
 
 // maxDepth is far above what a gate accepts, and far below what JSON parsers
 // do. A block that they refuse would spoil every later request.
-const maxDepth = 100
+const maxDepth = 600
 
 func tooDeep(raw []byte) bool {
 	dec := jsontext.NewDecoder(bytes.NewBuffer(raw), lax)

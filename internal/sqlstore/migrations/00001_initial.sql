@@ -68,3 +68,36 @@ CREATE TABLE leases (
     expires_at BIGINT NOT NULL,
     PRIMARY KEY (kind, id)
 );
+
+-- One row for each message from a person, to count them and to know a repeat.
+CREATE TABLE sends (
+    conversation TEXT NOT NULL,
+    seq          BIGINT NOT NULL, -- the message's event
+    customer     TEXT,            -- null for staff, who have no rate limit
+    key_hash     TEXT,            -- of the sender and their idempotency key
+    at           BIGINT NOT NULL,
+    PRIMARY KEY (conversation, seq)
+);
+CREATE INDEX sends_by_customer ON sends (customer, at);
+CREATE UNIQUE INDEX sends_by_key ON sends (conversation, key_hash) WHERE key_hash IS NOT NULL;
+
+CREATE TABLE reviewers (
+    name       TEXT NOT NULL PRIMARY KEY, -- case-folded
+    token_hash TEXT NOT NULL UNIQUE,
+    data       TEXT NOT NULL
+);
+
+-- Every throw of the switch that pauses writes. The last one holds.
+CREATE TABLE pauses (
+    seq  BIGINT NOT NULL PRIMARY KEY,
+    data TEXT NOT NULL
+);
+
+-- What the model cost on a day (UTC), in billionths of a dollar. A day has
+-- several rows, so that conversations don't all queue for one.
+CREATE TABLE spending (
+    day   TEXT NOT NULL,
+    shard BIGINT NOT NULL,
+    cost  BIGINT NOT NULL,
+    PRIMARY KEY (day, shard)
+);

@@ -1,0 +1,147 @@
+package okaygate
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"log/slog"
+	"math"
+	"slices"
+
+	"go.opentelemetry.io/otel/metric"
+	nometrics "go.opentelemetry.io/otel/metric/noop"
+	"go.opentelemetry.io/otel/trace"
+	notraces "go.opentelemetry.io/otel/trace/noop"
+
+	"github.com/okaygate/okaygate/internal/engine"
+	"github.com/okaygate/okaygate/internal/gate"
+	"github.com/okaygate/okaygate/internal/model"
+	"github.com/okaygate/okaygate/internal/price"
+	"github.com/okaygate/okaygate/internal/sqlstore"
+	"github.com/okaygate/okaygate/internal/telemetry"
+)
+
+// A Model answers for an agent. Get one from package claude, or from package
+// claudetest in a test.
+type Model interface{ model.Client }
+
+// A Store says where an agent keeps its record. Get one from package sqlite.
+type Store sqlstore.Source
+
+// Config is what an [Agent] is made from. Model and Store are required.
+//
+// A conversation keeps the instructions and tool definitions that it started
+// with. The gates, the functions and the model are always today's.
+type Config struct {
+	Model Model
+	Store Store
+	Tools []Tool
+
+	// Instructions tell the model about your business. They follow okaygate's
+	// own, which say to act only for the verified customer and never to claim
+	// a success without its result.
+	Instructions string
+
+	// MaxSteps limits the model's replies in one turn. It defaults to 20.
+	MaxSteps int
+
+	Limits Limits
+
+	// ReviewAll sends every write that the rules do not deny to a reviewer,
+	// after the customer's confirmation if they ask for one.
+	ReviewAll bool
+
+	// Prices add to and replace the built-in list prices, by model. A name
+	// stands for every model whose name contains it.
+	Prices map[string]Price
+	Spend  SpendCaps
+
+	// Passive makes an agent that stores input but never asks the model or runs
+	// a write, and so needs no Model. Another agent on the store takes that
+	// work up within seconds. It is for short-lived staff tools.
+	Passive bool
+
+	// Logger gets a line for each turn, call and move of an action, and the
+	// errors that customers and the model are not told. It is given no
+	// message's text. The default is [slog.Default], for warnings and errors only.
+	Logger *slog.Logger
+
+	// Without these there are no metrics and no spans.
+	MeterProvider  metric.MeterProvider
+	TracerProvider trace.TracerProvider
+}
+
+// Limits bound what people and the model can ask of an agent. A zero field has
+// its default.
+type Limits struct {
+	MessageChars      int // in a message, a reason or a note: 32,000
+	MessagesPerMinute int // from one customer, in all their conversations: 60
+	CallsPerReply     int // a reply with more has none of them run: 50
+	JSONDepth         int // of a call's arguments: 64, and 500 at most
+	ResultBytes       int // shown to the model; more is an error, never a cut: 64 KiB
+}
+
+// A Price is in US dollars for a million tokens.
+type Price struct {
+	Input, Output float64
+
+	// These default to 1.25 times Input, and a tenth of it.
+	CacheWrite, CacheRead float64
+}
+
+// SpendCaps limit what the model may cost, in US dollars. Once one is reached,
+// a conversation that needs the model is handed to a person instead. Replies
+// under way are finished, and can take the cost past it. Zero is no cap.
+type SpendCaps struct {
+	Conversation float64
+	Day          float64 // from midnight UTC, for all agents on the store
+}
+
+const maxJSONDepth = 500
+
+// engine checks the config, and fills in its defaults.
+func (cfg Config) engine() (engine.Config, error) {
+	l := cfg.Limits
+	ec := engine.Config{
+		Model: cfg.Model, Store: sqlstore.Source(cfg.Store), Instructions: cfg.Instructions, Passive: cfg.Passive,
+		Policy: gate.Policy{MaxDepth: cmp.Or(l.JSONDepth, 64), MaxResult: cmp.Or(l.ResultBytes, 64<<10), ReviewAll: cfg.ReviewAll},
+		Limits: engine.Limits{
+			Steps: cmp.Or(cfg.MaxSteps, 20), Calls: cmp.Or(l.CallsPerReply, 50),
+			MessageChars: cmp.Or(l.MessageChars, 32_000), MessagesPerMinute: cmp.Or(l.MessagesPerMinute, 60),
+		},
+		Caps:  engine.Caps{Conversation: price.Dollars(cfg.Spend.Conversation), Day: price.Dollars(cfg.Spend.Day)},
+		Log:   cmp.Or(cfg.Logger, telemetry.WarningsOnly(slog.Default())),
+		Spans: telemetry.NewSpans(cmp.Or[trace.TracerProvider](cfg.TracerProvider, notraces.NewTracerProvider())),
+	}
+	var err error
+	ec.Metrics, err = telemetry.NewMetrics(cmp.Or[metric.MeterProvider](cfg.MeterProvider, nometrics.NewMeterProvider()))
+	errs := []error{err}
+	refuse := func(wrong bool, format string, args ...any) {
+		if wrong {
+			errs = append(errs, fmt.Errorf(format, args...))
+		}
+	}
+	refuse(cfg.Model == nil && !cfg.Passive, "no model is set; use claude.New")
+	refuse(cfg.MaxSteps < 0, "MaxSteps is negative")
+	refuse(min(l.MessageChars, l.MessagesPerMinute, l.CallsPerReply, l.JSONDepth, l.ResultBytes) < 0, "one of the Limits is negative")
+	refuse(l.JSONDepth > maxJSONDepth, "Limits.JSONDepth is %d; the most is %d", l.JSONDepth, maxJSONDepth)
+	refuse(!amounts(cfg.Spend.Conversation, cfg.Spend.Day), "a cap in Spend is negative or not finite")
+
+	rates := map[string]price.Rate{}
+	for name, p := range cfg.Prices {
+		refuse(name == "" || !amounts(p.Input, p.Output, p.CacheWrite, p.CacheRead), "Prices[%q] needs a model's name, and no negative amount", name)
+		rates[name] = price.Rate(p)
+	}
+	ec.Prices = price.NewTable(rates)
+
+	for i, sealed := range cfg.Tools {
+		t, err := gate.Unseal(gate.Sealed(sealed))
+		refuse(t == nil && err == nil, "the tool at index %d was not made by NewTool", i)
+		ec.Tools, errs = append(ec.Tools, t), append(errs, err)
+	}
+	return ec, errors.Join(errs...)
+}
+
+func amounts(dollars ...float64) bool {
+	return !slices.ContainsFunc(dollars, func(d float64) bool { return d < 0 || math.IsNaN(d) || math.IsInf(d, 0) })
+}

@@ -1,0 +1,52 @@
+package engine
+
+import (
+	"context"
+
+	"github.com/okaygate/okaygate/internal/action"
+	"github.com/okaygate/okaygate/internal/identity"
+	"github.com/okaygate/okaygate/internal/record"
+	"github.com/okaygate/okaygate/internal/sqlstore"
+)
+
+// Pause reads the switch that holds all writes.
+func (e *Engine) Pause(ctx context.Context) (p record.Pause, err error) {
+	err = e.view(ctx, func(tx *sqlstore.Tx) error {
+		p, err = tx.Pause()
+		return err
+	})
+	return p, err
+}
+
+// SetPause throws that switch. The sweep takes up what was held.
+func (e *Engine) SetPause(ctx context.Context, r identity.Reviewer, paused bool, reason string) (p record.Pause, err error) {
+	if err := r.Validate(); err != nil {
+		return p, err
+	}
+	if err := e.validText("the reason", reason); err != nil {
+		return p, err
+	}
+	err = e.update(ctx, "", func(u *unit) error {
+		p = record.Pause{Paused: paused, By: r.Name, Reason: reason, At: u.tx.Now}
+		u.tx.SavePause(p)
+		return nil
+	})
+	if err != nil {
+		return record.Pause{}, err
+	}
+	e.log.Info("the pause switch was thrown", "paused", paused, "reviewer", r.Name)
+	if !paused && !e.passive {
+		e.Sweep(ctx)
+	}
+	return p, nil
+}
+
+// hold keeps a write back if writes are paused, and reports whether they are.
+// It is asked in the very transaction that would let a try begin.
+func (u *unit) hold(a *action.Action) (bool, error) {
+	p, err := u.tx.Pause()
+	if !p.Paused || !a.RetryAt.IsZero() {
+		return p.Paused, err
+	}
+	return true, u.change(a, func() error { a.Hold(u.tx.Now); return nil })
+}

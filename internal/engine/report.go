@@ -1,0 +1,48 @@
+package engine
+
+import (
+	"context"
+	"errors"
+
+	"github.com/okaygate/okaygate/internal/action"
+	"github.com/okaygate/okaygate/internal/record"
+	"github.com/okaygate/okaygate/internal/sqlstore"
+	"github.com/okaygate/okaygate/internal/telemetry"
+)
+
+// This file tells the log and the metrics what a unit did, once it has committed.
+
+func (u *unit) reportTurn(c *record.Conversation, result record.Result) {
+	u.after = append(u.after, func() {
+		u.metrics.Turn(result.Status)
+		u.log.Info("a turn ended", "conversation", c.ID, "status", result.Status, "cost_usd", c.Cost.Dollars())
+	})
+}
+
+func (u *unit) reportCall(call *record.Call, status string) {
+	tool := call.Tool
+	if u.tools[tool] == nil {
+		tool = "(unknown)" // the name is the model's own text
+	}
+	u.after = append(u.after, func() {
+		u.metrics.Call(tool, status)
+		u.log.Info("a call was judged", "conversation", call.Conversation, "id", call.ID, "tool", tool, "status", status)
+	})
+}
+
+func (u *unit) reportMove(was, is action.Action) {
+	u.after = append(u.after, func() {
+		u.metrics.Moved(is.Tool, was.State, is.State, is.MovedAt.Sub(was.MovedAt))
+		u.log.Info("an action moved", "conversation", is.Conversation, "id", is.ID, "tool", is.Tool, "state", is.State)
+	})
+}
+
+func (e *Engine) standing(ctx context.Context) (s telemetry.Standing, err error) {
+	err = e.view(ctx, func(tx *sqlstore.Tx) error {
+		p, pauseErr := tx.Pause()
+		s.Paused = p.Paused
+		s.Open, err = tx.CountOpenActions()
+		return errors.Join(pauseErr, err)
+	})
+	return s, err
+}

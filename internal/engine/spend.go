@@ -1,0 +1,61 @@
+package engine
+
+import (
+	"cmp"
+
+	"github.com/okaygate/okaygate/internal/model"
+	"github.com/okaygate/okaygate/internal/price"
+	"github.com/okaygate/okaygate/internal/record"
+)
+
+// Caps limit what the model may cost. Zero is no cap.
+type Caps struct{ Conversation, Day price.Cost }
+
+// charge records a request that the API answered, kept or not, and its cost.
+func (u *unit) charge(c *record.Conversation, at model.Attempt) {
+	u.tx.Append(c, record.KindAttempt, at)
+	name := cmp.Or(at.Model, u.model.Name())
+	cost, known := u.prices.Of(name, at.Usage)
+	if !known { // a gateway may answer under a name of its own
+		cost, known = u.prices.Of(u.model.Name(), at.Usage)
+	}
+	if cost > 0 {
+		c.Cost += cost
+		u.tx.Spend(cost)
+	}
+	u.after = append(u.after, func() {
+		u.metrics.Attempt(u.model.Name(), at, cost)
+		if !known {
+			u.unpriced.Do(func() {
+				u.log.Warn("the model has no price, so it is costed as the dearest that has; add it to the prices", "model", name)
+			})
+		}
+	})
+}
+
+// stopAtCap hands a conversation to a person if a cap has been reached. What the
+// model was about to answer is still owed, should it get the conversation back.
+func (u *unit) stopAtCap(c *record.Conversation) (bool, error) {
+	var which string
+	if u.caps.Conversation > 0 && c.Cost >= u.caps.Conversation {
+		which = "conversation"
+	} else if u.caps.Day > 0 {
+		spent, err := u.tx.SpentToday()
+		if err != nil {
+			return false, err
+		}
+		if spent >= u.caps.Day {
+			which = "day"
+		}
+	}
+	if which == "" {
+		return false, nil
+	}
+	c.Human, c.Prompted = &record.Human{Reason: "The spend cap for the " + which + " was reached."}, true
+	u.notify(c, noticeHandedOver, "")
+	u.after = append(u.after, func() {
+		u.metrics.Capped(which)
+		u.log.Warn("a spend cap was reached, so the conversation went to a person", "cap", which, "conversation", c.ID)
+	})
+	return true, nil
+}

@@ -1,0 +1,126 @@
+// Package telemetry reports what an agent does, as OpenTelemetry metrics and
+// spans. Nothing here is given a message's text, or a call's arguments or result.
+package telemetry
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/metric"
+
+	"github.com/okaygate/okaygate/internal/action"
+	"github.com/okaygate/okaygate/internal/model"
+	"github.com/okaygate/okaygate/internal/price"
+)
+
+const scope = "github.com/okaygate/okaygate"
+
+// Metrics counts what this process has committed. Labels come from the config
+// or from fixed sets, so that neither a customer nor the model can multiply them.
+type Metrics struct {
+	meter                                           metric.Meter
+	turns, calls, actions, tokens, mismatches, caps metric.Int64Counter
+	cost                                            metric.Float64Counter
+	waited                                          metric.Float64Histogram
+}
+
+// NewMetrics makes the instruments.
+func NewMetrics(provider metric.MeterProvider) (*Metrics, error) {
+	m := &Metrics{meter: provider.Meter(scope)}
+	var errs []error
+	counter := func(name, description string) metric.Int64Counter {
+		c, err := m.meter.Int64Counter(name, metric.WithDescription(description))
+		errs = append(errs, err)
+		return c
+	}
+	m.turns = counter("okaygate.turns", "Turns that ended, by their result's status.")
+	m.calls = counter("okaygate.calls", "Tool calls that the model made, by what the gate made of them.")
+	m.actions = counter("okaygate.actions", "Times that an action entered a state.")
+	m.tokens = counter("okaygate.tokens", "Tokens, by type: input, cache_write, cache_read or output.")
+	m.mismatches = counter("okaygate.stop_reason_mismatches", "Replies whose stop reason and blocks disagreed on whether they call a tool.")
+	m.caps = counter("okaygate.spend_cap_hand_overs", "Conversations handed to a person at a spend cap.")
+
+	var costErr, waitedErr error
+	m.cost, costErr = m.meter.Float64Counter("okaygate.cost_usd", metric.WithDescription("What the model's replies cost, by the price table."))
+	m.waited, waitedErr = m.meter.Float64Histogram("okaygate.action_wait", metric.WithUnit("s"),
+		metric.WithDescription("How long actions waited for a person, by the state that they waited in."),
+		metric.WithExplicitBucketBoundaries(5, 15, 60, 300, 900, 3600, 4*3600, 24*3600, 72*3600))
+	return m, errors.Join(append(errs, costErr, waitedErr)...)
+}
+
+// A Standing is what the store holds now, for all nodes.
+type Standing struct {
+	Open   map[action.State]int64
+	Paused bool
+}
+
+// Watch has each collection call read, until stop is called.
+func (m *Metrics) Watch(read func(context.Context) (Standing, error)) (stop func() error, err error) {
+	open, openErr := m.meter.Int64ObservableGauge("okaygate.open_actions", metric.WithDescription("Open actions in the store, by state."))
+	paused, pausedErr := m.meter.Int64ObservableGauge("okaygate.writes_paused", metric.WithDescription("1 while writes are paused."))
+	if err := errors.Join(openErr, pausedErr); err != nil {
+		return nil, err
+	}
+	registration, err := m.meter.RegisterCallback(func(ctx context.Context, o metric.Observer) error {
+		standing, err := read(ctx)
+		if err != nil {
+			return err
+		}
+		for state, n := range standing.Open {
+			o.ObserveInt64(open, n, labels("state", string(state)))
+		}
+		var flag int64
+		if standing.Paused {
+			flag = 1
+		}
+		o.ObserveInt64(paused, flag)
+		return nil
+	}, open, paused)
+	if err != nil {
+		return nil, err
+	}
+	return registration.Unregister, nil
+}
+
+// Turn counts a turn that ended.
+func (m *Metrics) Turn(status string) { m.turns.Add(context.Background(), 1, labels("status", status)) }
+
+// Call counts a call.
+func (m *Metrics) Call(tool, status string) {
+	m.calls.Add(context.Background(), 1, labels("tool", tool, "status", status))
+}
+
+// Moved counts an action that left one state for another, after a time in it.
+func (m *Metrics) Moved(tool string, from, to action.State, after time.Duration) {
+	m.actions.Add(context.Background(), 1, labels("tool", tool, "state", string(to)))
+	if from == action.AwaitingCustomer || from == action.AwaitingReview || from == action.Unknown {
+		m.waited.Record(context.Background(), after.Seconds(), labels("tool", tool, "state", string(from)))
+	}
+}
+
+// Attempt counts a request to the model that was answered.
+func (m *Metrics) Attempt(modelName string, at model.Attempt, cost price.Cost) {
+	ctx, u := context.Background(), at.Usage
+	for kind, n := range map[string]int64{"input": u.Input, "cache_write": u.CacheWrite, "cache_read": u.CacheRead, "output": u.Output} {
+		m.tokens.Add(ctx, max(n, 0), labels("model", modelName, "type", kind))
+	}
+	m.cost.Add(ctx, cost.Dollars(), labels("model", modelName))
+	var mismatches int64 // a zero makes the series, for an alert to watch
+	if at.Mismatch {
+		mismatches = 1
+	}
+	m.mismatches.Add(ctx, mismatches, labels("model", modelName))
+}
+
+// Capped counts a hand-over at a spend cap.
+func (m *Metrics) Capped(which string) { m.caps.Add(context.Background(), 1, labels("cap", which)) }
+
+func labels(pairs ...string) metric.MeasurementOption {
+	all := make([]attribute.KeyValue, 0, len(pairs)/2)
+	for i := 0; i < len(pairs); i += 2 {
+		all = append(all, attribute.String(pairs[i], pairs[i+1]))
+	}
+	return metric.WithAttributes(all...)
+}

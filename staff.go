@@ -1,0 +1,66 @@
+package okaygate
+
+import (
+	"context"
+	"time"
+
+	"github.com/okaygate/okaygate/internal/identity"
+)
+
+// AddReviewer gives a reviewer a token for [Agent.Authenticate]. Only its hash
+// is stored, so it can't be shown again. A name that is taken is an [ErrConflict].
+//
+// A program that signs its staff in by itself needs none of this: the other
+// methods take any [Reviewer].
+func (a *Agent) AddReviewer(ctx context.Context, r Reviewer) (token string, err error) {
+	return a.engine.AddReviewer(ctx, identity.Reviewer(r))
+}
+
+// RemoveReviewer ends a reviewer's token at once. What they decided stands.
+func (a *Agent) RemoveReviewer(ctx context.Context, name string) error {
+	return a.engine.RemoveReviewer(ctx, name)
+}
+
+// Reviewers lists those who have tokens, by name.
+func (a *Agent) Reviewers(ctx context.Context) ([]Reviewer, error) {
+	found, err := a.engine.Reviewers(ctx)
+	all := make([]Reviewer, len(found))
+	for i, r := range found {
+		all[i] = Reviewer(*r)
+	}
+	return all, err
+}
+
+// Authenticate returns the reviewer who has a token, or [ErrNotFound].
+func (a *Agent) Authenticate(ctx context.Context, token string) (Reviewer, error) {
+	r, err := a.engine.Authenticate(ctx, token)
+	return Reviewer(r), err
+}
+
+// A Pause says whether writes are paused, and who last paused or resumed them.
+type Pause struct {
+	Paused bool      `json:"paused"`
+	By     string    `json:"by,omitzero"`
+	Reason string    `json:"reason,omitzero"`
+	At     time.Time `json:"at,omitzero"`
+}
+
+// PauseWrites stops every agent on the store from starting or retrying a write.
+// A try that has begun is finished. Conversations, reads and decisions go on,
+// and an approved action waits, until it expires. Only staff see the reason.
+func (a *Agent) PauseWrites(ctx context.Context, r Reviewer, reason string) (Pause, error) {
+	p, err := a.engine.SetPause(ctx, identity.Reviewer(r), true, reason)
+	return Pause(p), err
+}
+
+// ResumeWrites ends a pause. Each action that waited meets its gate again.
+func (a *Agent) ResumeWrites(ctx context.Context, r Reviewer) (Pause, error) {
+	p, err := a.engine.SetPause(ctx, identity.Reviewer(r), false, "")
+	return Pause(p), err
+}
+
+// Pause returns whether writes are paused.
+func (a *Agent) Pause(ctx context.Context) (Pause, error) {
+	p, err := a.engine.Pause(ctx)
+	return Pause(p), err
+}
