@@ -48,6 +48,9 @@ var (
 // reduce rewrites one subschema in place.
 func (r *Reduction) reduce(subschema any) bool {
 	n, ok := subschema.(node)
+	if name := EnumType(n); n["type"] == nil && name != "" {
+		n["type"] = name
+	}
 	if !ok || n["type"] == nil && n["anyOf"] == nil {
 		return false
 	}
@@ -99,4 +102,36 @@ func (r *Reduction) reduceChildren(n node) bool {
 		children = slices.AppendSeq(children, maps.Values(properties))
 	}
 	return !slices.ContainsFunc(children, func(child any) bool { return !r.reduce(child) })
+}
+
+// EnumType returns the one type of a decoded subschema's enum or const values:
+// string, boolean, integer or number. If there is no such type, it returns "".
+func EnumType(subschema map[string]any) string {
+	values, _ := subschema["enum"].([]any)
+	if only, ok := subschema["const"]; ok {
+		values = []any{only}
+	}
+	var common string
+	for _, value := range values {
+		var name string
+		switch value := value.(type) {
+		case string:
+			name = "string"
+		case bool:
+			name = "boolean"
+		case json.Number:
+			if name = "integer"; strings.ContainsAny(string(value), ".eE") {
+				name = "number"
+			}
+		default:
+			return ""
+		}
+		switch {
+		case common == "", common == name, common == "integer" && name == "number":
+			common = name
+		case common != "number" || name != "integer":
+			return ""
+		}
+	}
+	return common
 }

@@ -24,7 +24,7 @@ type Schema struct {
 }
 
 // Compile checks and compiles a JSON Schema. It follows no reference to a file
-// or a URL.
+// or a URL. Keywords with values that they can't have are reported as [Flaws].
 func Compile(source json.RawMessage) (*Schema, error) {
 	doc, err := jsonschema.UnmarshalJSON(bytes.NewReader(source))
 	if err != nil {
@@ -41,6 +41,11 @@ func Compile(source json.RawMessage) (*Schema, error) {
 		return nil, err
 	}
 	compiled, err := compiler.Compile(url)
+	if unsound, ok := errors.AsType[*jsonschema.SchemaValidationError](err); ok {
+		if invalid, ok := errors.AsType[*jsonschema.ValidationError](unsound.Err); ok {
+			return nil, Flaws(flaws(invalid))
+		}
+	}
 	if err != nil {
 		return nil, err
 	}

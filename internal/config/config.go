@@ -1,0 +1,132 @@
+// Package config turns okaygate.yaml into the values that a Go user writes by
+// hand. It calls nothing while it loads, and reports every mistake that it can
+// find at once, each at its line. docs/config.md describes the file.
+package config
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/okaygate/okaygate"
+)
+
+const (
+	defaultListen       = "127.0.0.1:8080"
+	defaultStore        = "okaygate.db"
+	defaultDrain        = 25 * time.Second
+	defaultRequestBytes = 1 << 20
+	defaultBackendBytes = 1 << 20
+)
+
+// A Config is a file that has no mistakes. It holds secrets: do not log it.
+type Config struct {
+	Listen        string
+	MetricsListen string // empty if it is not set
+	Store         string // an absolute path, or a postgres:// URL
+
+	// Agent lacks Model and Store. A zero in it stands for okaygate's default.
+	Agent okaygate.Config
+
+	Model        Model
+	Customers    Customers
+	Origins      []string // for CORS
+	RequestBytes int64
+	Drain        time.Duration
+	Tools        []ToolInfo // in the order of Agent.Tools
+}
+
+// Model says which Claude to talk to. A zero stands for package claude's default.
+type Model struct {
+	Name, BaseURL, APIKey, Effort string
+	MaxTokens                     int
+	Headers                       map[string]string
+}
+
+// Customers says how customers' tokens are verified. It has Secret or JWKSURL.
+type Customers struct{ Secret, JWKSURL, Issuer, Audience string }
+
+// ToolInfo describes a tool to whoever checks the config. It holds no secret.
+type ToolInfo struct {
+	Name       string
+	Effect     string // read or write
+	Method     string // of HTTP
+	Public     bool   // whether authorize is anyone
+	Idempotent bool
+	Subject    string // the read tool that fetches it, if there is one
+	Rules      int
+}
+
+// An Env looks up an environment variable, as [os.LookupEnv] does.
+type Env func(name string) (string, bool)
+
+// Load reads a config file. If the file can be read, any error is [Problems].
+func Load(path string, env Env) (*Config, error) {
+	text, err := readFile(path)
+	if err != nil {
+		return nil, err
+	}
+	return Parse(path, text, env)
+}
+
+// Parse is [Load] for a file that has been read. Its name stands in messages,
+// and paths are relative to its folder.
+func Parse(name string, text []byte, env Env) (*Config, error) {
+	dir, err := filepath.Abs(filepath.Dir(name))
+	if err != nil {
+		return nil, err
+	}
+	decoded, err := decodeText(name, text)
+	if err != nil {
+		return nil, err
+	}
+	l := &loader{file: name, dir: dir, env: env}
+	var c *Config
+	if root := l.document(decoded); root != nil {
+		c = l.config(root)
+	}
+	if len(l.problems) > 0 {
+		return nil, l.problems.sorted()
+	}
+	return c, nil
+}
+
+// A loader holds the state of one call of Parse. What its methods return is
+// sound only if it ends with no problems.
+type loader struct {
+	file, dir    string
+	env          Env
+	problems     Problems
+	backendBytes int64
+}
+
+func (l *loader) config(root *node) *Config {
+	if root.kind == mapping { // keys that start with x- are a place for anchors
+		root.children = slices.DeleteFunc(root.children, func(n *node) bool { return strings.HasPrefix(n.name, "x-") })
+	}
+	f := l.fields(root, "listen", "metrics_listen", "store", "cors_origins", "drain", "instructions", "instructions_file",
+		"model", "customers", "limits", "review_all", "spend", "prices", "tools")
+	c := &Config{
+		Listen:        cmp.Or(l.address(f.at["listen"]), defaultListen),
+		MetricsListen: l.address(f.at["metrics_listen"]),
+		Store:         l.store(f.at["store"]),
+		Origins:       l.origins(f.at["cors_origins"]),
+		Drain:         cmp.Or(l.duration(f.at["drain"]), defaultDrain),
+		Customers:     l.customers(l.need(f, "customers", "the file", "add customers with a secret, or with jwks_url, issuer and audience")),
+		Agent: okaygate.Config{
+			Instructions: l.instructions(f.at["instructions"], f.at["instructions_file"]),
+			ReviewAll:    l.boolean(f.at["review_all"]),
+			Spend:        l.spend(f.at["spend"]),
+			Prices:       l.prices(f.at["prices"]),
+		},
+	}
+	if c.MetricsListen == c.Listen && !strings.HasSuffix(c.Listen, ":0") {
+		l.report(f.at["metrics_listen"].line, "metrics_listen is the same as listen; give it another port")
+	}
+	c.Model, c.Agent.MaxSteps = l.model(f.at["model"])
+	c.Agent.Limits, c.RequestBytes, l.backendBytes = l.limits(f.at["limits"])
+	c.Agent.Tools, c.Tools = l.tools(f.at["tools"])
+	return c
+}

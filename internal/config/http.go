@@ -1,0 +1,213 @@
+package config
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"net/http"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/okaygate/okaygate/internal/expr"
+	"github.com/okaygate/okaygate/internal/gate"
+	"github.com/okaygate/okaygate/internal/httptool"
+	"github.com/okaygate/okaygate/internal/near"
+)
+
+var methods = []string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete}
+
+// An httpReader turns a tool's http into a spec.
+type httpReader struct {
+	*loader
+	tool  *tool
+	spec  httptool.Spec
+	sends []string
+}
+
+func (l *loader) http(n *node, t *tool) backend {
+	before := len(l.problems)
+	f := l.fields(n, "method", "url", "headers", "query", "body", "encoding", "error")
+	r := &httpReader{loader: l, tool: t, spec: httptool.Spec{
+		Form:       l.choice(f.at["encoding"], "json", "form") == "form",
+		Write:      t.write,
+		Idempotent: t.info.Idempotent,
+		ByResult:   t.gate.ByResult,
+		MaxReply:   l.backendBytes,
+	}}
+	r.spec.Method = r.method(l.need(f, "method", "http", "use "+near.List(methods)))
+	r.spec.URL = r.template(l.need(f, "url", "http", "give the backend's, such as https://shop.example/orders/{order_id}"), httptool.ParseURL)
+	r.readHeaders(f.at["headers"])
+	r.readPayload(f.at["query"], f.at["body"])
+	r.readError(f.at["error"])
+	r.readExpose(t.at["expose"])
+	t.info.Method = r.spec.Method
+
+	made, err := httptool.New(r.spec)
+	if err != nil {
+		if len(l.problems) == before && len(f.at) > 0 && r.spec.URL != nil && r.spec.Method != "" {
+			l.report(n.keyLine, "http: %v", err)
+		}
+		return backend{}
+	}
+	return backend{
+		run:            made.Run,
+		fetch:          func(ctx context.Context, r gate.Request) (any, error) { return made.Fetch(ctx, r) },
+		document:       func(result any) json.RawMessage { return result.(httptool.Reply).JSON },
+		checkArguments: made.CheckArguments,
+		vet:            made.Vet,
+		sends:          r.sends,
+	}
+}
+
+func (r *httpReader) method(n *node) string {
+	method := strings.ToUpper(r.words(n))
+	switch {
+	case method == "":
+	case !slices.Contains(methods, method):
+		r.report(n.line, "method can't be %q; %s", n.text, near.Hint(n.text, methods))
+		return ""
+	case !r.tool.write && method != http.MethodGet && method != http.MethodPost:
+		r.report(n.line, "a %s changes something, but %s is a read and so has no rules; say effect: write", method, r.tool.label)
+	}
+	return method
+}
+
+// template reads the URL or a header. It returns nil if that has a mistake.
+func (r *httpReader) template(n *node, parse func(string) (*httptool.Template, error)) *httptool.Template {
+	source, ok := r.filled(n)
+	if !ok {
+		r.checkUnset(n, source)
+		return nil
+	}
+	r.keepSecrets(n, source)
+	template, err := parse(strings.TrimSpace(source.Join(httptool.Literal)))
+	if err != nil {
+		r.report(n.line, "%s: %v", n.name, err) // which quotes no more than a placeholder
+		return nil
+	}
+	r.checkPlaceholders(n, template)
+	return template
+}
+
+// checkUnset checks the placeholders of text that lacks a variable.
+func (r *httpReader) checkUnset(n *node, source expr.Source) {
+	if template, err := httptool.ParseHeader(source.Join(httptool.Literal)); err == nil {
+		r.checkPlaceholders(n, template)
+	}
+}
+
+func (r *httpReader) checkPlaceholders(n *node, template *httptool.Template) {
+	in := r.tool.input
+	for _, name := range template.Arguments() {
+		switch shape, ok := in.shape.Field(name); {
+		case !ok:
+			r.report(n.line, "%s has {%s}, which is not an argument; %s", n.name, name, near.Hint(name, in.shape.Names()))
+		case shape.Kind == expr.List, shape.Kind == expr.Object:
+			r.report(n.line, "%s has {%s}, which is %s; send it in the query or the body", n.name, name, shape.Kind)
+		case in.sound && !slices.Contains(in.required, name):
+			r.report(n.line, "%s has {%s}, which a call may leave out; list it under required", n.name, name)
+		}
+	}
+	if template.UsesAction() && !r.tool.write {
+		r.report(n.line, "%s has {action.id}, but a read has no action; remove it", n.name)
+	}
+}
+
+func (r *httpReader) readHeaders(n *node) {
+	r.spec.Headers = map[string]*httptool.Template{}
+	anywhere, _ := httptool.ParseURL("https://shop.example") // it is never called
+	for _, header := range r.headers(n) {
+		template := r.template(header, httptool.ParseHeader)
+		if template == nil {
+			continue
+		}
+		// Each is tried alone, so that a refusal has its line.
+		alone := map[string]*httptool.Template{header.name: template}
+		if _, err := httptool.New(httptool.Spec{Method: http.MethodPost, URL: anywhere, Headers: alone, Write: true, Idempotent: r.spec.Idempotent}); err != nil {
+			r.report(header.keyLine, "%v", err)
+		}
+		r.spec.Headers[header.name] = template
+	}
+}
+
+func (r *httpReader) scope() expr.Scope {
+	if !r.tool.write {
+		return r.tool.scope()
+	}
+	return r.tool.scope(r.tool.subjectName(), names{"action": actionShape})
+}
+
+func (r *httpReader) readPayload(query, body *node) {
+	want := expr.Any
+	if r.spec.Form {
+		want = expr.Object
+	}
+	r.spec.Query, r.spec.Body = r.payload(query, expr.Object), r.payload(body, want)
+	if body != nil && r.spec.Method == http.MethodGet {
+		r.report(body.keyLine, "a GET has no body; use query, or the method POST")
+	}
+}
+
+func (r *httpReader) payload(n *node, want expr.Kind) func(gate.Request) (json.RawMessage, error) {
+	e := r.expression(n, r.scope(), want)
+	if e == nil {
+		return nil
+	}
+	r.keepSecrets(n, e.source)
+	r.sends = append(r.sends, e.Reads("subject")...)
+	return func(request gate.Request) (json.RawMessage, error) {
+		value, err := evaluate(e.place, e.JSON, request, nil)
+		if err == nil && value == nil {
+			err = errors.New(e.place + ": it gave no value")
+		}
+		return value, err
+	}
+}
+
+func (r *httpReader) readError(n *node) {
+	scope := r.scope()
+	scope.Names["status"], scope.Names["body"] = aNumber, anything
+	e := r.expression(n, scope, expr.String)
+	if e == nil {
+		return
+	}
+	r.spec.Error = func(request gate.Request, status int, body json.RawMessage) (string, error) {
+		return evaluate(e.place, func(in expr.Values) (string, error) {
+			in["status"] = status
+			// A body that can't be read is left out, and so is an error only if it is used.
+			if decoded, err := expr.Decode(body); body != nil && err == nil {
+				in["body"] = decoded
+			}
+			return e.Text(in)
+		}, request, nil)
+	}
+}
+
+func (r *httpReader) readExpose(n *node) {
+	// An empty list hides everything, and so must a key with nothing under it.
+	if n != nil {
+		r.spec.Expose = append([]string{}, r.paths(n)...)
+	}
+}
+
+// A secret is cut out of results too. So that a shop's address, an API's
+// version or a currency is not, a value must look like one, or be named like one.
+const (
+	secretLength      = 16
+	namedSecretLength = 4
+)
+
+var (
+	secretName = regexp.MustCompile(`(?i)auth|cookie|credential|key|pass|secret|signature|token`)
+	plainURL   = regexp.MustCompile(`^https?://[^?@]*$`)
+)
+
+func (r *httpReader) keepSecrets(n *node, source expr.Source) {
+	for _, part := range source {
+		named := secretName.MatchString(n.name + " " + part.Variable)
+		if part.Variable != "" && !plainURL.MatchString(part.Text) && (len(part.Text) >= secretLength || named && len(part.Text) >= namedSecretLength) {
+			r.spec.Secrets = append(r.spec.Secrets, part.Text)
+		}
+	}
+}

@@ -1,0 +1,261 @@
+package config
+
+import (
+	"encoding/json"
+	"errors"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/okaygate/okaygate/internal/canon"
+	"github.com/okaygate/okaygate/internal/expr"
+	"github.com/okaygate/okaygate/internal/near"
+	"github.com/okaygate/okaygate/internal/schema"
+)
+
+// An input is a tool's JSON Schema.
+type input struct {
+	schema   *schema.Schema
+	shape    *expr.Shape
+	required []string
+	sound    bool // whether it has no mistake
+}
+
+// A jsonObject is a decoded object of a JSON Schema.
+type jsonObject = map[string]any
+
+// input reads a schema, and closes its objects. With none, a tool has no arguments.
+func (l *loader) input(n *node) input {
+	root := jsonObject{"type": "object", "properties": jsonObject{}, "additionalProperties": false}
+	r := &schemaReader{loader: l, nodes: map[string]*node{}}
+	before := len(l.problems)
+	if n != nil && n.kind != null {
+		if !l.is(n, mapping) {
+			return input{shape: &expr.Shape{}}
+		}
+		root = r.object(n, "", whole)
+		if root["type"] != "object" {
+			if len(l.problems) == before {
+				l.report(n.keyLine, "input does not describe an object; give it type: object, and the arguments under properties")
+			}
+			return input{shape: &expr.Shape{}}
+		}
+	}
+	in := input{shape: expr.ShapeOf(root)}
+	required, _ := root["required"].([]any)
+	for _, name := range required {
+		if name, ok := name.(string); ok && in.shape.Fields[name] != nil {
+			in.required = append(in.required, name)
+		}
+	}
+	source, err := canon.Marshal(root)
+	if err == nil {
+		in.schema, err = schema.Compile(source)
+	}
+	if err != nil {
+		r.reportFlaws(n, err, l.problems[before:])
+	}
+	in.sound = len(l.problems) == before
+	return in
+}
+
+// A schemaReader turns nodes into a JSON Schema.
+type schemaReader struct {
+	*loader
+	nodes     map[string]*node // by path, such as /properties/cents/minimum
+	variables expr.Source
+}
+
+// reportFlaws tells of what the schema's compiler found, on lines that have no problem yet.
+func (r *schemaReader) reportFlaws(root *node, err error, known Problems) {
+	flaws, ok := errors.AsType[schema.Flaws](err)
+	if !ok && len(known) == 0 {
+		r.report(root.keyLine, "input is not a valid JSON Schema (%s); a $ref can name only a part of it, such as #/$defs/item",
+			r.variables.Hide(strings.ReplaceAll(err.Error(), "urn:okaygate:input", "")))
+	}
+	told := map[*node]bool{}
+	for _, flaw := range flaws {
+		n := r.nodes["/"+strings.Join(flaw.Path, "/")]
+		if n == nil {
+			n = root
+		}
+		if !told[n] && !slices.ContainsFunc(known, func(p Problem) bool { return p.Line == n.keyLine }) {
+			r.report(n.keyLine, "%s is not valid JSON Schema (%s); give it a value of that form", n.name, r.variables.Hide(flaw.Words))
+		}
+		told[n] = true
+	}
+}
+
+// subschema allows anything in place of what it has reported.
+func (r *schemaReader) subschema(n *node, path string, as role) any {
+	r.nodes[path] = n
+	switch {
+	case n.kind == mapping:
+		return r.object(n, path, as)
+	case n.tag == "!!bool":
+		return r.value(n, path)
+	case n.kind != broken:
+		r.report(n.keyLine, "%s must be a schema; write it as {type: string}, or the like", n.name)
+	}
+	return true
+}
+
+func (r *schemaReader) object(n *node, path string, as role) jsonObject {
+	f := r.keywords(n)
+	object := jsonObject{}
+	var unread bool
+	for key, value := range f.at {
+		at, k := path+"/"+key, keywords[key]
+		r.nodes[at] = value
+		role := k.role
+		switch {
+		case as == condition:
+			role = condition
+		case role == alternative && f.at["properties"] == nil && textOf(f.at["type"]) != "object":
+			role = as
+		}
+		switch {
+		case k.holds == oneSchema:
+			object[key] = r.subschema(value, at, role)
+		case k.holds == schemaList && r.is(value, list):
+			var all []any
+			for i, item := range value.children {
+				all = append(all, r.subschema(item, at+"/"+strconv.Itoa(i), role))
+			}
+			object[key] = append([]any{}, all...)
+		case k.holds == schemaMap && (value.kind == null || r.is(value, mapping)):
+			all := jsonObject{}
+			for _, entry := range value.children {
+				all[entry.name] = r.subschema(entry, at+"/"+entry.name, role)
+			}
+			object[key] = all
+		case k.holds == data && value.kind != broken:
+			object[key] = r.value(value, at)
+		default:
+			unread = true
+		}
+	}
+	// What could not be read may have declared properties, whose uses are then no mistake.
+	if unread = unread || f.stray && object["properties"] == nil; !unread {
+		closeObject(object, as)
+	}
+	r.checkKeywords(f, object)
+	return object
+}
+
+func textOf(n *node) string {
+	if n == nil {
+		return ""
+	}
+	return n.text
+}
+
+// keywords is fields for a schema, where there are too many keys to list.
+func (r *schemaReader) keywords(n *node) fields {
+	names := slices.Sorted(maps.Keys(keywords))
+	known := *n
+	known.children = nil
+	var stray bool
+	for _, entry := range n.children {
+		switch _, ok := near.Find(entry.name, names); {
+		case strings.HasPrefix(entry.name, "x-"):
+		case ok:
+			known.children = append(known.children, entry)
+		default:
+			stray = true
+			r.report(entry.keyLine, "unknown key %q; %s", entry.name, keywordHint(entry))
+		}
+	}
+	f := r.fields(&known, names...)
+	f.stray = f.stray || stray
+	return f
+}
+
+// value returns a node as decoded JSON. Numbers keep their digits.
+func (r *schemaReader) value(n *node, path string) any {
+	r.nodes[path] = n
+	switch {
+	case n.kind == list:
+		items := []any{}
+		for i, item := range n.children {
+			items = append(items, r.value(item, path+"/"+strconv.Itoa(i)))
+		}
+		return items
+	case n.kind == mapping:
+		object := jsonObject{}
+		for _, entry := range n.children {
+			object[entry.name] = r.value(entry, path+"/"+entry.name)
+		}
+		return object
+	case n.kind != scalar:
+		return nil
+	case n.tag == "!!bool":
+		return r.boolean(n)
+	}
+	source, ok := r.source(n)
+	r.variables = append(r.variables, source...)
+	if numeric := n.tag == "!!int" || n.tag == "!!float"; !numeric && !(keywords[n.name].numeric && n.text != source.String()) {
+		return source.String()
+	}
+	digits, err := canon.JSON([]byte(strings.ReplaceAll(source.String(), "_", "")))
+	if err != nil || !strings.ContainsAny(string(digits[:1]), "-0123456789") {
+		if ok {
+			r.report(n.line, "%s can't be %s; write a number in plain digits, such as 0.5, or put text in quotes", n.name, n.text)
+		}
+		return json.Number("1")
+	}
+	return json.Number(digits)
+}
+
+// closeObject makes a schema of an object refuse the properties that it does
+// not list, unless it speaks of them itself.
+func closeObject(object jsonObject, as role) {
+	has := func(key string) bool { return object[key] != nil }
+	isObject := slices.Contains(typesOf(object), "object") || !has("type") && (has("properties") || has("allOf"))
+	switch {
+	case as != whole, !isObject, has("additionalProperties"), has("unevaluatedProperties"):
+	case addsProperties(object):
+		object["unevaluatedProperties"] = false
+	default:
+		object["additionalProperties"] = false
+		if !has("properties") {
+			object["properties"] = jsonObject{}
+		}
+	}
+}
+
+// addsProperties reports whether a schema has parts that may list properties which it does not.
+func addsProperties(object jsonObject) bool {
+	listed, _ := object["properties"].(jsonObject)
+	var adds func(part any, top bool) bool
+	adds = func(part any, top bool) bool {
+		o, _ := part.(jsonObject)
+		own, _ := o["properties"].(jsonObject)
+		for name := range own {
+			if listed[name] == nil {
+				return true
+			}
+		}
+		parts := []any{o["then"], o["else"]}
+		for _, key := range []string{"allOf", "anyOf", "oneOf"} {
+			more, _ := o[key].([]any)
+			parts = append(parts, more...)
+		}
+		dependent, _ := o["dependentSchemas"].(jsonObject)
+		parts = slices.AppendSeq(parts, maps.Values(dependent))
+		return o["$ref"] != nil || !top && o["patternProperties"] != nil ||
+			slices.ContainsFunc(parts, func(p any) bool { return p != nil && adds(p, false) })
+	}
+	return adds(object, true)
+}
+
+func typesOf(object jsonObject) []any {
+	switch t := object["type"].(type) {
+	case []any:
+		return t
+	case string:
+		return []any{t}
+	}
+	return nil
+}

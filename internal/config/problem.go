@@ -1,0 +1,54 @@
+package config
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+)
+
+// A Problem is one mistake in a file.
+type Problem struct {
+	File  string
+	Line  int
+	Words string // what is wrong, and the mend; never a variable's value
+}
+
+func (p Problem) String() string { return fmt.Sprintf("%s:%d: %s", p.File, p.Line, p.Words) }
+
+// Problems is the error for a file that has mistakes, in the order of their lines.
+type Problems []Problem
+
+// Error gives each problem a line.
+func (ps Problems) Error() string {
+	lines := make([]string, len(ps))
+	for i, p := range ps {
+		lines[i] = p.String()
+	}
+	return strings.Join(lines, "\n")
+}
+
+// sorted also drops repeats, which come of an anchor that is used twice.
+func (ps Problems) sorted() Problems {
+	slices.SortFunc(ps, func(a, b Problem) int { return cmp.Or(cmp.Compare(a.Line, b.Line), cmp.Compare(a.Words, b.Words)) })
+	return slices.Compact(ps)
+}
+
+func (l *loader) report(line int, format string, args ...any) {
+	l.problems = append(l.problems, Problem{l.file, max(line, 1), printable(fmt.Sprintf(format, args...))})
+}
+
+// printable escapes what would break a line, move a terminal's cursor or not be seen.
+func printable(text string) string {
+	var b strings.Builder
+	for _, r := range text {
+		if unicode.IsPrint(r) {
+			b.WriteRune(r)
+		} else {
+			b.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
+		}
+	}
+	return b.String()
+}

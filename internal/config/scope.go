@@ -1,0 +1,121 @@
+package config
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+
+	"github.com/okaygate/okaygate/internal/expr"
+	"github.com/okaygate/okaygate/internal/gate"
+)
+
+var (
+	aString  = &expr.Shape{Kind: expr.String}
+	aNumber  = &expr.Shape{Kind: expr.Number}
+	anything = &expr.Shape{}
+
+	customerShape = &expr.Shape{Kind: expr.Object, Fields: map[string]*expr.Shape{"id": aString, "claims": {Kind: expr.Object, Open: true}}}
+	actionShape   = &expr.Shape{Kind: expr.Object, Fields: map[string]*expr.Shape{"id": aString}}
+)
+
+// names are the shapes that a place in a tool adds to its scope.
+type names = map[string]*expr.Shape
+
+// scope returns what an expression of the tool may read.
+func (t *tool) scope(more ...names) expr.Scope {
+	s := expr.Scope{
+		Names: names{"args": t.input.shape, "customer": customerShape, "actor": aString, "now": {Kind: expr.Time}},
+		Withheld: map[string]string{
+			"result":  "only a read's authorize has it; for a write, fetch the record as its subject",
+			"subject": "it needs a write that has a subject, and is known only once that is fetched",
+			"totals":  "only rules and summary have them",
+			"action":  "only a write's query, body and error have it",
+		},
+	}
+	for _, added := range more {
+		maps.Copy(s.Names, added)
+	}
+	return s
+}
+
+// subjectName is the subject, if the tool has one.
+func (t *tool) subjectName() names {
+	if t.at["subject"] == nil {
+		return nil
+	}
+	return names{"subject": anything}
+}
+
+// values returns what every scope may ask of a request, with more JSON by name.
+func values(r gate.Request, more map[string]any) (expr.Values, error) {
+	claims := r.Customer.Claims
+	if claims == nil {
+		claims = map[string]any{}
+	}
+	all := map[string]any{
+		"args":     r.Arguments,
+		"customer": map[string]any{"id": r.Customer.ID, "claims": claims},
+		"actor":    r.Customer.Actor,
+		"action":   map[string]string{"id": r.Action},
+	}
+	// A read's Subject is its backend's own kind of result.
+	if subject, ok := r.Subject.(json.RawMessage); ok {
+		all["subject"] = subject
+	}
+	maps.Copy(all, more)
+
+	totals := map[string]any{}
+	in := expr.Values{"now": r.Now, "totals": totals}
+	var err error
+	for name, value := range all {
+		if in[name], err = expr.Decode(value); err != nil {
+			return nil, fmt.Errorf("%s can't be read: %w", name, err)
+		}
+	}
+	for name, sum := range r.Totals {
+		if totals[name], err = expr.Decimal(sum); err != nil {
+			return nil, fmt.Errorf("totals.%s can't be read: %w", name, err)
+		}
+	}
+	return in, nil
+}
+
+// An expression knows its place in the file, for the log.
+type expression struct {
+	*expr.Program
+	source expr.Source
+	place  string
+}
+
+// expression returns nil for a node that is absent or has a mistake.
+func (l *loader) expression(n *node, scope expr.Scope, want expr.Kind) *expression {
+	source, ok := l.filled(n)
+	if !ok {
+		return nil
+	}
+	program, mistakes := expr.Compile(source, scope, want)
+	if l.reportMistakes(n, mistakes); program == nil {
+		return nil
+	}
+	return &expression{program, source, l.place(n)}
+}
+
+func (l *loader) reportMistakes(n *node, mistakes []expr.Mistake) {
+	for _, m := range mistakes {
+		l.report(n.lineOf(m.Line), "%s: %s", n.name, m.Words)
+	}
+}
+
+func (l *loader) place(n *node) string { return fmt.Sprintf("%s:%d: %s", l.file, n.line, n.name) }
+
+// evaluate runs a method of a program or a template on a request.
+func evaluate[T any](place string, method func(expr.Values) (T, error), r gate.Request, more map[string]any) (result T, err error) {
+	in, err := values(r, more)
+	if err == nil {
+		result, err = method(in)
+	}
+	if err != nil {
+		err = fmt.Errorf("%s: %w", place, err)
+	}
+	return result, err
+}

@@ -1,0 +1,139 @@
+package config
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/okaygate/okaygate/internal/gate"
+	"github.com/okaygate/okaygate/internal/near"
+)
+
+// A subject fetches the record that a write is about, through a read tool.
+type subject struct {
+	read      *tool
+	arguments map[string]*expression
+}
+
+func (l *loader) subject(t *tool, tools []*tool) (fetch func(context.Context, gate.Request) (string, any, error), watch []string) {
+	if t.at["subject"] == nil {
+		return nil, nil
+	}
+	f := l.fields(t.at["subject"], "tool", "arguments", "watch")
+	s := subject{
+		read:      l.readTool(l.need(f, "tool", "subject", "name the read tool that fetches the record"), tools),
+		arguments: map[string]*expression{},
+	}
+	wanted := input{shape: anything}
+	if s.read != nil {
+		wanted, t.info.Subject = s.read.input, s.read.info.Name
+	}
+	given := f.at["arguments"]
+	for _, argument := range l.entries(given) {
+		name := argument.name
+		shape, ok := wanted.shape.Field(name)
+		if !ok {
+			l.report(argument.keyLine, "%s has no argument %s; %s", s.read.label, name, near.Hint(name, wanted.shape.Names()))
+			name, _ = near.Find(name, wanted.shape.Names())
+		}
+		if !slices.Contains(wanted.required, name) {
+			shape = anything // it may be optional, as args.?name is
+		}
+		s.arguments[name] = l.expression(argument, t.scope(), shape.Kind)
+	}
+	for _, name := range wanted.required {
+		if _, ok := s.arguments[name]; !ok && (given == nil || given.kind == mapping || given.kind == null) {
+			l.report(f.of.keyLine, "subject does not give %s its argument %s; add it under arguments", s.read.label, name)
+		}
+	}
+	return s.fetch, l.paths(f.at["watch"])
+}
+
+// readTool returns the read that a node names, or nil.
+func (l *loader) readTool(n *node, tools []*tool) *tool {
+	name := l.words(n)
+	if name == "" {
+		return nil
+	}
+	var reads []string
+	for _, t := range tools {
+		switch {
+		case t.info.Name == name && t.info.Effect == "write":
+			l.report(n.line, "%s is a write, so it can't fetch a subject; name a read tool", n.text)
+			return nil
+		case t.info.Name == name:
+			return t
+		case t.info.Effect != "write":
+			reads = append(reads, t.label)
+		}
+	}
+	if !slices.ContainsFunc(tools, func(t *tool) bool { return gate.CheckName(t.info.Name) != nil }) {
+		l.report(n.line, "there is no read tool %s; %s", n.text, near.Hint(n.text, reads))
+	}
+	return nil
+}
+
+// fetch passes through the read's whole gate, but for expose. The ID is the
+// same for every write that reads the same record in the same way.
+func (s subject) fetch(ctx context.Context, write gate.Request) (id string, record any, err error) {
+	read := &s.read.gate
+	ctx, cancel := context.WithTimeout(ctx, read.Timeout)
+	defer cancel()
+
+	r := gate.Request{Customer: write.Customer, Now: write.Now}
+	if r.Arguments, err = s.argumentsFor(write); err != nil {
+		return "", nil, err
+	}
+	authorize := func() error {
+		if yes, err := read.Authorize(ctx, r); !yes || err != nil {
+			return gate.NotYours(err)
+		}
+		return nil
+	}
+	if !read.ByResult {
+		if err := authorize(); err != nil {
+			return "", nil, err
+		}
+	}
+	if r.Subject, err = s.read.backend.fetch(ctx, r); err != nil {
+		return "", nil, err
+	}
+	if read.ByResult {
+		if err := authorize(); err != nil {
+			return "", nil, err
+		}
+	}
+	return read.Name + " " + string(r.Arguments), s.read.backend.document(r.Subject), nil
+}
+
+// argumentsFor returns the read's canonical arguments.
+func (s subject) argumentsFor(write gate.Request) (json.RawMessage, error) {
+	arguments := map[string]json.RawMessage{}
+	for name, e := range s.arguments {
+		value, err := evaluate(e.place, e.JSON, write, nil)
+		if err != nil {
+			return nil, gate.NotYours(err)
+		}
+		if value != nil {
+			arguments[name] = value
+		}
+	}
+	raw, err := json.Marshal(arguments)
+	if err == nil {
+		raw, err = s.read.gate.Input.Validate(raw)
+	}
+	if err == nil {
+		_, err = s.read.gate.Meaning(raw)
+	}
+	if err != nil {
+		// Its words stay in the log: a value may have come from a claim or a variable.
+		words := fmt.Sprintf("The arguments are invalid: they name no record that %s could read.", s.read.gate.Name)
+		for _, e := range s.arguments {
+			err = errors.New(e.source.Hide(err.Error()))
+		}
+		return nil, &gate.Stop{Kind: gate.Invalid, Words: words, Cause: err}
+	}
+	return raw, nil
+}

@@ -1,0 +1,138 @@
+package config
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/okaygate/okaygate"
+	"github.com/okaygate/okaygate/internal/expr"
+	"github.com/okaygate/okaygate/internal/gate"
+	"github.com/okaygate/okaygate/internal/near"
+)
+
+var (
+	toolKeys  = []string{"name", "description", "effect", "input", "http", "authorize", "expose", "timeout"}
+	writeKeys = []string{"idempotent", "subject", "summary", "totals", "expires", "rules"}
+)
+
+// A tool is an entry of tools, on its way to being a gate.Tool.
+type tool struct {
+	fields
+	info    ToolInfo // with no Effect if that has a mistake
+	label   string   // for messages
+	write   bool
+	input   input
+	gate    gate.Tool
+	backend backend
+}
+
+// A backend carries out a tool's calls. A gate knows no more of it than this,
+// whatever its protocol.
+type backend struct {
+	run   func(context.Context, gate.Request) (any, error)
+	fetch func(context.Context, gate.Request) (any, error) // run, for a write's subject
+
+	document       func(result any) json.RawMessage // the whole of what either returned
+	checkArguments func(json.RawMessage) error
+	vet            func(gate.Request) error
+
+	sends []string // the fields of the subject that go into a request
+}
+
+func (l *loader) tools(n *node) (sealed []okaygate.Tool, infos []ToolInfo) {
+	var tools []*tool
+	lines := map[string]int{}
+	for _, item := range l.items(n) {
+		t := l.tool(item)
+		tools = append(tools, t)
+		if first, repeated := lines[t.info.Name]; repeated {
+			l.report(t.at["name"].line, "the tool on line %d is named %s too; rename one", first, t.label)
+		} else if t.info.Name != "" {
+			lines[t.info.Name] = item.line
+		}
+	}
+	for _, t := range tools {
+		if t.write { // only now, since its subject may name a later tool
+			t.gate.Write = l.write(t, tools)
+		}
+		sealed, infos = append(sealed, okaygate.Tool(gate.Seal(&t.gate, nil))), append(infos, t.info)
+	}
+	return sealed, infos
+}
+
+func (l *loader) tool(n *node) *tool {
+	item := *n
+	item.name = "a tool"
+	t := &tool{fields: l.fields(&item, slices.Concat(toolKeys, writeKeys)...)}
+	t.label = cmp.Or(textOf(t.at["name"]), "this tool")
+	t.info.Name = l.words(l.need(t.fields, "name", t.label, "give it one, such as get_order"))
+	if err := gate.CheckName(t.info.Name); t.info.Name != "" && err != nil {
+		l.report(t.at["name"].line, "name can't be %q; %v", t.label, err)
+	} else if t.info.Name == gate.HandOver {
+		l.report(t.at["name"].line, "%s is a built-in tool; use another name", gate.HandOver)
+	}
+	l.effect(t)
+	t.input = l.input(t.at["input"])
+
+	timeout := gate.DefaultReadTimeout
+	if t.write {
+		timeout = gate.DefaultWriteTimeout
+	}
+	t.gate = gate.Tool{
+		Name:        t.info.Name,
+		Description: strings.TrimSpace(l.words(l.need(t.fields, "description", t.label, "give it one, which is how the model knows when to use it"))),
+		Input:       t.input.schema,
+		Timeout:     cmp.Or(l.duration(t.at["timeout"]), timeout),
+	}
+	l.authorize(t)
+	t.backend = l.http(l.need(t.fields, "http", t.label, "give it http with a method and a url"), t)
+	t.gate.Run = t.backend.run
+	t.gate.Meaning = func(arguments json.RawMessage) (string, error) {
+		return string(arguments), t.backend.checkArguments(arguments)
+	}
+	return t
+}
+
+func (l *loader) effect(t *tool) {
+	t.info.Effect = l.choice(l.need(t.fields, "effect", t.label, "say effect: read, or effect: write if it changes anything"), "read", "write")
+	t.write = t.info.Effect != "read" // if it has a mistake, the keys of a write are not blamed for it
+	for _, key := range writeKeys {
+		if !t.write && t.at[key] != nil {
+			l.report(t.at[key].keyLine, "%s is only for a write, and %s is a read; remove it, or say effect: write", key, t.label)
+		}
+	}
+	t.info.Idempotent = t.write && l.boolean(t.at["idempotent"])
+}
+
+func (l *loader) authorize(t *tool) {
+	n := l.need(t.fields, "authorize", t.label, "say who may call it, such as args.customer_id == customer.id, or anyone for a public tool")
+	written := strings.TrimSpace(textOf(n))
+	if written == "anyone" {
+		t.info.Public = true
+		t.gate.Authorize = func(context.Context, gate.Request) (bool, error) { return true, nil }
+		return
+	}
+	if _, ok := near.Find(written, []string{"anyone"}); ok {
+		l.report(n.line, "authorize can't be %q; did you mean anyone?", written)
+		return
+	}
+	scope := t.scope(t.subjectName())
+	if t.info.Effect != "write" {
+		scope.Names["result"] = anything
+	}
+	e := l.expression(n, scope, expr.Boolean)
+	if e == nil {
+		return
+	}
+	t.gate.ByResult = !t.write && len(e.Reads("result")) > 0
+	t.gate.Authorize = func(_ context.Context, r gate.Request) (bool, error) {
+		var more map[string]any
+		if t.gate.ByResult {
+			more = map[string]any{"result": t.backend.document(r.Subject)}
+		}
+		return evaluate(e.place, e.Bool, r, more)
+	}
+}

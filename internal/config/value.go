@@ -1,0 +1,186 @@
+package config
+
+import (
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/okaygate/okaygate/internal/expr"
+	"github.com/okaygate/okaygate/internal/gate"
+	"github.com/okaygate/okaygate/internal/near"
+)
+
+// The readers in this file report what is wrong with a node, and then return
+// the zero value, as they do for a nil node. So loading goes on to the end.
+// A message quotes a node's text as written, which has no variable's value.
+
+// is reports whether a node is there and of the wanted kind. A collection with
+// nothing under its key is empty.
+func (l *loader) is(n *node, want kind) bool {
+	switch {
+	case n == nil, n.kind == broken, n.kind == null && want != scalar:
+	case n.kind == want:
+		return true
+	case n.kind == null:
+		l.report(n.keyLine, "%s has no value; give it one, or remove it", n.name)
+	case want == scalar:
+		l.report(n.keyLine, "%s must be one value, not a list or a mapping; if it is text that starts with [ or {, put it in quotes", n.name)
+	case want == list:
+		l.report(n.keyLine, "%s must be a list; put its items in [ ], or start each with -", n.name)
+	default:
+		l.report(n.keyLine, "%s must be a mapping; write it as key: value", n.name)
+	}
+	return false
+}
+
+func (l *loader) items(n *node) []*node {
+	if !l.is(n, list) {
+		return nil
+	}
+	return n.children
+}
+
+func (l *loader) entries(n *node) []*node {
+	if !l.is(n, mapping) {
+		return nil
+	}
+	return n.children
+}
+
+// fields are the values of a mapping whose keys are fixed.
+type fields struct {
+	of    *node
+	at    map[string]*node
+	stray bool // whether a key was given that stands for none of them
+}
+
+// fields reads a mapping. A misspelt key is reported and then stands for the
+// right one, which is therefore not missed.
+func (l *loader) fields(n *node, keys ...string) fields {
+	f := fields{of: n, at: map[string]*node{}}
+	for _, entry := range l.entries(n) {
+		if slices.Contains(keys, entry.name) {
+			f.at[entry.name] = entry
+			continue
+		}
+		meant, ok := near.Find(entry.name, keys)
+		switch {
+		case ok && n.child(meant) == nil:
+			renamed := *entry
+			renamed.name = meant
+			f.at[meant] = &renamed
+		case !ok && entry.kind == null && slices.ContainsFunc(n.children, func(c *node) bool { return c != entry && c.line == entry.line }):
+			l.report(entry.keyLine, "unknown key %q; inside { }, put text that has a comma in quotes", entry.name)
+			continue
+		default:
+			f.stray = true
+		}
+		l.report(entry.keyLine, "unknown key %q; %s", entry.name, near.Hint(entry.name, keys))
+	}
+	return f
+}
+
+// need returns the value of a key that must be there.
+func (l *loader) need(f fields, key, whose, mend string) *node {
+	if f.at[key] == nil && f.of != nil && (f.of.kind == mapping || f.of.kind == null) {
+		l.report(f.of.keyLine, "%s has no %s; %s", whose, key, mend)
+	}
+	return f.at[key]
+}
+
+// text reads a string that may be empty.
+func (l *loader) text(n *node) string {
+	if source, ok := l.source(n); ok {
+		return source.String()
+	}
+	return ""
+}
+
+// filled reads a source that has more than white space.
+func (l *loader) filled(n *node) (expr.Source, bool) {
+	source, ok := l.source(n)
+	if ok && strings.TrimSpace(source.String()) == "" {
+		l.report(n.line, "%s is empty; give it a value", n.name)
+		return nil, false
+	}
+	return source, ok
+}
+
+// words reads a string that has more than white space.
+func (l *loader) words(n *node) string {
+	if source, ok := l.filled(n); ok {
+		return source.String()
+	}
+	return ""
+}
+
+func (l *loader) choice(n *node, choices ...string) string {
+	word := l.words(n)
+	if word != "" && !slices.Contains(choices, word) {
+		l.report(n.line, "%s can't be %q; %s", n.name, n.text, near.Hint(n.text, choices))
+		return ""
+	}
+	return word
+}
+
+func (l *loader) boolean(n *node) bool {
+	word := strings.ToLower(l.words(n))
+	if word != "" && word != "true" && word != "false" {
+		l.report(n.line, "%s can't be %q; use true or false", n.name, n.text)
+	}
+	return word == "true"
+}
+
+// count reads a whole number from 1 to most.
+func (l *loader) count(n *node, most int) int {
+	word := l.words(n)
+	count, err := strconv.Atoi(strings.ReplaceAll(word, "_", ""))
+	if word != "" && (err != nil || count < 1 || count > most) {
+		l.report(n.line, "%s can't be %q; use a whole number from 1 to %d", n.name, n.text, most)
+		return 0
+	}
+	return count
+}
+
+// dollars reads an amount that is not negative.
+func (l *loader) dollars(n *node) (float64, bool) {
+	word := l.words(n)
+	amount, err := strconv.ParseFloat(word, 64)
+	if word != "" && (err != nil || amount < 0 || math.IsNaN(amount) || math.IsInf(amount, 0)) {
+		l.report(n.line, "%s can't be %q; use a number of US dollars, such as 2.50", n.name, n.text)
+		return 0, false
+	}
+	return amount, word != ""
+}
+
+var leadingDays = regexp.MustCompile(`^(\d{1,4}(?:\.\d+)?)d`)
+
+func (l *loader) duration(n *node) time.Duration {
+	word := l.words(n)
+	d, err := time.ParseDuration(leadingDays.ReplaceAllStringFunc(word, func(days string) string {
+		count, _ := strconv.ParseFloat(strings.TrimSuffix(days, "d"), 64)
+		return strconv.FormatFloat(count*24, 'f', -1, 64) + "h"
+	}))
+	if word != "" && (err != nil || d < time.Millisecond) {
+		l.report(n.line, "%s can't be %q; use a number above 0 with a unit, such as 90s, 15m, 24h or 7d", n.name, n.text)
+		return 0
+	}
+	return d
+}
+
+// paths reads a list of dotted paths.
+func (l *loader) paths(n *node) []string {
+	var paths []string
+	for _, item := range l.items(n) {
+		path := l.words(item)
+		whole := path == gate.WholeSubject && n.name == "watch"
+		if path != "" && !whole && (slices.Contains(strings.Split(path, "."), "") || strings.ContainsAny(path, "[]*,")) {
+			l.report(item.line, "%s can't have %q; use field names with dots between, such as items.sku", n.name, item.text)
+		}
+		paths = append(paths, path)
+	}
+	return paths
+}

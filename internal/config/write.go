@@ -1,0 +1,151 @@
+package config
+
+import (
+	"cmp"
+	"fmt"
+	"math/big"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/okaygate/okaygate/internal/expr"
+	"github.com/okaygate/okaygate/internal/gate"
+)
+
+const maxQuorum = 100
+
+func (l *loader) write(t *tool, tools []*tool) *gate.Write {
+	w := &gate.Write{
+		Vet:        t.backend.vet,
+		Expires:    cmp.Or(l.duration(t.at["expires"]), gate.DefaultExpires),
+		Idempotent: t.info.Idempotent,
+	}
+	w.Subject, w.Watch = l.subject(t, tools)
+	// What is sent must be what was approved.
+	w.Watch = slices.Compact(slices.Sorted(slices.Values(slices.Concat(w.Watch, t.backend.sends))))
+
+	var totals *expr.Shape
+	w.Totals, totals = l.totals(t)
+	scope := t.scope(t.subjectName(), names{"totals": totals})
+	w.Rules = l.rules(t, scope)
+	w.Summary = l.summary(t.at["summary"], scope)
+	return w
+}
+
+var identifier = regexp.MustCompile(`^[A-Za-z_]\w*$`)
+
+func (l *loader) totals(t *tool) ([]gate.Total, *expr.Shape) {
+	n := t.at["totals"]
+	shape := &expr.Shape{Kind: expr.Object, Fields: names{}, Open: n != nil && n.kind != mapping && n.kind != null}
+	var totals []gate.Total
+	for _, entry := range l.entries(n) {
+		if !identifier.MatchString(entry.name) {
+			l.report(entry.keyLine, "%q can't name a total; use letters, digits and _, with no digit first", entry.name)
+			shape.Open = true
+		}
+		shape.Fields[entry.name] = aNumber
+		f := l.fields(entry, "sum", "window")
+		sum := l.expression(l.need(f, "sum", entry.name, "say what each call adds, such as args.cents, or 1 to count calls"), t.scope(t.subjectName()), expr.Number)
+		totals = append(totals, gate.Total{
+			Name:   entry.name,
+			Window: l.duration(l.need(f, "window", entry.name, "say how far back it counts, such as 24h")),
+			Amount: func(r gate.Request) (*big.Rat, error) { return evaluate(sum.place, sum.Number, r, nil) },
+		})
+	}
+	return totals, shape
+}
+
+// A rule is an entry of rules.
+type rule struct {
+	line int
+	when *expression // nil if it matches every call
+	then gate.Rule
+}
+
+func (l *loader) rules(t *tool, scope expr.Scope) func(gate.Request) (gate.Rule, error) {
+	var rules []rule
+	for _, item := range l.items(t.at["rules"]) {
+		if r, ok := l.rule(item, scope); ok {
+			l.checkReachable(r, rules)
+			rules = append(rules, r)
+		}
+	}
+	t.info.Rules = len(rules)
+	return func(r gate.Request) (gate.Rule, error) {
+		in, err := values(r, nil)
+		if err != nil {
+			return gate.Rule{}, err
+		}
+		for _, rule := range rules {
+			if rule.when == nil {
+				return rule.then, nil
+			}
+			if matches, err := rule.when.Bool(in); err != nil {
+				return gate.Rule{}, fmt.Errorf("%s: %w", rule.when.place, err)
+			} else if matches {
+				return rule.then, nil
+			}
+		}
+		return gate.Rule{}, nil
+	}
+}
+
+// rule is false if it is not known which calls the rule matches.
+func (l *loader) rule(n *node, scope expr.Scope) (rule, bool) {
+	item := *n
+	item.name = "a rule"
+	f := l.fields(&item, "when", "then", "role", "quorum", "confirm", "reason")
+	r := rule{line: n.line, then: gate.Rule{
+		Then:    gate.Verdict(l.choice(l.need(f, "then", "this rule", "use allow, confirm, review or deny"), "allow", "confirm", "review", "deny")),
+		Role:    l.words(f.at["role"]),
+		Quorum:  l.count(f.at["quorum"], maxQuorum),
+		Confirm: l.boolean(f.at["confirm"]),
+		Reason:  strings.TrimSpace(l.text(f.at["reason"])),
+	}}
+	for _, key := range []string{"role", "quorum", "confirm"} {
+		if f.at[key] != nil && r.then.Then != "" && r.then.Then != gate.Review {
+			l.report(f.at[key].keyLine, "%s is only for then: review; remove it, or change then", key)
+		}
+	}
+	switch when := f.at["when"]; {
+	case when == nil:
+		return r, n.kind == mapping && !f.stray
+	case when.kind == null, when.kind == scalar && strings.TrimSpace(when.text) == "":
+		l.report(when.keyLine, "when is empty; give it a condition, or remove it to match every call")
+	default:
+		r.when = l.expression(when, scope, expr.Boolean)
+	}
+	return r, r.when != nil
+}
+
+func (l *loader) checkReachable(r rule, earlier []rule) {
+	if r.when != nil && r.when.Is(false) && len(r.when.source) == 1 { // a variable may be a switch
+		l.report(r.line, "this rule is never reached, since its when is false; remove it")
+		return
+	}
+	for _, e := range earlier {
+		switch {
+		case e.when == nil, e.when.Is(true) && len(e.when.source) == 1:
+			l.report(r.line, "this rule is never reached, since the rule on line %d matches every call; put that one last", e.line)
+		case r.when != nil && !r.when.Is(true) && !r.when.Is(false) && r.when.Implies(e.when.Program):
+			l.report(r.line, "this rule is never reached, since the rule on line %d matches every call that it would; put this one first, or remove it", e.line)
+		default:
+			continue
+		}
+		return
+	}
+}
+
+func (l *loader) summary(n *node, scope expr.Scope) func(gate.Request) (string, error) {
+	source, ok := l.filled(n)
+	if !ok {
+		return nil
+	}
+	if strings.HasPrefix(n.comment, "#{{") {
+		l.report(n.line, "summary is cut short at #, which YAML takes for a comment; put the whole value in quotes")
+	}
+	template, mistakes := expr.CompileTemplate(source, scope)
+	l.reportMistakes(n, mistakes)
+	place := l.place(n)
+	return func(r gate.Request) (string, error) { return evaluate(place, template.Text, r, nil) }
+}

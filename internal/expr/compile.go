@@ -1,0 +1,178 @@
+package expr
+
+import (
+	"fmt"
+	"regexp"
+	"strconv"
+	"sync"
+
+	"cel.dev/cel-go/cel"
+	"cel.dev/cel-go/common/ast"
+	"cel.dev/cel-go/common/operators"
+	"cel.dev/cel-go/common/overloads"
+	"cel.dev/cel-go/common/types"
+	"cel.dev/cel-go/ext"
+)
+
+// costLimit stops an expression after about this many steps. That is well
+// within the second that rules have while the store is locked.
+const costLimit = 250_000
+
+var base = sync.OnceValues(func() (*cel.Env, error) {
+	return cel.NewEnv(
+		cel.OptionalTypes(),
+		cel.EnableIdentifierEscapeSyntax(),
+		ext.Strings(),
+		cel.ASTValidators(cel.ValidateDurationLiterals(), cel.ValidateTimestampLiterals(), cel.ValidateRegexLiterals()),
+		cel.Function(toNumber,
+			cel.Overload("number_of_number", []*cel.Type{cel.IntType}, cel.IntType),
+			cel.Overload("number_of_string", []*cel.Type{cel.StringType}, cel.IntType),
+			cel.SingletonUnaryBinding(convertToNumber)),
+		cel.Function("sum",
+			cel.MemberOverload("list_sum", []*cel.Type{cel.ListType(cel.DynType)}, cel.IntType, cel.UnaryBinding(sum))),
+	)
+})
+
+// A compiler holds the state of one call of Compile.
+type compiler struct {
+	source   Source
+	scope    Scope
+	provider *provider
+	tree     *ast.AST
+	mistakes []Mistake
+}
+
+// Compile returns a program that gives a value of the wanted kind, or else
+// every mistake that it finds.
+//
+// A variable of the source is part of a string, or else a number, true or false.
+func Compile(source Source, scope Scope, want Kind) (*Program, []Mistake) {
+	c := &compiler{source: source, scope: scope}
+	program, err := c.compile(want)
+	if err != nil {
+		c.mistakes = append(c.mistakes, Mistake{Words: source.Hide(err.Error())})
+	}
+	if c.mistakes != nil {
+		return nil, c.mistakes
+	}
+	return program, nil
+}
+
+func (c *compiler) compile(want Kind) (*Program, error) {
+	env, err := c.environment()
+	if err != nil {
+		return nil, err
+	}
+	parsed, issues := env.Parse(c.source.marked())
+	if found := issues.Errors(); len(found) > 0 {
+		c.explainSyntax(found[0]) // the rest follow from the first
+		return nil, nil
+	}
+	c.tree = parsed.NativeRep()
+	c.rewrite()
+	checked, issues := env.Check(parsed)
+	for _, found := range issues.Errors() {
+		c.explain(found)
+	}
+	if c.mistakes != nil {
+		return nil, nil
+	}
+	c.tree = checked.NativeRep()
+	c.checkEnums()
+	c.checkResult(checked.OutputType(), want)
+	program, err := env.Program(checked, cel.CostLimit(costLimit), cel.CustomDecoratorV2(useExact))
+	return &Program{source: c.source, checked: checked, program: program}, err
+}
+
+func (c *compiler) environment() (*cel.Env, error) {
+	env, err := base()
+	if err != nil {
+		return nil, err
+	}
+	c.provider = &provider{Provider: env.CELTypeProvider(), objects: map[string]*Shape{}, misses: map[string]string{}}
+	options := []cel.EnvOption{cel.CustomTypeProvider(c.provider), cel.CustomTypeAdapter(adapter{})}
+	for name, shape := range c.scope.Names {
+		options = append(options, cel.Variable(name, c.provider.typeOf(name, shape)))
+	}
+	return env.Extend(options...)
+}
+
+// rewrite prepares the parsed tree for the checker. It puts variables' values
+// in, gives all numbers one type, and makes x["y"] the same as x.y.
+func (c *compiler) rewrite() {
+	build := ast.NewExprFactory()
+	id := ast.MaxID(c.tree)
+	setNumber := func(e ast.Expr, text string) {
+		if whole, ok := parseNumber(text).(types.Int); ok {
+			e.SetKindCase(build.NewLiteral(0, whole))
+			return
+		}
+		id++
+		e.SetKindCase(build.NewCall(0, toNumber, build.NewLiteral(id, types.String(text))))
+	}
+	ast.PostOrderVisit(c.tree.Expr(), ast.NewExprVisitor(func(e ast.Expr) {
+		switch e.Kind() {
+		case ast.LiteralKind:
+			switch v := e.AsLiteral().(type) {
+			case types.String:
+				e.SetKindCase(build.NewLiteral(0, types.String(c.source.withValues(string(v)))))
+			case types.Uint:
+				setNumber(e, strconv.FormatUint(uint64(v), 10))
+			case types.Double:
+				setNumber(e, c.digits(e, float64(v)))
+			}
+		case ast.IdentKind:
+			name := c.source.withNames(e.AsIdent())
+			switch value := c.source.withValues(e.AsIdent()); {
+			case name == e.AsIdent():
+			case value == "true", value == "false":
+				e.SetKindCase(build.NewLiteral(0, types.Bool(value == "true")))
+			case decimalText.MatchString(value):
+				setNumber(e, value)
+			default:
+				c.report(e.ID(), "%s is not a number, true or false; to use it as a string, put it in quotes", name)
+				id++
+				e.SetKindCase(build.NewCall(0, overloads.TypeConvertDyn, build.NewLiteral(id, types.NullValue)))
+			}
+		case ast.CallKind:
+			call := e.AsCall()
+			switch args := call.Args(); call.FunctionName() {
+			case overloads.TypeConvertDouble, overloads.TypeConvertUint:
+				e.SetKindCase(build.NewCall(0, toNumber, args...))
+			case operators.Index:
+				if field, ok := args[1].AsLiteral().(types.String); ok {
+					e.SetKindCase(build.NewSelect(0, args[0], string(field)))
+				}
+			}
+		}
+	}))
+}
+
+var leadingNumber = regexp.MustCompile(`^-?\d*\.?\d+([eE][-+]?\d+)?`)
+
+// digits returns a decimal literal as it was written, which the parser has rounded.
+func (c *compiler) digits(literal ast.Expr, parsed float64) string {
+	span, _ := c.tree.SourceInfo().GetOffsetRange(literal.ID())
+	text := []rune(c.source.marked())
+	written := leadingNumber.FindString(string(text[min(int(span.Start), len(text)):]))
+	if f, err := strconv.ParseFloat(written, 64); err == nil && f == parsed {
+		return written
+	}
+	return strconv.FormatFloat(parsed, 'g', -1, 64)
+}
+
+func (c *compiler) checkResult(t *types.Type, want Kind) {
+	got, isJSON := kindOf(t)
+	switch {
+	case want == Any, got == want, got == Any && isJSON:
+	case isJSON:
+		c.mistakes = append(c.mistakes, Mistake{Words: fmt.Sprintf("it gives %s; make it give %s", got, want)})
+	default:
+		c.mistakes = append(c.mistakes, Mistake{Words: fmt.Sprintf("it gives %s; make it give %s", plain(t.String()), want)})
+	}
+}
+
+func (c *compiler) report(id int64, format string, args ...any) {
+	line := c.tree.SourceInfo().GetStartLocation(id).Line()
+	c.mistakes = append(c.mistakes, Mistake{Line: max(line, 0), Words: c.source.withNames(fmt.Sprintf(format, args...))})
+}

@@ -1,0 +1,43 @@
+package expr
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"cel.dev/cel-go/common/ast"
+	"cel.dev/cel-go/common/operators"
+	"cel.dev/cel-go/common/types"
+)
+
+// Reads returns the dotted paths, under a name, that the expression's value can
+// depend on. "*" is the whole of it. A path may cover more than is read, and
+// never less.
+func (p *Program) Reads(name string) []string {
+	var paths []string
+	for _, e := range ast.MatchDescendants(ast.NavigateAST(p.checked.NativeRep()), ast.KindMatcher(ast.IdentKind)) {
+		if strings.TrimPrefix(e.AsIdent(), ".") == name {
+			paths = append(paths, cmp.Or(pathFrom(e), "*"))
+		}
+	}
+	slices.Sort(paths)
+	return slices.Compact(paths)
+}
+
+// pathFrom follows the fields that are selected from an expression, as far as
+// a dotted path can name them.
+func pathFrom(e ast.NavigableExpr) string {
+	var path []string
+	for parent, ok := e.Parent(); ok; parent, ok = parent.Parent() {
+		field := parent.AsSelect().FieldName()
+		if call := parent.AsCall(); call.FunctionName() == operators.OptSelect {
+			name, _ := call.Args()[1].AsLiteral().(types.String)
+			field = string(name)
+		}
+		if field == "" || strings.ContainsAny(field, ".*") {
+			break
+		}
+		path = append(path, field)
+	}
+	return strings.Join(path, ".")
+}
