@@ -1,0 +1,153 @@
+package server_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/golang-jwt/jwt/v5"
+
+	"github.com/okaygate/okaygate"
+)
+
+func TestWhoMayDoWhat(t *testing.T) {
+	r := newRig(t)
+	chat, a := r.ask(ann, reviewed)
+	call := r.do("GET /v1/actions/"+a.ID, r.sam, "").is(200).action().Call
+	fill := strings.NewReplacer("/v1/conversations/{id}", chat, "/v1/actions/{id}", "/v1/actions/"+a.ID, "/v1/calls/{id}", "/v1/calls/"+call)
+
+	removed := must(r.agent.AddReviewer(r.ctx, okaygate.Reviewer{Name: "rob"}))
+	equal(t, "removing a reviewer", r.agent.RemoveReviewer(r.ctx, "rob"), nil)
+	strangers := []string{"", "nonsense", "okr_nonsense", removed, ann + "x", sign(jwt.MapClaims{"sub": "ann", "exp": 1})}
+
+	tested := map[string]bool{}
+	for _, c := range []struct {
+		route, body                      string
+		stranger, other, owner, reviewer int
+	}{
+		{"POST /v1/conversations", `{}`, 401, 201, 201, 403},
+		{"GET /v1/conversations", "", 401, 200, 200, 200},
+		{"GET /v1/conversations/{id}", "", 401, 404, 200, 200},
+		{"GET /v1/conversations/{id}/events", "", 401, 404, 200, 200},
+		{"POST /v1/conversations/{id}/messages", `{"text":"Hello"}`, 401, 404, 202, 409},
+		{"POST /v1/conversations/{id}/takeover", `{}`, 401, 403, 403, 200},
+		{"POST /v1/conversations/{id}/release", "", 401, 403, 403, 200},
+		{"GET /v1/actions", "", 401, 403, 403, 200},
+		{"GET /v1/actions/{id}", "", 401, 404, 200, 200},
+		{"POST /v1/actions/{id}/resolution", `{"outcome":"failed","note":"Looked."}`, 401, 403, 403, 409},
+		{"POST /v1/actions/{id}/decisions", `{"verdict":"approve","digest":"` + a.Digest + `"}`, 401, 404, 409, 200},
+		{"GET /v1/calls/{id}", "", 401, 403, 403, 200},
+		{"GET /v1/pause", "", 401, 403, 403, 200},
+		{"PUT /v1/pause", `{"paused":false}`, 401, 403, 403, 200},
+		{"GET /metrics", "", 401, 403, 403, 200},
+		{"GET /healthz", "", 200, 200, 200, 200},
+		{"GET /readyz", "", 200, 200, 200, 200},
+		{"GET /openapi.json", "", 200, 200, 200, 200},
+	} {
+		tested[c.route] = true
+		line := fill.Replace(c.route)
+		for _, token := range strangers {
+			got := r.do(line, token, c.body).is(c.stranger)
+			equal(t, line+" asks for a bearer", strings.HasPrefix(got.header.Get("WWW-Authenticate"), "Bearer"), c.stranger == 401)
+		}
+		r.do(line, bob, c.body).is(c.other)
+		r.do(line, ann, c.body).is(c.owner)
+		r.do(line, r.sam, c.body).is(c.reviewer)
+
+		var admitted, listed []string
+		for kind, status := range map[string]int{"customer": c.owner, "reviewer": c.reviewer} {
+			if c.stranger == 401 && status != 403 {
+				admitted = append(admitted, kind)
+			}
+		}
+		method, path, _ := strings.Cut(c.route, " ")
+		for _, scheme := range r.spec().Paths[path][strings.ToLower(method)].Security {
+			listed = slices.AppendSeq(listed, maps.Keys(scheme))
+		}
+		slices.Sort(admitted)
+		equal(t, "the documented security of "+c.route, listed, admitted)
+	}
+
+	for path, operations := range r.spec().Paths {
+		for method := range operations {
+			route := strings.ToUpper(method) + " " + path
+			equal(t, route+" is in the table", tested[route], true)
+		}
+	}
+}
+
+func TestSomeoneElsesRecordReadsAsAMissingOne(t *testing.T) {
+	r := newRig(t)
+	_, a := r.ask(ann, confirmed)
+	for prefix, id := range map[string]string{"GET /v1/conversations/": a.Conversation, "GET /v1/actions/": a.ID} {
+		hidden, missing := r.do(prefix+id, bob, "").is(404), r.do(prefix+"none", bob, "").is(404)
+		equal(t, prefix, strings.ReplaceAll(hidden.body, id, "none"), missing.body)
+	}
+	r.do("GET /v1/conversations?customer=ann", bob, "").is(200, `"items":[]`)
+}
+
+func TestACustomerIsShownNothingOfTheReview(t *testing.T) {
+	r := newRig(t)
+	chat, a := r.ask(ann, reviewed)
+	events := r.follow(chat, ann)
+	r.decide(a, r.kim, "approve", `"reason":"private remark"`).is(200)
+	events.until("result", "completed")
+
+	hidden := []string{"private note", "private rule", "private remark", "private receipt", `"kim"`, `"request_id"`}
+	contains(t, "the reviewer's view", r.rest(chat, r.sam).body, hidden...)
+	for what, text := range map[string]string{
+		"the conversation": r.rest(chat, ann).body,
+		"the list":         r.do("GET /v1/conversations", ann, "").is(200, a.ID).body,
+		"the action":       r.do("GET /v1/actions/"+a.ID, ann, "").is(200).body,
+		"the stream":       fmt.Sprint(events.seen),
+	} {
+		lacks(t, what, text, append(hidden, "cost_usd")...)
+	}
+}
+
+func TestTheAuthorizationHeader(t *testing.T) {
+	r := newRig(t)
+	for header, status := range map[string]int{
+		"bearer " + ann: 200, "Bearer   " + ann: 200,
+		ann: 401, "Bearer": 401, "Basic " + ann: 401, "Bearer " + ann + " " + bob: 401,
+	} {
+		r.do("GET /v1/conversations", "", "", "Authorization", header).is(status)
+	}
+	r.do("GET /v1/conversations?access_token="+ann, "", "").is(401, "Authorization: Bearer")
+	r.do("GET /v1/conversations", sign(jwt.MapClaims{"sub": "ann", "exp": 1}), "").is(401, "the token has expired")
+}
+
+type verifierFunc func(token string) (okaygate.Customer, time.Time, error)
+
+func (f verifierFunc) Verify(_ context.Context, token string) (okaygate.Customer, time.Time, error) {
+	return f(token)
+}
+
+func TestAProgramsOwnVerifier(t *testing.T) {
+	r := newRig(t, func(r *rig) {
+		r.config.Customers = verifierFunc(func(token string) (c okaygate.Customer, expires time.Time, err error) {
+			c.ID = "ann"
+			switch token {
+			case "old":
+				expires = time.Unix(1, 0)
+			case "bad":
+				err = errors.New("no row in db01.internal")
+			case "down":
+				err = fmt.Errorf("%w: db01.internal is down", okaygate.ErrUnavailable)
+			}
+			return c, expires, err
+		})
+	})
+	chat := r.start("good")
+	r.say(chat, "good", "Hello")
+	r.follow(chat, "good").until("result")
+	r.do("GET "+chat, "old", "").is(401, "expired")
+	lacks(t, "a refusal", r.do("GET "+chat, "bad", "").is(401).body, "db01")
+	lacks(t, "an outage", r.do("GET "+chat, "down", "").is(503).body, "db01")
+	r.logged("db01.internal is down")
+}

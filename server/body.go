@@ -1,0 +1,69 @@
+package server
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+
+	jsonv2 "github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/okaygate/okaygate/internal/canon"
+)
+
+// readBody takes a request's body off the wire, within the limits, and leaves
+// it in r as JSON. Its declared type is ignored, since curl -d calls it a form.
+func (h *Handler) readBody(x *exchange, r *http.Request) error {
+	tooLarge := newProblem(http.StatusRequestEntityTooLarge, "the body is over the limit of %d bytes", h.maxBody)
+	if r.ContentLength > h.maxBody {
+		return tooLarge
+	}
+	body, err := io.ReadAll(http.MaxBytesReader(x.ResponseWriter, r.Body, h.maxBody))
+	switch _, over := errors.AsType[*http.MaxBytesError](err); {
+	case over:
+		return tooLarge
+	case errors.Is(err, os.ErrDeadlineExceeded):
+		return newProblem(http.StatusRequestTimeout, "the body took too long to arrive")
+	case err != nil:
+		return newProblem(http.StatusBadRequest, "the body broke off before its end")
+	}
+	x.unread = false
+
+	body = bytes.TrimPrefix(body, []byte("\uFEFF"))
+	if err := canon.CheckDepth(body, h.maxDepth); err != nil {
+		return newProblem(http.StatusBadRequest, "body: %v", err)
+	}
+	r.Body, r.Header = io.NopCloser(bytes.NewReader(body)), r.Header.Clone()
+	r.Header.Set("Content-Type", jsonType)
+	return nil
+}
+
+// decodeJSON refuses what encoding/json lets by: a key in another case, an
+// unknown or repeated key, and invalid Unicode. Its errors name no Go types.
+func decodeJSON(data []byte, v any) error {
+	err := jsonv2.Unmarshal(data, v, jsonv2.RejectUnknownMembers(true))
+	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		if errors.Is(err, jsontext.ErrDuplicateName) {
+			return fmt.Errorf("the key %.40q is given twice", syntax.JSONPointer.LastToken())
+		}
+		return fmt.Errorf("not valid JSON at byte %d (%w)", syntax.ByteOffset, syntax.Err)
+	}
+	if meaning, ok := errors.AsType[*jsonv2.SemanticError](err); ok {
+		if errors.Is(err, jsonv2.ErrUnknownName) {
+			return fmt.Errorf("the key %.40q is unknown; keys are in lower case", meaning.JSONPointer.LastToken())
+		}
+		return fmt.Errorf("the value at byte %d is out of range or of the wrong type", meaning.ByteOffset)
+	}
+	return err
+}
+
+// encodeJSON writes v as one line.
+func encodeJSON(w io.Writer, v any) error {
+	enc := json.NewEncoder(w)
+	enc.SetEscapeHTML(false)
+	return enc.Encode(v)
+}

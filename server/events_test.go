@@ -1,0 +1,273 @@
+package server_test
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/golang-jwt/jwt/v5"
+
+	"github.com/okaygate/okaygate"
+	"github.com/okaygate/okaygate/claudetest"
+)
+
+// An event is one block of a stream. A comment has the name ":".
+type event struct{ id, name, data string }
+
+type stream struct {
+	r     *rig
+	lines *bufio.Reader
+	seen  []event
+}
+
+func (r *rig) follow(chat, token string, headers ...string) *stream {
+	r.t.Helper()
+	resp := must(r.web.Client().Do(r.request("GET "+chat+"/events", token, "", headers...)))
+	r.t.Cleanup(func() { _ = resp.Body.Close() })
+	if kind := resp.Header.Get("Content-Type"); resp.StatusCode != 200 || kind != "text/event-stream" {
+		r.t.Fatalf("the stream is a %s of type %s", resp.Status, kind)
+	}
+	return &stream{r: r, lines: bufio.NewReader(resp.Body)}
+}
+
+// next reads an event, and checks it against the OpenAPI document.
+func (s *stream) next() (e event, err error) {
+	for {
+		line, err := s.lines.ReadString('\n')
+		if err != nil {
+			return e, err
+		}
+		if line == "\n" {
+			break
+		}
+		switch field, value, _ := strings.Cut(strings.TrimSuffix(line, "\n"), ": "); field {
+		case "":
+			e.name = ":"
+		case "id":
+			e.id = value
+		case "event":
+			e.name = value
+		case "data":
+			e.data += value
+		default:
+			return e, fmt.Errorf("a stray line: %q", line)
+		}
+	}
+	if s.seen = append(s.seen, e); e.name == ":" {
+		return e, nil
+	}
+	return e, s.r.spec().validate(fmt.Sprintf(`[{"event":%q,"data":%s}]`, e.name, e.data),
+		"paths", "/v1/conversations/{id}/events", "get", "responses", "200", "content", "text/event-stream", "schema")
+}
+
+// until reads up to an event of a name, whose data holds the words.
+func (s *stream) until(name string, words ...string) event {
+	s.r.t.Helper()
+	for {
+		e, err := s.next()
+		if err != nil {
+			s.r.t.Fatalf("before a %s with %q: %v, after %v", name, words, err, s.seen)
+		}
+		if e.name == name && !slices.ContainsFunc(words, func(w string) bool { return !strings.Contains(e.data, w) }) {
+			return e
+		}
+	}
+}
+
+// ends reads to the end, which must be a clean one.
+func (s *stream) ends() {
+	s.r.t.Helper()
+	for {
+		if _, err := s.next(); errors.Is(err, io.EOF) {
+			return
+		} else if err != nil {
+			s.r.t.Fatalf("the stream ended with: %v", err)
+		}
+	}
+}
+
+func TestAStreamReplaysAndResumes(t *testing.T) {
+	r := newRig(t)
+	chat, a := r.ask(ann, confirmed)
+	r.decide(a, ann, "approve").is(200)
+	last := fmt.Sprint(r.rest(chat, ann).conversation().LastEvent)
+
+	readAll := func(headers ...string) []event {
+		s := r.follow(chat, ann, headers...)
+		for must(s.next()).id != last {
+			continue
+		}
+		return s.seen
+	}
+	all := readAll()
+	contains(t, "the stream", fmt.Sprint(all), `message {"id"`, `action {"id"`, `state {"state":"waiting_customer"}`, `result {"status":"completed"`)
+	for i, e := range all[:len(all)-1] {
+		equal(t, "after "+e.id, readAll("Last-Event-ID", e.id), all[i+1:])
+	}
+
+	fresh := r.follow(chat, ann, "Last-Event-ID", last)
+	r.say(chat, ann, "Thanks.")
+	contains(t, "the first new event", must(fresh.next()).data, "Thanks.")
+
+	for _, id := range []string{"abc", "-1", "1.5", "99999", "99999999999999999999"} {
+		r.do("GET "+chat+"/events", ann, "", "Last-Event-ID", id).is(422, "Last-Event-ID")
+	}
+	r.do("HEAD "+chat+"/events", ann, "").is(200)
+	r.logged("method=HEAD")
+}
+
+func TestLiveEventsHaveNoIDs(t *testing.T) {
+	r := newRig(t)
+	chat := r.start(ann)
+	events := r.follow(chat, ann)
+	r.api.Script(useRefund(reviewed))
+	resume := r.stall("Someone will look at it.")
+	r.do("POST "+chat+"/messages", ann, message("A refund, please.")).is(202)
+
+	equal(t, "the progress", events.until("progress").data, `{"tool":"refund"}`)
+	delta := decode[struct{ Message, Text string }](events.until("delta").data)
+	equal(t, "the text so far", strings.TrimSpace(delta.Text), "Someone")
+	resume()
+	events.until("message", delta.Message, "Someone will look at it.")
+
+	for _, e := range events.seen {
+		equal(t, e.name+" has no ID", e.id == "", e.name == "progress" || e.name == "delta")
+	}
+}
+
+func TestAnApprovalReachesTheOpenChat(t *testing.T) {
+	r := newRig(t)
+	chat, a := r.ask(ann, reviewed)
+	events := r.follow(chat, ann)
+	events.until("result", "needs_review")
+	r.api.Script(claudetest.Say("It has been paid."))
+	r.decide(a, r.sam, "approve").is(200)
+	events.until("action", a.ID, `"state":"succeeded"`)
+	events.until("result", "completed", "It has been paid.")
+}
+
+func TestAStreamEndsWhenItsTokenExpires(t *testing.T) {
+	var lifetime atomic.Int64
+	r := newRig(t, func(r *rig) {
+		r.config.Customers = verifierFunc(func(string) (okaygate.Customer, time.Time, error) {
+			return okaygate.Customer{ID: "ann"}, time.Now().Add(time.Duration(lifetime.Load())), nil
+		})
+	})
+	lifetime.Store(int64(time.Hour))
+	chat := r.start(ann)
+	r.stall("Never finished.")
+
+	lifetime.Store(int64(300 * time.Millisecond))
+	r.follow(chat, ann).ends()
+	r.do("POST "+chat+"/messages?wait=true", ann, message("Hello")).is(202, `"state":"working"`)
+	lacks(t, "the log", r.log.String(), "level=ERROR")
+}
+
+func TestARemovedReviewerReadsNoMore(t *testing.T) {
+	r := newRig(t)
+	chat := r.start(ann)
+	events := r.follow(chat, r.sam)
+	equal(t, "removing Sam", r.agent.RemoveReviewer(r.ctx, "sam"), nil)
+	r.say(chat, ann, "My new address")
+	events.ends()
+	equal(t, "the events", events.seen, nil)
+
+	r.Hurry(time.Millisecond, time.Minute)
+	quiet := r.follow(r.start(ann), r.kim)
+	quiet.until(":")
+	equal(t, "removing Kim", r.agent.RemoveReviewer(r.ctx, "kim"), nil)
+	quiet.ends()
+	lacks(t, "the log", r.log.String(), "level=ERROR")
+}
+
+func TestStreamsAndWaitsOutliveTheServersTimeOuts(t *testing.T) {
+	const timeout = 300 * time.Millisecond
+	for _, protocol := range []int{1, 2} {
+		t.Run(fmt.Sprint("HTTP", protocol), func(t *testing.T) {
+			r := newRig(t)
+			r.Hurry(timeout, time.Minute)
+			chat, resume := r.start(ann), r.stall("At last.")
+			r.spec()
+			r.serve(r.Handler, func(s *httptest.Server) {
+				s.Config.ReadTimeout, s.Config.WriteTimeout, s.EnableHTTP2 = timeout, timeout, protocol == 2
+				s.StartTLS()
+			})
+
+			events := r.follow(chat, ann)
+			waited := make(chan response)
+			go func() { waited <- r.do("POST "+chat+"/messages?wait=true", ann, message("Hello")) }()
+			events.until("delta")
+			events.until(":") // each heartbeat is a time-out later
+			events.until(":")
+			resume()
+			(<-waited).is(200, "At last.")
+			events.until("result", "At last.")
+		})
+	}
+}
+
+func TestAReaderWhoStopsReadingIsDropped(t *testing.T) {
+	r := newRig(t)
+	r.Hurry(time.Hour, 10*time.Millisecond)
+	r.serve(r.Handler, func(s *httptest.Server) {
+		s.Config.ConnState = func(c net.Conn, _ http.ConnState) { _ = c.(*net.TCPConn).SetWriteBuffer(4096) }
+		s.Start()
+	})
+	chat := r.start(ann)
+	r.dial("GET "+chat+"/events", "Authorization: Bearer "+ann)
+
+	// The turns go on, although the socket is soon full.
+	for i := 0; i < 30 && !strings.Contains(r.log.String(), "/events"); i++ {
+		must(r.agent.Send(r.ctx, okaygate.Customer{ID: "ann"}, strings.TrimPrefix(chat, "/v1/conversations/"), strings.Repeat("x", 30_000)))
+	}
+	lacks(t, "the log", r.logged("route=/v1/conversations/{id}/events"), "level=ERROR")
+	equal(t, "the state", r.rest(chat, ann).conversation().State, okaygate.Idle)
+}
+
+func TestDrainLetsShutdownFinish(t *testing.T) {
+	r := newRig(t)
+	chat, resume := r.start(ann), r.stall("After the drain.")
+	events := r.follow(chat, sign(jwt.MapClaims{"sub": "ann", "exp": 1e11}))
+	var waiting sync.WaitGroup
+	var waited response
+	waiting.Go(func() { waited = r.do("POST "+chat+"/messages?wait=true", ann, message("Hello")) })
+	events.until("delta")
+	r.do("GET /readyz", "", "").is(200)
+
+	r.Drain()
+	events.ends()
+	waiting.Wait()
+	waited.is(202, `"state":"working"`)
+	r.do("GET /readyz", "", "").is(503, "shutting down")
+	r.do("GET /healthz", "", "").is(200)
+	r.follow(chat, ann).ends()
+	r.do("POST "+chat+"/messages?wait=true", ann, message("Late")).is(202, "Late")
+
+	r.web.Client().CloseIdleConnections()
+	equal(t, "Shutdown", r.web.Config.Shutdown(r.ctx), nil)
+	resume()
+	c := must(r.agent.Wait(r.ctx, okaygate.Customer{ID: "ann"}, waited.conversation().ID))
+	equal(t, "the answers", texts(c, okaygate.RoleAgent), []string{"After the drain.", "Noted."})
+	lacks(t, "the log", r.log.String(), "level=ERROR")
+}
+
+func TestMiddlewareThatCannotFlushIsNamed(t *testing.T) {
+	r := newRig(t)
+	r.serve(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
+		r.ServeHTTP(struct{ http.ResponseWriter }{w}, req)
+	}), (*httptest.Server).Start)
+	chat := r.start(ann)
+	r.say(chat, ann, "Waiting still works.")
+	r.follow(chat, ann).ends()
+	r.logged("an Unwrap method")
+}

@@ -1,0 +1,169 @@
+package server
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/golang-jwt/jwt/v5"
+
+	"github.com/okaygate/okaygate"
+	"github.com/okaygate/okaygate/internal/canon"
+)
+
+const (
+	minSecret = 32
+
+	// clockSkew is how far an issuer's clock may be ahead, for the nbf claim.
+	clockSkew = 30 * time.Second
+)
+
+// JWT says how customers' tokens are signed. Set either Secret or JWKSURL.
+//
+// A token needs the claims sub, which is the customer's ID, and exp. The actor
+// is act.sub, as in RFC 8693. Gates get all the claims, with numbers exact.
+type JWT struct {
+	// Secret is the key for HS256, of 32 bytes or more.
+	Secret string
+
+	// JWKSURL is where an identity provider publishes its RSA, ECDSA or Ed25519
+	// keys. They are fetched when first needed, and kept for an hour at most.
+	JWKSURL string
+
+	// Issuer and Audience are what iss must be and aud must hold. They are
+	// required with JWKSURL, since a provider signs tokens for others too.
+	Issuer, Audience string
+
+	// HTTPClient fetches the keys. It defaults to [http.DefaultClient].
+	HTTPClient *http.Client
+}
+
+// NewVerifier checks cfg, without calling anything, and returns its verifier.
+func NewVerifier(cfg JWT) (Verifier, error) {
+	if err := cfg.check(); err != nil {
+		return nil, fmt.Errorf("server: %w", err)
+	}
+	rules := []jwt.ParserOption{jwt.WithExpirationRequired(), jwt.WithLeeway(clockSkew), jwt.WithIssuer(cfg.Issuer)}
+	if cfg.Audience != "" {
+		rules = append(rules, jwt.WithAudience(cfg.Audience))
+	}
+	v := &jwtVerifier{keys: secret(cfg.Secret), claims: jwt.NewValidator(rules...)}
+	if cfg.JWKSURL != "" {
+		v.keys = newKeySet(cfg.JWKSURL, cmp.Or(cfg.HTTPClient, http.DefaultClient))
+	}
+	return v, nil
+}
+
+func (cfg JWT) check() error {
+	switch {
+	case (cfg.Secret == "") == (cfg.JWKSURL == ""):
+		return errors.New("customers' tokens need either a secret or a JWKS URL, and not both")
+	case cfg.Secret != "" && len(cfg.Secret) < minSecret:
+		return fmt.Errorf("the secret has %d bytes, and needs %d or more; try: openssl rand -hex 32", len(cfg.Secret), minSecret)
+	case cfg.Secret != "":
+		return nil
+	case cfg.Issuer == "" || cfg.Audience == "":
+		return errors.New("a JWKS URL needs an issuer and an audience, or tokens made for other services would pass")
+	}
+	if u, err := url.Parse(cfg.JWKSURL); err != nil || u.Host == "" || u.Scheme != "https" && u.Scheme != "http" {
+		return errors.New("the JWKS URL must be like https://login.example/.well-known/jwks.json")
+	}
+	return nil
+}
+
+// keys check signatures. The config chooses the algorithms; a token never does.
+type keys interface {
+	algorithms() []string
+	verify(ctx context.Context, token *jwt.Token) error
+}
+
+const errSignature badToken = "has a signature that does not match"
+
+type secret []byte
+
+func (secret) algorithms() []string { return []string{"HS256"} }
+
+func (s secret) verify(_ context.Context, token *jwt.Token) error {
+	signed := token.Raw[:strings.LastIndexByte(token.Raw, '.')]
+	if jwt.SigningMethodHS256.Verify(signed, token.Signature, []byte(s)) != nil {
+		return errSignature
+	}
+	return nil
+}
+
+type jwtVerifier struct {
+	keys   keys
+	claims *jwt.Validator
+}
+
+func (v *jwtVerifier) Verify(ctx context.Context, raw string) (okaygate.Customer, time.Time, error) {
+	claims, err := v.signedClaims(ctx, raw)
+	if err != nil {
+		return okaygate.Customer{}, time.Time{}, err
+	}
+	expires, err := v.validate(claims)
+	if err != nil {
+		return okaygate.Customer{}, time.Time{}, err
+	}
+	customer, err := customerOf(claims)
+	return customer, expires, err
+}
+
+func (v *jwtVerifier) signedClaims(ctx context.Context, raw string) (jwt.MapClaims, error) {
+	parser, claims := jwt.NewParser(jwt.WithJSONNumber()), jwt.MapClaims{}
+	token, parts, err := parser.ParseUnverified(raw, claims)
+	if err != nil {
+		return nil, badToken("is not a JWT")
+	}
+	if allowed := v.keys.algorithms(); !slices.Contains(allowed, token.Method.Alg()) {
+		return nil, badToken("must be signed with " + strings.Join(allowed, ", "))
+	}
+	if err := v.keys.verify(ctx, token); err != nil {
+		return nil, err
+	}
+
+	// The parser keeps the last of two subs, and would make one ID of two that
+	// differ only in invalid bytes.
+	payload, err := parser.DecodeSegment(parts[1])
+	if err == nil {
+		_, err = canon.JSON(payload)
+	}
+	if err != nil {
+		return nil, badToken("has unreadable claims: " + err.Error())
+	}
+	return claims, nil
+}
+
+func (v *jwtVerifier) validate(claims jwt.MapClaims) (expires time.Time, err error) {
+	if err := v.claims.Validate(claims); errors.Is(err, jwt.ErrTokenExpired) {
+		return expires, errExpired
+	} else if err != nil {
+		return expires, badToken("is refused: " + err.Error())
+	}
+	exp, err := claims.GetExpirationTime()
+	if err != nil || !time.Now().Before(exp.Time) { // with no allowance for skew
+		return expires, errExpired
+	}
+	return exp.Time, nil
+}
+
+func customerOf(claims jwt.MapClaims) (okaygate.Customer, error) {
+	c := okaygate.Customer{Claims: claims}
+	if c.ID, _ = claims["sub"].(string); c.ID == "" {
+		return okaygate.Customer{}, badToken("needs the customer's ID, as a string, in sub")
+	}
+	// An actor who went unrecorded could review their own request.
+	if claims["act"] != nil {
+		act, _ := claims["act"].(map[string]any)
+		if c.Actor, _ = act["sub"].(string); c.Actor == "" {
+			return okaygate.Customer{}, badToken(`has an act that is not like {"sub": "NAME"}`)
+		}
+	}
+	return c, nil
+}

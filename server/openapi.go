@@ -1,0 +1,173 @@
+package server
+
+import (
+	"context"
+	"encoding/json"
+	"maps"
+	"net/http"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/okaygate/okaygate"
+)
+
+func newDocument() *huma.OpenAPI {
+	schemas := huma.NewMapRegistry("#/components/schemas/", huma.DefaultSchemaNamer)
+	schemas.RegisterTypeAlias(reflect.TypeFor[okaygate.ConversationState](), reflect.TypeFor[conversationStates]())
+	schemas.RegisterTypeAlias(reflect.TypeFor[okaygate.ActionState](), reflect.TypeFor[actionStates]())
+	schemas.RegisterTypeAlias(reflect.TypeFor[okaygate.Verdict](), reflect.TypeFor[verdicts]())
+	schemas.RegisterTypeAlias(reflect.TypeFor[okaygate.Role](), reflect.TypeFor[roles]())
+	schemas.RegisterTypeAlias(reflect.TypeFor[okaygate.Status](), reflect.TypeFor[turnStatuses]())
+	return &huma.OpenAPI{
+		Info: &huma.Info{
+			Title: "okaygate", Version: "1",
+			Description: "Conversations with a support agent, and the approval of the actions that come of them.",
+		},
+		Servers: []*huma.Server{{URL: ".", Description: "Beside this document, under any prefix."}},
+		Components: &huma.Components{
+			Schemas: schemas,
+			SecuritySchemes: map[string]*huma.SecurityScheme{
+				"customer": {Type: "http", Scheme: "bearer", BearerFormat: "JWT", Description: "Its sub is the customer's ID, and exp is required."},
+				"reviewer": {Type: "http", Scheme: "bearer", Description: "From: okaygate reviewer add NAME"},
+			},
+		},
+	}
+}
+
+// These list the values of types in package okaygate, which knows nothing of huma.
+type (
+	conversationStates string
+	actionStates       string
+	verdicts           string
+	roles              string
+	turnStatuses       string
+)
+
+func (conversationStates) Schema(huma.Registry) *huma.Schema {
+	return enum(okaygate.Idle, okaygate.Working, okaygate.WaitingCustomer, okaygate.WithHuman, okaygate.Closed)
+}
+
+func (actionStates) Schema(huma.Registry) *huma.Schema {
+	return enum(okaygate.AwaitingCustomer, okaygate.AwaitingReview, okaygate.Approved, okaygate.Running, okaygate.Unknown,
+		okaygate.Succeeded, okaygate.Failed, okaygate.Denied, okaygate.Rejected, okaygate.Withdrawn, okaygate.Expired)
+}
+
+func (verdicts) Schema(huma.Registry) *huma.Schema { return enum(okaygate.Approve, okaygate.Reject) }
+
+func (roles) Schema(huma.Registry) *huma.Schema {
+	return enum(okaygate.RoleCustomer, okaygate.RoleAgent, okaygate.RoleStaff, okaygate.RoleNotice)
+}
+
+func (turnStatuses) Schema(huma.Registry) *huma.Schema {
+	return enum(okaygate.StatusCompleted, okaygate.StatusNeedsReview, okaygate.StatusRefused, okaygate.StatusFailed)
+}
+
+func enum[T ~string](values ...T) *huma.Schema {
+	s := &huma.Schema{Type: huma.TypeString}
+	for _, v := range values {
+		s.Enum = append(s.Enum, string(v))
+	}
+	return s
+}
+
+func security[Who okaygate.Person]() (anyOf []map[string][]string) {
+	for _, kind := range kindsOf[Who]() {
+		anyOf = append(anyOf, map[string][]string{kind: {}})
+	}
+	return anyOf
+}
+
+// refusals describes an operation's errors. Left to itself, huma would list a 500.
+func refusals(doc *huma.OpenAPI, op huma.Operation) map[string]*huma.Response {
+	list := append([]int{http.StatusServiceUnavailable}, op.Errors...)
+	if len(op.Security) > 0 {
+		list = append(list, http.StatusUnauthorized, http.StatusUnprocessableEntity)
+	}
+	if len(op.Security) == 1 {
+		list = append(list, http.StatusForbidden)
+	}
+	if strings.Contains(op.Path, "{id}") {
+		list = append(list, http.StatusNotFound)
+	}
+	if op.Method != http.MethodGet {
+		list = append(list, http.StatusBadRequest, http.StatusRequestTimeout, http.StatusRequestEntityTooLarge)
+	}
+	responses := map[string]*huma.Response{}
+	for _, status := range list {
+		responses[strconv.Itoa(status)] = &huma.Response{
+			Description: http.StatusText(status), Content: content(problemType, schemaOf(doc, problem{})),
+		}
+	}
+	return responses
+}
+
+// finishDocument adds what huma can't tell from Go types, and returns the JSON.
+func finishDocument(doc *huma.OpenAPI) []byte {
+	schemas := doc.Components.Schemas.Map()
+	delete(schemas, "ErrorModel") // huma's own errors, which restate replaces
+	delete(schemas, "ErrorDetail")
+	for _, s := range schemas {
+		for _, field := range s.Properties {
+			field.Nullable = field.Nullable && field.Type != huma.TypeArray
+		}
+	}
+	conversation := schemas["Conversation"].Properties
+	conversation["result"] = &huma.Schema{OneOf: []*huma.Schema{conversation["result"], {Type: "null"}}}
+
+	sent := doc.Paths["/v1/conversations/{id}/messages"].Post.Responses
+	sent["200"] = &huma.Response{Description: "With wait: the turn has rested", Content: sent["202"].Content}
+
+	for path, media := range map[string]map[string]*huma.MediaType{
+		"/v1/conversations/{id}/events": content(eventsType, eventsSchema(doc)),
+		"/metrics":                      content("text/plain", &huma.Schema{Type: huma.TypeString}),
+		"/openapi.json":                 content(jsonType, &huma.Schema{Type: huma.TypeObject}),
+	} {
+		if item := doc.Paths[path]; item != nil {
+			item.Get.Responses["200"].Content = media
+		}
+	}
+
+	text, err := json.Marshal(doc)
+	if err != nil {
+		panic(err) // the document depends on no input
+	}
+	return text
+}
+
+// eventsSchema describes a stream as a list, since OpenAPI 3.1 has no better way.
+func eventsSchema(doc *huma.OpenAPI) *huma.Schema {
+	event, data := &huma.Schema{}, eventData(okaygate.Event{})
+	for _, name := range slices.Sorted(maps.Keys(data)) {
+		event.OneOf = append(event.OneOf, &huma.Schema{
+			Type: huma.TypeObject, Title: string(name), Required: []string{"event", "data"},
+			Properties: map[string]*huma.Schema{
+				"id":    {Type: huma.TypeInteger, Description: "Only stored events have one."},
+				"event": enum(name),
+				"data":  schemaOf(doc, data[name]),
+			},
+		})
+	}
+	return &huma.Schema{Type: huma.TypeArray, Description: "Server-sent events. The data of each is one line of JSON.", Items: event}
+}
+
+func schemaOf(doc *huma.OpenAPI, v any) *huma.Schema {
+	return doc.Components.Schemas.Schema(reflect.TypeOf(v), true, "")
+}
+
+func content(mediaType string, s *huma.Schema) map[string]*huma.MediaType {
+	return map[string]*huma.MediaType{mediaType: {Schema: s}}
+}
+
+// serveDocument takes a pointer because the document describes its own route.
+func serveDocument(document *[]byte) func(context.Context, *struct{}) (*huma.StreamResponse, error) {
+	return func(context.Context, *struct{}) (*huma.StreamResponse, error) {
+		return direct(func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Content-Type", jsonType)
+			_, _ = w.Write(*document) // it fails only if the caller has gone
+		}), nil
+	}
+}

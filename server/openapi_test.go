@@ -1,0 +1,172 @@
+package server_test
+
+import (
+	"fmt"
+	"io"
+	"mime"
+	"net/http"
+	"net/url"
+	"regexp"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/santhosh-tekuri/jsonschema/v6"
+)
+
+// A spec is the served OpenAPI document, read by a validator that is not huma's.
+type spec struct {
+	Paths      map[string]map[string]operation
+	Components struct{ Schemas map[string]any }
+
+	mux      *http.ServeMux // finds a request's path
+	compiler *jsonschema.Compiler
+}
+
+type operation struct {
+	Security  []map[string][]string
+	Responses map[string]struct{ Content map[string]any }
+}
+
+var (
+	specMu sync.Mutex
+	served *spec
+)
+
+// spec is fetched once, from the first rig that has every route.
+func (r *rig) spec() *spec {
+	specMu.Lock()
+	defer specMu.Unlock()
+	if served != nil {
+		return served
+	}
+	resp := must(r.web.Client().Do(r.request("GET /openapi.json", "", "")))
+	defer func() { _ = resp.Body.Close() }()
+	text := string(must(io.ReadAll(resp.Body)))
+
+	s := new(decode[spec](text))
+	s.mux, s.compiler = http.NewServeMux(), jsonschema.NewCompiler()
+	for path := range s.Paths {
+		s.mux.Handle(path, http.NotFoundHandler())
+	}
+	s.compiler.AssertFormat()
+	equal(r.t, "loading the document", s.compiler.AddResource("mem:openapi", must(jsonschema.UnmarshalJSON(strings.NewReader(text)))), nil)
+	if r.config.Metrics != nil {
+		served = s
+	}
+	return s
+}
+
+// validate checks JSON text against the schema at a place in the document.
+func (s *spec) validate(text string, place ...string) error {
+	specMu.Lock()
+	defer specMu.Unlock()
+	pointer := "mem:openapi#"
+	for _, step := range place {
+		pointer += "/" + url.PathEscape(strings.ReplaceAll(step, "/", "~1"))
+	}
+	schema, err := s.compiler.Compile(pointer)
+	if err != nil {
+		return err
+	}
+	value, err := jsonschema.UnmarshalJSON(strings.NewReader(text))
+	if err != nil {
+		return err
+	}
+	return schema.Validate(value)
+}
+
+// conforms checks that a reply's status, type and body are as the document says.
+func (r *rig) conforms(req *http.Request, got response) {
+	r.t.Helper()
+	if req.Method == http.MethodHead || req.Method == http.MethodOptions {
+		return
+	}
+	s, method, status := r.spec(), strings.ToLower(req.Method), fmt.Sprint(got.status)
+	_, path := s.mux.Handler(req)
+	media, _, _ := mime.ParseMediaType(got.header.Get("Content-Type"))
+	op, known := s.Paths[path][method]
+
+	var err error
+	switch {
+	case got.status >= 400 && media != "application/problem+json":
+		err = fmt.Errorf("an error of type %q", media)
+	case got.status >= 400 && decode[struct{ Status int }](got.body).Status != got.status:
+		err = fmt.Errorf("a problem with another status: %s", got.body)
+	case got.status >= 400 && (!known || strings.Contains(got.body, "there is no route")):
+		err = s.validate(got.body, "components", "schemas", "Problem")
+	case !known: // under a prefix
+	case op.Responses[status].Content[media] == nil:
+		err = fmt.Errorf("%s of type %q is not listed: %.200s", status, media, got.body)
+	case strings.HasSuffix(media, "json"):
+		err = s.validate(got.body, "paths", path, method, "responses", status, "content", media, "schema")
+	}
+	if err != nil {
+		r.t.Errorf("%s does not match the OpenAPI document: %v", got.what, err)
+	}
+}
+
+func TestTheDocumentStandsAlone(t *testing.T) {
+	r := newRig(t)
+	text := r.do("GET /openapi.json", "", "").is(200, `"openapi":"3.1.0"`).body
+	lacks(t, "the document", text, "$schema", `"500"`, "http://", "https://", "ErrorModel")
+
+	used := map[string]bool{}
+	for _, ref := range regexp.MustCompile(`#/components/schemas/(\w+)`).FindAllStringSubmatch(text, -1) {
+		used[ref[1]] = true
+	}
+	for name := range r.spec().Components.Schemas {
+		equal(t, name+" is used", used[name], true)
+		delete(used, name)
+	}
+	equal(t, "references to nothing", used, map[string]bool{})
+
+	for _, path := range []string{"/docs", "/openapi.yaml", "/schemas/Action.json"} {
+		r.do("GET "+path, "", "").is(404)
+	}
+	started := r.do("POST /v1/conversations", ann, "").is(201)
+	equal(t, "Link", started.header.Get("Link"), "")
+	lacks(t, "a reply", started.body, "$schema")
+}
+
+// Every other test leans on this check.
+func TestTheDocumentRefusesWhatIsNotAReply(t *testing.T) {
+	r := newRig(t)
+	chat, _ := r.ask(ann, reviewed)
+	good := r.do("GET "+chat, r.sam, "").is(200).body
+	for from, to := range map[string]string{
+		`"state":"idle"`:            `"state":"asleep"`,
+		`"state":"awaiting_review"`: `"state":"pending"`,
+		`"role":"agent"`:            `"role":"robot"`,
+		`"status":"needs_review"`:   `"status":"fine"`,
+		`"decisions":[]`:            `"decisions":null`,
+		`"digest"`:                  `"hash"`,
+	} {
+		if r.spec().validate(strings.Replace(good, from, to, 1), "components", "schemas", "Conversation") == nil {
+			t.Errorf("a conversation with %s passes", to)
+		}
+	}
+}
+
+type hostError struct{ status int }
+
+func (e *hostError) Error() string  { return "the host's words" }
+func (e *hostError) GetStatus() int { return e.status }
+
+// It is not parallel, since it sets a global as a host program may.
+func TestAHostsOwnHumaIsLeftAlone(t *testing.T) {
+	usual := huma.NewError
+	t.Cleanup(func() { huma.NewError = usual })
+	huma.NewError = func(status int, _ string, _ ...error) huma.StatusError { return &hostError{status} }
+
+	r := openRig(t)
+	chat := r.start(ann)
+	r.do("POST "+chat+"/messages", ann, `{}`).is(422)
+	r.do("POST "+chat+"/messages", ann, `{"Text":"Hello"}`).is(422)
+	r.do("POST "+chat+"/messages", bob, `{"text":"Hello"}`).is(404, "not found")
+
+	equal(t, "the host's error", huma.Error404NotFound("").Error(), "the host's words")
+	equal(t, "ValidateStrictCasing", huma.ValidateStrictCasing, false)
+	equal(t, "DefaultArrayNullable", huma.DefaultArrayNullable, true)
+}

@@ -1,0 +1,122 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"net/http"
+	"strconv"
+	"strings"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/okaygate/okaygate"
+)
+
+const problemType = "application/problem+json"
+
+// A problem is an error in the form of RFC 9457. It is all that a caller is told.
+type problem struct {
+	Title  string `json:"title" doc:"The name of the status."`
+	Status int    `json:"status"`
+	Detail string `json:"detail" doc:"What was wrong. It may quote the request, so escape it to show it."`
+
+	header http.Header
+}
+
+func newProblem(status int, format string, args ...any) *problem {
+	return &problem{Title: http.StatusText(status), Status: status, Detail: clip(fmt.Sprintf(format, args...), 1000)}
+}
+
+func (p *problem) with(header, value string) *problem {
+	p.header = http.Header{header: {value}}
+	return p
+}
+
+func (p *problem) Error() string  { return p.Detail }
+func (p *problem) GetStatus() int { return p.Status }
+
+func (p *problem) setHeaders(set func(name, value string)) {
+	set("Content-Type", problemType)
+	for name, values := range p.header {
+		set(name, values[0])
+	}
+}
+
+func (p *problem) write(w http.ResponseWriter) {
+	p.setHeaders(w.Header().Set)
+	w.WriteHeader(p.Status)
+	_ = encodeJSON(w, p) // it fails only if the caller has gone
+}
+
+// statuses lists the errors whose text is safe to show. The first match counts.
+var statuses = []struct {
+	kind   error
+	status int
+}{
+	{okaygate.ErrNotFound, http.StatusNotFound},
+	{okaygate.ErrForbidden, http.StatusForbidden},
+	{okaygate.ErrConflict, http.StatusConflict},
+	{okaygate.ErrTooLarge, http.StatusRequestEntityTooLarge},
+	{okaygate.ErrInvalid, http.StatusUnprocessableEntity},
+	{okaygate.ErrUnavailable, http.StatusServiceUnavailable},
+}
+
+// explain is the one place where an error becomes a reply.
+func (h *Handler) explain(ctx context.Context, err error) *problem {
+	if p, ok := errors.AsType[*problem](err); ok {
+		return p
+	}
+	if limit, ok := errors.AsType[*okaygate.RateLimitError](err); ok {
+		seconds := max(1, int(math.Ceil(limit.RetryAfter.Seconds())))
+		return newProblem(http.StatusTooManyRequests, "%v", limit).with("Retry-After", strconv.Itoa(seconds))
+	}
+	for _, s := range statuses {
+		if errors.Is(err, s.kind) {
+			return newProblem(s.status, "%v", err)
+		}
+	}
+	return h.unavailable(ctx, err)
+}
+
+// unavailable keeps an internal error for the log.
+func (h *Handler) unavailable(ctx context.Context, err error) *problem {
+	if ctx.Err() == nil || !errors.Is(err, ctx.Err()) { // a caller who leaves is no fault
+		h.log.ErrorContext(ctx, "a request failed", "error", err)
+	}
+	return newProblem(http.StatusServiceUnavailable, "the server can't answer just now; try again")
+}
+
+// restate is the huma transformer through which every error leaves as a
+// problem. Huma's own errors quote the whole body, and their type is a global
+// that the program may have replaced.
+func restate(ctx huma.Context, _ string, body any) (any, error) {
+	var p *problem
+	switch err := body.(type) {
+	case *problem:
+		p = err
+	case *huma.ErrorModel:
+		p = newProblem(err.Status, "%s", listFaults(err))
+	case huma.StatusError:
+		p = newProblem(err.GetStatus(), "%v", err)
+	default:
+		return body, nil
+	}
+	p.setHeaders(ctx.SetHeader)
+	return p, nil
+}
+
+func listFaults(err *huma.ErrorModel) string {
+	if len(err.Errors) == 0 {
+		return err.Detail
+	}
+	var faults []string
+	for _, fault := range err.Errors[:min(len(err.Errors), 5)] {
+		faults = append(faults, clip(fault.Location, 60)+": "+clip(fault.Message, 200))
+	}
+	return strings.Join(faults, "; ")
+}
+
+// clip cuts text to at most n characters.
+func clip(text string, n int) string { return fmt.Sprintf("%.*s", n, text) }

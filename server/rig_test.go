@@ -1,0 +1,371 @@
+package server_test
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/golang-jwt/jwt/v5"
+	"go.uber.org/goleak"
+
+	"github.com/okaygate/okaygate"
+	"github.com/okaygate/okaygate/claudetest"
+	"github.com/okaygate/okaygate/server"
+	"github.com/okaygate/okaygate/sqlite"
+)
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+
+const secret = "a-secret-that-is-only-for-these-tests"
+
+// Ann and Bob are customers. Ann has the order ord_ann, and Bob ord_bob.
+var ann, bob = sign(jwt.MapClaims{"sub": "ann"}), sign(jwt.MapClaims{"sub": "bob"})
+
+// sign makes a customer's token, good for an hour unless claims has an exp.
+func sign(claims jwt.MapClaims) string {
+	if _, ok := claims["exp"]; !ok {
+		claims["exp"] = time.Now().Add(time.Hour).Unix()
+	}
+	return must(jwt.NewWithClaims(jwt.SigningMethodHS256, claims).SignedString([]byte(secret)))
+}
+
+// blankStore is a migrated store's file. Copying it is far quicker than migrating.
+var blankStore = sync.OnceValue(func() []byte {
+	dir := must(os.MkdirTemp("", "okaygate"))
+	defer func() { _ = os.RemoveAll(dir) }()
+	path := filepath.Join(dir, "blank.db")
+	agent := must(okaygate.Open(context.Background(), okaygate.Config{Model: claudetest.New().Model(), Store: sqlite.File(path)}))
+	if err := agent.Close(); err != nil {
+		panic(err)
+	}
+	return must(os.ReadFile(path))
+})
+
+// A rig is a handler on loopback, over a real agent and store. Every reply
+// that it fetches is checked against the OpenAPI document.
+type rig struct {
+	t     *testing.T
+	ctx   context.Context
+	api   *claudetest.API
+	agent *okaygate.Agent
+	*server.Handler
+	web *httptest.Server
+	log *logbook
+
+	agentConfig okaygate.Config
+	config      server.Config
+	path        string
+
+	sam, kim, fay string // reviewers' tokens; Fay is in finance
+
+	mu      sync.Mutex
+	refunds []int64
+}
+
+func newRig(t *testing.T, change ...func(*rig)) *rig {
+	t.Helper()
+	t.Parallel()
+	return openRig(t, change...)
+}
+
+func openRig(t *testing.T, change ...func(*rig)) *rig {
+	t.Helper()
+	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute) // only so that a hang fails
+	t.Cleanup(cancel)
+	r := &rig{t: t, ctx: ctx, api: claudetest.New(), log: newLogbook(), path: filepath.Join(t.TempDir(), "test.db")}
+	r.api.Respond(func(claudetest.Request) claudetest.Reply { return claudetest.Say("Noted.") })
+	r.agentConfig = okaygate.Config{
+		Model: r.api.Model(), Store: sqlite.File(r.path), Tools: []okaygate.Tool{r.refundTool()}, Logger: slog.New(slog.DiscardHandler),
+	}
+	r.config = server.Config{
+		Customers: must(server.NewVerifier(server.JWT{Secret: secret})),
+		Metrics:   http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "turns_total 0\n") }),
+		Logger:    slog.New(slog.NewTextHandler(r.log, &slog.HandlerOptions{Level: slog.LevelDebug})),
+	}
+	for _, f := range change {
+		f(r)
+	}
+
+	equal(t, "copying the store", os.WriteFile(r.path, blankStore(), 0o600), nil)
+	r.agent = must(okaygate.Open(ctx, r.agentConfig))
+	t.Cleanup(func() {
+		equal(t, "closing the agent", r.agent.Close(), nil)
+		equal(t, "requests that the API would refuse", len(r.api.Refusals()), 0)
+	})
+	r.sam = must(r.agent.AddReviewer(ctx, okaygate.Reviewer{Name: "sam"}))
+	r.kim = must(r.agent.AddReviewer(ctx, okaygate.Reviewer{Name: "kim"}))
+	r.fay = must(r.agent.AddReviewer(ctx, okaygate.Reviewer{Name: "fay", Roles: []string{"finance"}}))
+
+	r.config.Agent = r.agent
+	r.Handler = must(server.New(r.config))
+	r.serve(r.Handler, (*httptest.Server).Start)
+	return r
+}
+
+// serve sends later requests to a new server.
+func (r *rig) serve(h http.Handler, start func(*httptest.Server)) {
+	r.web = httptest.NewUnstartedServer(h)
+	start(r.web)
+	r.t.Cleanup(r.web.Close)
+}
+
+type refund struct {
+	Order string `json:"order"`
+	Cents int64  `json:"cents" minimum:"1"`
+}
+
+type order struct {
+	Owner string `json:"owner"`
+	Note  string `json:"note"`
+}
+
+// Amounts of a refund, by what becomes of them.
+const (
+	confirmed = 10
+	reviewed  = 100
+	lost      = 101 // reviewed, and then its outcome is unknown
+	financed  = 1000
+	forbidden = 666
+)
+
+func (r *rig) refundTool() okaygate.Tool {
+	type request = okaygate.Request[refund, order]
+	return okaygate.NewTool("refund", "Refund an order.", okaygate.Write[refund, order]{
+		SubjectID: func(_ okaygate.Customer, in refund) string { return in.Order },
+		Subject: func(_ context.Context, id string) (order, error) {
+			return order{Owner: strings.TrimPrefix(id, "ord_"), Note: "private note"}, nil
+		},
+		Authorize: func(_ context.Context, q request) (bool, error) { return q.Subject.Owner == q.Customer.ID, nil },
+		Rules: func(q request) okaygate.Rule {
+			switch cents := q.Args.Cents; {
+			case cents == forbidden:
+				return okaygate.Rule{Then: okaygate.Deny, Reason: "Not that amount."}
+			case cents >= financed:
+				return okaygate.Rule{Then: okaygate.Review, Role: "finance"}
+			case cents > confirmed:
+				return okaygate.Rule{Then: okaygate.Review, Reason: "private rule"}
+			}
+			return okaygate.Rule{Then: okaygate.Confirm}
+		},
+	}, func(_ context.Context, _ okaygate.Call, in refund) (string, error) {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		if r.refunds = append(r.refunds, in.Cents); in.Cents == lost {
+			return "", errors.New("the connection to db01.internal dropped")
+		}
+		return "private receipt", nil
+	})
+}
+
+func (r *rig) refunded(want ...int64) {
+	r.t.Helper()
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	equal(r.t, "the refunds", r.refunds, want)
+}
+
+// A response is a reply that has been read whole.
+type response struct {
+	t      *testing.T
+	what   string
+	status int
+	header http.Header
+	body   string
+}
+
+// request takes a line such as "GET /healthz", and headers as names and values in turn.
+func (r *rig) request(line, token, body string, headers ...string) *http.Request {
+	method, path, _ := strings.Cut(line, " ")
+	req := must(http.NewRequestWithContext(r.ctx, method, r.web.URL+path, strings.NewReader(body)))
+	if token != "" {
+		req.Header.Set("Authorization", "Bearer "+token)
+	}
+	for pair := range slices.Chunk(headers, 2) {
+		req.Header.Set(pair[0], pair[1])
+	}
+	return req
+}
+
+func (r *rig) do(line, token, body string, headers ...string) response {
+	r.t.Helper()
+	return r.send(r.request(line, token, body, headers...))
+}
+
+func (r *rig) send(req *http.Request) response {
+	r.t.Helper()
+	resp := must(r.web.Client().Do(req))
+	defer func() { _ = resp.Body.Close() }()
+	got := response{t: r.t, what: req.Method + " " + req.URL.RequestURI(), status: resp.StatusCode, header: resp.Header}
+	if resp.Header.Get("Content-Type") != "text/event-stream" {
+		got.body = string(must(io.ReadAll(resp.Body)))
+	}
+	r.conforms(req, got)
+	return got
+}
+
+// is checks the status, and that the body holds each of the words.
+func (got response) is(status int, words ...string) response {
+	got.t.Helper()
+	if got.status != status {
+		got.t.Fatalf("%s: got %d, want %d: %.500s", got.what, got.status, status, got.body)
+	}
+	text := got.body
+	if status >= 400 && text != "" {
+		text = decode[struct{ Detail string }](text).Detail
+	}
+	contains(got.t, got.what, text, words...)
+	return got
+}
+
+func (got response) conversation() okaygate.Conversation {
+	return decode[okaygate.Conversation](got.body)
+}
+func (got response) action() okaygate.Action { return decode[okaygate.Action](got.body) }
+
+// start returns the path of a new conversation.
+func (r *rig) start(token string) string {
+	r.t.Helper()
+	return "/v1/conversations/" + r.do("POST /v1/conversations", token, "").is(201).conversation().ID
+}
+
+// say sends a message, and waits for the turn in which the model gives the replies.
+func (r *rig) say(chat, token, text string, replies ...claudetest.Reply) okaygate.Conversation {
+	r.t.Helper()
+	r.api.Script(replies...)
+	return r.do("POST "+chat+"/messages?wait=true", token, message(text)).is(200).conversation()
+}
+
+// ask has the model propose a refund on Ann's order, in a new conversation.
+func (r *rig) ask(token string, cents int64) (chat string, a okaygate.Action) {
+	r.t.Helper()
+	chat = r.start(token)
+	return chat, r.say(chat, token, "A refund, please.", useRefund(cents)).Actions[0]
+}
+
+func (r *rig) decide(a okaygate.Action, token, verdict string, more ...string) response {
+	r.t.Helper()
+	fields := append([]string{fmt.Sprintf(`"verdict":%q,"digest":%q`, verdict, a.Digest)}, more...)
+	return r.do("POST /v1/actions/"+a.ID+"/decisions", token, "{"+strings.Join(fields, ",")+"}")
+}
+
+// rest waits for a conversation's turn, and returns it as the token's bearer sees it.
+func (r *rig) rest(chat, token string) response {
+	r.t.Helper()
+	must(r.agent.Wait(r.ctx, okaygate.Reviewer{Name: "sam"}, filepath.Base(chat)))
+	return r.do("GET "+chat, token, "").is(200)
+}
+
+// stall scripts a reply that stops after its first word, until resume is called.
+func (r *rig) stall(text string) (resume func()) {
+	gate, reply := make(chan struct{}), claudetest.Say(text)
+	reply.StallAfter, reply.Resume = 3, gate
+	r.api.Script(reply)
+	return func() { close(gate) }
+}
+
+func useRefund(cents int64) claudetest.Reply {
+	return claudetest.Use("refund", fmt.Sprintf(`{"order":"ord_ann","cents":%d}`, cents))
+}
+
+func message(text string) string { return string(must(json.Marshal(map[string]string{"text": text}))) }
+
+func texts(c okaygate.Conversation, role okaygate.Role) (list []string) {
+	for _, m := range c.Messages {
+		if m.Role == role {
+			list = append(list, m.Text)
+		}
+	}
+	return list
+}
+
+// A logbook is a log that a test can wait on. A request is logged after its reply.
+type logbook struct {
+	mu      sync.Mutex
+	text    bytes.Buffer
+	written chan struct{}
+}
+
+func newLogbook() *logbook { return &logbook{written: make(chan struct{}, 1)} }
+
+func (l *logbook) Write(p []byte) (int, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	select {
+	case l.written <- struct{}{}:
+	default:
+	}
+	return l.text.Write(p)
+}
+
+func (l *logbook) String() string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.text.String()
+}
+
+// logged waits until the log holds the words, and returns all of it.
+func (r *rig) logged(words string) string {
+	r.t.Helper()
+	for !strings.Contains(r.log.String(), words) {
+		select {
+		case <-r.log.written:
+		case <-r.ctx.Done():
+			r.t.Fatalf("the log never had %q:\n%s", words, r.log)
+		}
+	}
+	return r.log.String()
+}
+
+func must[T any](v T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return v
+}
+
+func decode[T any](text string) (v T) {
+	if err := json.Unmarshal([]byte(text), &v); err != nil {
+		panic(fmt.Errorf("%w in %.200q", err, text))
+	}
+	return v
+}
+
+func equal[T any](t *testing.T, what string, got, want T) {
+	t.Helper()
+	if !reflect.DeepEqual(got, want) {
+		t.Errorf("%s: got %v, want %v", what, got, want)
+	}
+}
+
+func contains(t *testing.T, what, text string, words ...string) {
+	t.Helper()
+	for _, w := range words {
+		if !strings.Contains(text, w) {
+			t.Errorf("%s lacks %q: %.2000s", what, w, cmp.Or(text, "(nothing)"))
+		}
+	}
+}
+
+func lacks(t *testing.T, what, text string, words ...string) {
+	t.Helper()
+	for _, w := range words {
+		if strings.Contains(text, w) {
+			t.Errorf("%s has %q: %.2000s", what, w, text)
+		}
+	}
+}

@@ -1,0 +1,177 @@
+package server
+
+import (
+	"context"
+	"net/http"
+	"net/url"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humago"
+
+	"github.com/okaygate/okaygate"
+)
+
+const jsonType = "application/json"
+
+// A router serves routes, and describes them in OpenAPI.
+type router struct {
+	h       *Handler
+	mux     *http.ServeMux
+	api     huma.API
+	methods map[string][]string // by path
+}
+
+// A route is what a handler's signature can't say about it.
+type route struct {
+	pattern string // such as "GET /v1/actions/{id}"
+	id      string
+	summary string
+	status  int   // of a success; 200 by default
+	refuses []int // statuses that are particular to the route
+}
+
+func newRouter(h *Handler) *router {
+	rt := &router{h: h, mux: http.NewServeMux(), methods: map[string][]string{}}
+
+	// Huma's default config would add $schema to replies, and a docs page
+	// that runs a script from another site.
+	format := huma.Format{Marshal: encodeJSON, Unmarshal: decodeJSON}
+	rt.api = humago.New(rt.mux, huma.Config{
+		OpenAPI:       newDocument(),
+		Formats:       map[string]huma.Format{jsonType: format, "json": format}, // the second is for +json
+		DefaultFormat: jsonType,
+		Transformers:  []huma.Transformer{restate},
+	})
+	rt.mux.HandleFunc("/", noRoute)
+	return rt
+}
+
+// public adds a route that needs no token.
+func public[In, Out any](rt *router, r route, f func(context.Context, *In) (*Out, error)) {
+	register(rt, r.operation(), f)
+}
+
+// private adds a route for callers who are a Who: a Customer, a Reviewer, or
+// any Person. Nothing else in the request is read until that is known.
+func private[Who okaygate.Person, In, Out any](rt *router, r route, f func(context.Context, Who, *In) (*Out, error)) {
+	op := r.operation()
+	op.Security = security[Who]()
+	op.RejectUnknownQueryParameters = true // a misspelt filter would select everything
+	op.Middlewares = huma.Middlewares{func(ctx huma.Context, next func(huma.Context)) {
+		request, w := humago.Unwrap(ctx)
+		if err := admit[Who](rt.h, request); err != nil {
+			rt.h.explain(request.Context(), err).write(w)
+			return
+		}
+		next(ctx)
+	}}
+	register(rt, op, func(ctx context.Context, in *In) (*Out, error) {
+		return f(ctx, exchangeOf(ctx).session.who.(Who), in)
+	})
+}
+
+func admit[Who okaygate.Person](h *Handler, r *http.Request) (err error) {
+	x := exchangeOf(r.Context())
+	if x.session, err = h.authenticate(r); err != nil {
+		return err
+	}
+	if _, ok := x.session.who.(Who); !ok {
+		return newProblem(http.StatusForbidden, "only a %s may do this", kindsOf[Who]()[0])
+	}
+	if err := checkQuery(r.URL.RawQuery); err != nil || r.Method == http.MethodGet || r.Method == http.MethodHead {
+		return err
+	}
+	return h.readBody(x, r)
+}
+
+// checkQuery refuses what huma would pass over, leaving a list unfiltered.
+func checkQuery(raw string) error {
+	query, err := url.ParseQuery(raw)
+	if err != nil {
+		return newProblem(http.StatusUnprocessableEntity, "query: %v", err)
+	}
+	for name, values := range query {
+		if len(values) > 1 {
+			return newProblem(http.StatusUnprocessableEntity, "query: %.40q is given twice", name)
+		}
+	}
+	return nil
+}
+
+// kindsOf names the kinds of person who are a Who.
+func kindsOf[Who okaygate.Person]() (kinds []string) {
+	if _, ok := okaygate.Person(okaygate.Customer{}).(Who); ok {
+		kinds = append(kinds, "customer")
+	}
+	if _, ok := okaygate.Person(okaygate.Reviewer{}).(Who); ok {
+		kinds = append(kinds, "reviewer")
+	}
+	return kinds
+}
+
+func (r route) operation() huma.Operation {
+	method, path, _ := strings.Cut(r.pattern, " ")
+	return huma.Operation{
+		Method: method, Path: path, OperationID: r.id, Summary: r.summary, DefaultStatus: r.status, Errors: r.refuses,
+		MaxBodyBytes: -1, BodyReadTimeout: -1, // huma gets the body from readBody
+	}
+}
+
+func register[In, Out any](rt *router, op huma.Operation, f func(context.Context, *In) (*Out, error)) {
+	op.Responses, op.Errors = refusals(rt.api.OpenAPI(), op), nil
+	huma.Register(rt.api, op, func(ctx context.Context, in *In) (*Out, error) {
+		out, err := f(ctx, in)
+		if err != nil {
+			return nil, rt.h.explain(ctx, err)
+		}
+		return out, nil
+	})
+
+	if rt.methods[op.Path] == nil {
+		rt.mux.HandleFunc(op.Path, func(w http.ResponseWriter, _ *http.Request) {
+			allowed := strings.Join(slices.Sorted(slices.Values(rt.methods[op.Path])), ", ")
+			newProblem(http.StatusMethodNotAllowed, "this route takes only %s", allowed).with("Allow", allowed).write(w)
+		})
+	}
+	rt.methods[op.Path] = append(rt.methods[op.Path], op.Method)
+	if op.Method == http.MethodGet {
+		rt.methods[op.Path] = append(rt.methods[op.Path], http.MethodHead)
+	}
+}
+
+func (rt *router) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	// The mux would redirect an untidy path, and out of any prefix that was stripped.
+	if p := r.URL.EscapedPath(); p != path.Clean("/"+p) {
+		noRoute(w, r)
+		return
+	}
+	rt.mux.ServeHTTP(w, r)
+}
+
+func noRoute(w http.ResponseWriter, r *http.Request) {
+	newProblem(http.StatusNotFound, "there is no route %.100q; /openapi.json lists them", r.URL.Path).write(w)
+}
+
+// routeOf returns the path of the pattern that a request matched, if any.
+func routeOf(r *http.Request) string {
+	if r.Pattern == "/" {
+		return ""
+	}
+	return r.Pattern[strings.IndexByte(r.Pattern, ' ')+1:]
+}
+
+// A reply is a route's answer, as huma takes it.
+type reply[T any] struct{ Body T }
+
+func answer[T any](body T, err error) (*reply[T], error) { return &reply[T]{body}, err }
+
+// direct is the answer of a route that writes its own reply.
+func direct(f http.HandlerFunc) *huma.StreamResponse {
+	return &huma.StreamResponse{Body: func(ctx huma.Context) {
+		r, w := humago.Unwrap(ctx)
+		f(w, r)
+	}}
+}

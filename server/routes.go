@@ -1,0 +1,77 @@
+package server
+
+import "net/http"
+
+const (
+	livePath  = "/healthz"
+	readyPath = "/readyz"
+)
+
+// route lists the API. Who may call a private route is in its handler's signature.
+func (h *Handler) route(metrics http.Handler) http.Handler {
+	const conflict, tooMany = http.StatusConflict, http.StatusTooManyRequests
+	rt := newRouter(h)
+
+	private(rt, route{
+		pattern: "POST /v1/conversations", id: "startConversation", status: http.StatusCreated,
+		summary: "Start a conversation",
+	}, h.startConversation)
+	private(rt, route{
+		pattern: "GET /v1/conversations", id: "listConversations",
+		summary: "List conversations, oldest first; a customer gets their own",
+	}, h.listConversations)
+	private(rt, route{
+		pattern: "GET /v1/conversations/{id}", id: "getConversation",
+		summary: "Read a conversation",
+	}, h.getConversation)
+	private(rt, route{
+		pattern: "POST /v1/conversations/{id}/messages", id: "sendMessage", status: http.StatusAccepted, refuses: []int{conflict, tooMany},
+		summary: "Send a message; a reviewer must have taken the conversation over",
+	}, h.sendMessage)
+	private(rt, route{
+		pattern: "GET /v1/conversations/{id}/events", id: "streamEvents",
+		summary: "Follow a conversation's events",
+	}, h.streamEvents)
+	private(rt, route{
+		pattern: "POST /v1/conversations/{id}/takeover", id: "takeOver", refuses: []int{conflict},
+		summary: "Take a conversation from the model, or from a colleague",
+	}, h.takeOver)
+	private(rt, route{
+		pattern: "POST /v1/conversations/{id}/release", id: "release", refuses: []int{conflict},
+		summary: "Give a conversation back to the model",
+	}, h.release)
+
+	private(rt, route{
+		pattern: "GET /v1/actions", id: "listActions",
+		summary: "List actions, oldest first",
+	}, h.listActions)
+	private(rt, route{
+		pattern: "GET /v1/actions/{id}", id: "getAction",
+		summary: "Read an action",
+	}, h.getAction)
+	private(rt, route{
+		pattern: "POST /v1/actions/{id}/decisions", id: "decide", refuses: []int{http.StatusForbidden, conflict},
+		summary: "Confirm or withdraw an action, as its customer; approve, edit or reject it, as a reviewer",
+	}, h.decide)
+	private(rt, route{
+		pattern: "POST /v1/actions/{id}/resolution", id: "resolve", refuses: []int{conflict},
+		summary: "Say how an action ended whose outcome is unknown",
+	}, h.resolve)
+	private(rt, route{
+		pattern: "GET /v1/calls/{id}", id: "getCall",
+		summary: "Read the call that an evidence locator or a warning names",
+	}, h.getCall)
+
+	private(rt, route{pattern: "GET /v1/pause", id: "getPause", summary: "Ask whether writes are paused"}, h.getPause)
+	private(rt, route{pattern: "PUT /v1/pause", id: "setPause", summary: "Pause or resume all writes"}, h.setPause)
+	if metrics != nil {
+		private(rt, route{pattern: "GET /metrics", id: "getMetrics", summary: "Read the metrics"}, serveMetrics(metrics))
+	}
+
+	var document []byte
+	public(rt, route{pattern: "GET " + livePath, id: "getHealth", summary: "Ask whether the process is up"}, h.live)
+	public(rt, route{pattern: "GET " + readyPath, id: "getReadiness", summary: "Ask whether to send requests here"}, h.ready)
+	public(rt, route{pattern: "GET /openapi.json", id: "getOpenAPI", summary: "Read this document"}, serveDocument(&document))
+	document = finishDocument(rt.api.OpenAPI())
+	return rt
+}

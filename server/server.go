@@ -1,0 +1,117 @@
+// Package server serves an [okaygate.Agent] over HTTP: a JSON API for
+// customers and reviewers, with a stream of events for each conversation.
+//
+// A [Handler] can have a server to itself, or sit in yours behind
+// [http.StripPrefix]. The routes are described at its /openapi.json, and in
+// docs/http-api.md.
+package server
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"time"
+
+	"github.com/okaygate/okaygate"
+)
+
+const (
+	defaultMaxBody  = 1 << 20
+	defaultMaxDepth = 64
+)
+
+// Config is what a [Handler] is made from. Agent and Customers are required.
+type Config struct {
+	Agent *okaygate.Agent
+
+	// Customers checks customers' tokens; see [NewVerifier]. Reviewers' tokens
+	// are those of [okaygate.Agent.AddReviewer].
+	Customers Verifier
+
+	// Origins are the sites whose pages may call the API from a browser, each
+	// such as "https://shop.example". By default there are none.
+	Origins []string
+
+	// MaxBody limits a request's body, in bytes. It defaults to 1 MiB.
+	MaxBody int64
+
+	// MaxDepth limits how deep a request's JSON is nested. It defaults to 64.
+	MaxDepth int
+
+	// Metrics, if set, is served to reviewers at /metrics.
+	Metrics http.Handler
+
+	// Logger gets a line for each request, and the errors that callers are not
+	// told. It defaults to [slog.Default].
+	Logger *slog.Logger
+}
+
+// A Handler serves the API. It is safe for concurrent use.
+//
+// Give its [http.Server] the usual time-outs. Streams and waiting requests set
+// their own deadlines through [http.ResponseController], so middleware that
+// wraps the ResponseWriter must give it an Unwrap method.
+type Handler struct {
+	agent     *okaygate.Agent
+	customers Verifier
+	maxBody   int64
+	maxDepth  int
+	log       *slog.Logger
+	routes    http.Handler
+
+	// heartbeat is well within the minute after which proxies drop a quiet stream.
+	heartbeat time.Duration
+
+	// patience is how long a stream or a wait gives its reader to take one write.
+	patience time.Duration
+
+	serving context.Context // ends at Drain
+	drain   context.CancelFunc
+}
+
+// New checks cfg and returns its handler. The agent stays the caller's to close.
+func New(cfg Config) (*Handler, error) {
+	if err := cfg.check(); err != nil {
+		return nil, fmt.Errorf("server: %w", err)
+	}
+	h := &Handler{
+		agent:     cfg.Agent,
+		customers: cfg.Customers,
+		maxBody:   cmp.Or(cfg.MaxBody, defaultMaxBody),
+		maxDepth:  cmp.Or(cfg.MaxDepth, defaultMaxDepth),
+		log:       cmp.Or(cfg.Logger, slog.Default()),
+		heartbeat: 15 * time.Second,
+		patience:  10 * time.Second,
+	}
+	h.serving, h.drain = context.WithCancel(context.Background())
+	h.routes = allowOrigins(cfg.Origins, h.route(cfg.Metrics))
+	return h, nil
+}
+
+func (cfg Config) check() error {
+	var errs []error
+	if cfg.Agent == nil {
+		errs = append(errs, errors.New("no agent is set; use okaygate.Open"))
+	}
+	if cfg.Customers == nil {
+		errs = append(errs, errors.New("nothing checks customers' tokens; set Customers from server.NewVerifier"))
+	}
+	if cfg.MaxBody < 0 {
+		errs = append(errs, errors.New("MaxBody is negative"))
+	}
+	if cfg.MaxDepth < 0 {
+		errs = append(errs, errors.New("MaxDepth is negative"))
+	}
+	for _, origin := range cfg.Origins {
+		errs = append(errs, checkOrigin(origin))
+	}
+	return errors.Join(errs...)
+}
+
+// Drain lets [http.Server.Shutdown] finish: /readyz turns to 503, streams end,
+// and requests that wait for a turn answer 202. All other requests are still
+// served, and turns go on. Drain does not block, and can't be undone.
+func (h *Handler) Drain() { h.drain() }
