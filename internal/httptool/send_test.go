@@ -134,7 +134,7 @@ func TestAWriteReachesTheBackendOnceHoweverTheConnectionBreaks(t *testing.T) {
 	specs := map[string]Spec{
 		"no key":        {Write: true},
 		"idempotent":    {Write: true, Idempotent: true},
-		"a key of ours": {Write: true, Headers: headers("X-Idempotency-Key", "{action.id}")},
+		"a key by hand": {Write: true, Headers: headers("X-Idempotency-Key", "{action.id}")},
 	}
 	for _, breakage := range breakages {
 		for _, method := range methods {
@@ -163,10 +163,10 @@ func TestAWriteReachesTheBackendOnceHoweverTheConnectionBreaks(t *testing.T) {
 // This also shows that the traps do make net/http send a request again.
 func TestAReadOutlivesAPooledConnectionThatBreaks(t *testing.T) {
 	for _, breakage := range breakages {
+		if !breakage.resends {
+			continue
+		}
 		for _, method := range []string{"GET", "POST"} {
-			if !breakage.resends {
-				continue
-			}
 			t.Run(breakage.name+"/"+method, func(t *testing.T) {
 				p := &trap{n: 2}
 				url, via := breakage.start(p, t)
