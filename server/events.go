@@ -14,7 +14,12 @@ import (
 	"github.com/okaygate/okaygate"
 )
 
-const eventsType = "text/event-stream"
+const (
+	eventsType = "text/event-stream"
+
+	// heartbeat is well within the minute after which proxies drop a quiet stream.
+	heartbeat = 15 * time.Second
+)
 
 type eventsInput struct {
 	ID    string `path:"id"`
@@ -55,7 +60,7 @@ type frame struct {
 
 // stream writes events and heartbeats, and returns why it stopped.
 func (h *Handler) stream(ctx context.Context, x *exchange, id string, after int64) error {
-	if err := h.flush(x, nil); err != nil {
+	if err := flush(x, nil); err != nil {
 		return err
 	}
 	var follower sync.WaitGroup
@@ -69,7 +74,7 @@ func (h *Handler) stream(ctx context.Context, x *exchange, id string, after int6
 		var next frame
 		select {
 		case next = <-frames:
-		case <-time.After(h.heartbeat):
+		case <-time.After(heartbeat):
 			next.text = []byte(": heartbeat\n\n")
 		case <-ctx.Done():
 		}
@@ -79,7 +84,7 @@ func (h *Handler) stream(ctx context.Context, x *exchange, id string, after int6
 		if err := h.recheck(ctx, x.session); err != nil {
 			return err
 		}
-		if err := h.flush(x, next.text); err != nil {
+		if err := flush(x, next.text); err != nil {
 			return err
 		}
 	}
@@ -113,8 +118,8 @@ func (h *Handler) follow(ctx context.Context, who okaygate.Person, id string, af
 
 // flush gives the reader a while to take text. Between writes there is no
 // deadline, since over HTTP/2 one would end a stream that is only quiet.
-func (h *Handler) flush(x *exchange, text []byte) error {
-	x.writeBy(time.Now().Add(h.patience))
+func flush(x *exchange, text []byte) error {
+	x.writeBy(time.Now().Add(patience))
 	defer x.writeBy(time.Time{})
 	if _, err := x.Write(text); err != nil {
 		return errReaderGone

@@ -5,15 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"net/http/httptest"
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"testing"
-	"time"
 
 	"github.com/golang-jwt/jwt/v5"
 
@@ -32,7 +29,10 @@ type stream struct {
 
 func (r *rig) follow(chat, token string, headers ...string) *stream {
 	r.t.Helper()
-	resp := must(r.web.Client().Do(r.request("GET "+chat+"/events", token, "", headers...)))
+	resp, err := r.web.Client().Do(r.request("GET "+chat+"/events", token, "", headers...))
+	if err != nil {
+		r.t.Fatal(err)
+	}
 	r.t.Cleanup(func() { _ = resp.Body.Close() })
 	if kind := resp.Header.Get("Content-Type"); resp.StatusCode != 200 || kind != "text/event-stream" {
 		r.t.Fatalf("the stream is a %s of type %s", resp.Status, kind)
@@ -156,23 +156,6 @@ func TestAnApprovalReachesTheOpenChat(t *testing.T) {
 	events.until("result", "completed", "It has been paid.")
 }
 
-func TestAStreamEndsWhenItsTokenExpires(t *testing.T) {
-	var lifetime atomic.Int64
-	r := newRig(t, func(r *rig) {
-		r.config.Customers = verifierFunc(func(string) (okaygate.Customer, time.Time, error) {
-			return okaygate.Customer{ID: "ann"}, time.Now().Add(time.Duration(lifetime.Load())), nil
-		})
-	})
-	lifetime.Store(int64(time.Hour))
-	chat := r.start(ann)
-	r.stall("Never finished.")
-
-	lifetime.Store(int64(300 * time.Millisecond))
-	r.follow(chat, ann).ends()
-	r.do("POST "+chat+"/messages?wait=true", ann, message("Hello")).is(202, `"state":"working"`)
-	lacks(t, "the log", r.log.String(), "level=ERROR")
-}
-
 func TestARemovedReviewerReadsNoMore(t *testing.T) {
 	r := newRig(t)
 	chat := r.start(ann)
@@ -181,57 +164,7 @@ func TestARemovedReviewerReadsNoMore(t *testing.T) {
 	r.say(chat, ann, "My new address")
 	events.ends()
 	equal(t, "the events", events.seen, nil)
-
-	r.Hurry(time.Millisecond, time.Minute)
-	quiet := r.follow(r.start(ann), r.kim)
-	quiet.until(":")
-	equal(t, "removing Kim", r.agent.RemoveReviewer(r.ctx, "kim"), nil)
-	quiet.ends()
 	lacks(t, "the log", r.log.String(), "level=ERROR")
-}
-
-func TestStreamsAndWaitsOutliveTheServersTimeOuts(t *testing.T) {
-	const timeout = 300 * time.Millisecond
-	for _, protocol := range []int{1, 2} {
-		t.Run(fmt.Sprint("HTTP", protocol), func(t *testing.T) {
-			r := newRig(t)
-			r.Hurry(timeout, time.Minute)
-			chat, resume := r.start(ann), r.stall("At last.")
-			r.spec()
-			r.serve(r.Handler, func(s *httptest.Server) {
-				s.Config.ReadTimeout, s.Config.WriteTimeout, s.EnableHTTP2 = timeout, timeout, protocol == 2
-				s.StartTLS()
-			})
-
-			events := r.follow(chat, ann)
-			waited := make(chan response)
-			go func() { waited <- r.do("POST "+chat+"/messages?wait=true", ann, message("Hello")) }()
-			events.until("delta")
-			events.until(":") // each heartbeat is a time-out later
-			events.until(":")
-			resume()
-			(<-waited).is(200, "At last.")
-			events.until("result", "At last.")
-		})
-	}
-}
-
-func TestAReaderWhoStopsReadingIsDropped(t *testing.T) {
-	r := newRig(t)
-	r.Hurry(time.Hour, 10*time.Millisecond)
-	r.serve(r.Handler, func(s *httptest.Server) {
-		s.Config.ConnState = func(c net.Conn, _ http.ConnState) { _ = c.(*net.TCPConn).SetWriteBuffer(4096) }
-		s.Start()
-	})
-	chat := r.start(ann)
-	r.dial("GET "+chat+"/events", "Authorization: Bearer "+ann)
-
-	// The turns go on, although the socket is soon full.
-	for i := 0; i < 30 && !strings.Contains(r.log.String(), "/events"); i++ {
-		must(r.agent.Send(r.ctx, okaygate.Customer{ID: "ann"}, strings.TrimPrefix(chat, "/v1/conversations/"), strings.Repeat("x", 30_000)))
-	}
-	lacks(t, "the log", r.logged("route=/v1/conversations/{id}/events"), "level=ERROR")
-	equal(t, "the state", r.rest(chat, ann).conversation().State, okaygate.Idle)
 }
 
 func TestDrainLetsShutdownFinish(t *testing.T) {

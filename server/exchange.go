@@ -9,6 +9,9 @@ import (
 	"time"
 )
 
+// patience is how long a stream or a wait gives its reader to take one write.
+const patience = 10 * time.Second
+
 // An exchange is the reply to one request, and what is known of that request.
 type exchange struct {
 	http.ResponseWriter
@@ -92,6 +95,6 @@ func (h *Handler) linger(ctx context.Context) (_ context.Context, done func()) {
 	return ctx, func() {
 		stop()
 		cancel()
-		x.writeBy(time.Now().Add(h.patience))
+		x.writeBy(time.Now().Add(patience))
 	}
 }

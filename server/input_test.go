@@ -154,7 +154,10 @@ func (r *rig) dial(line string, headers ...string) *net.TCPConn {
 }
 
 func (r *rig) receive(conn net.Conn) response {
-	resp := must(http.ReadResponse(bufio.NewReader(conn), nil))
+	resp, err := http.ReadResponse(bufio.NewReader(conn), nil)
+	if err != nil {
+		r.t.Fatal(err)
+	}
 	defer func() { _ = resp.Body.Close() }()
 	return response{t: r.t, what: "the reply", status: resp.StatusCode, header: resp.Header, body: string(must(io.ReadAll(resp.Body)))}
 }

@@ -41,7 +41,10 @@ func (r *rig) spec() *spec {
 	if served != nil {
 		return served
 	}
-	resp := must(r.web.Client().Do(r.request("GET /openapi.json", "", "")))
+	resp, err := r.web.Client().Do(r.request("GET /openapi.json", "", ""))
+	if err != nil {
+		r.t.Fatal(err)
+	}
 	defer func() { _ = resp.Body.Close() }()
 	text := string(must(io.ReadAll(resp.Body)))
 

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -70,6 +71,7 @@ type rig struct {
 	agentConfig okaygate.Config
 	config      server.Config
 	path        string
+	pipes       bool // in place of sockets
 
 	sam, kim, fay string // reviewers' tokens; Fay is in finance
 
@@ -119,7 +121,13 @@ func openRig(t *testing.T, change ...func(*rig)) *rig {
 
 // serve sends later requests to a new server.
 func (r *rig) serve(h http.Handler, start func(*httptest.Server)) {
-	r.web = httptest.NewUnstartedServer(h)
+	if r.pipes {
+		l := &pipeListener{conns: make(chan net.Conn), closed: make(chan struct{})}
+		r.web = &httptest.Server{Listener: l, Config: &http.Server{Handler: h}}
+		defer func() { r.web.Client().Transport.(*http.Transport).DialContext = l.dial }()
+	} else {
+		r.web = httptest.NewUnstartedServer(h)
+	}
 	start(r.web)
 	r.t.Cleanup(r.web.Close)
 }
@@ -208,7 +216,10 @@ func (r *rig) do(line, token, body string, headers ...string) response {
 
 func (r *rig) send(req *http.Request) response {
 	r.t.Helper()
-	resp := must(r.web.Client().Do(req))
+	resp, err := r.web.Client().Do(req)
+	if err != nil {
+		panic(err)
+	}
 	defer func() { _ = resp.Body.Close() }()
 	got := response{t: r.t, what: req.Method + " " + req.URL.RequestURI(), status: resp.StatusCode, header: resp.Header}
 	if resp.Header.Get("Content-Type") != "text/event-stream" {

@@ -13,7 +13,6 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
-	"time"
 
 	"github.com/okaygate/okaygate"
 )
@@ -62,12 +61,6 @@ type Handler struct {
 	log       *slog.Logger
 	routes    http.Handler
 
-	// heartbeat is well within the minute after which proxies drop a quiet stream.
-	heartbeat time.Duration
-
-	// patience is how long a stream or a wait gives its reader to take one write.
-	patience time.Duration
-
 	serving context.Context // ends at Drain
 	drain   context.CancelFunc
 }
@@ -83,8 +76,6 @@ func New(cfg Config) (*Handler, error) {
 		maxBody:   cmp.Or(cfg.MaxBody, defaultMaxBody),
 		maxDepth:  cmp.Or(cfg.MaxDepth, defaultMaxDepth),
 		log:       cmp.Or(cfg.Logger, slog.Default()),
-		heartbeat: 15 * time.Second,
-		patience:  10 * time.Second,
 	}
 	h.serving, h.drain = context.WithCancel(context.Background())
 	h.routes = allowOrigins(cfg.Origins, h.route(cfg.Metrics))

@@ -137,8 +137,11 @@ func TestAPanicIsLoggedAndNotShown(t *testing.T) {
 	lacks(t, "the reply", r.do("GET /metrics", r.sam, "").is(503).body, "db01", "panic")
 	contains(t, "the log", r.logged("route=/metrics status=503"), "panic: db01.internal", "server_test.go")
 
-	resp := must(r.web.Client().Do(r.request("GET /metrics", r.sam, "", "Late", "yes")))
+	resp, err := r.web.Client().Do(r.request("GET /metrics", r.sam, "", "Late", "yes"))
+	if err != nil {
+		t.Fatal(err)
+	}
 	defer func() { _ = resp.Body.Close() }()
-	_, err := io.ReadAll(resp.Body)
+	_, err = io.ReadAll(resp.Body)
 	equal(t, "reading half a reply", err, io.ErrUnexpectedEOF)
 }

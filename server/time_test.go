@@ -1,0 +1,119 @@
+package server_test
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/golang-jwt/jwt/v5"
+
+	"github.com/okaygate/okaygate"
+)
+
+// inBubble runs a test on a clock that moves only when all else is waiting. A
+// socket would stop that clock, so HTTP goes over pipes.
+func inBubble(t *testing.T, test func(*testing.T, *rig)) {
+	t.Parallel()
+	synctest.Test(t, func(t *testing.T) { test(t, openRig(t, func(r *rig) { r.pipes = true })) })
+}
+
+type pipeListener struct {
+	conns  chan net.Conn
+	closed chan struct{}
+	once   sync.Once
+}
+
+func (l *pipeListener) dial(context.Context, string, string) (net.Conn, error) {
+	near, far := net.Pipe()
+	l.conns <- far
+	return near, nil
+}
+
+func (l *pipeListener) Accept() (net.Conn, error) {
+	select {
+	case conn := <-l.conns:
+		return conn, nil
+	case <-l.closed:
+		return nil, net.ErrClosed
+	}
+}
+
+func (l *pipeListener) Close() error {
+	l.once.Do(func() { close(l.closed) })
+	return nil
+}
+
+func (*pipeListener) Addr() net.Addr { return &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)} }
+
+func TestStreamsAndWaitsOutliveTheServersTimeOuts(t *testing.T) {
+	for _, version := range []int{1, 2} {
+		t.Run(fmt.Sprint("HTTP", version), func(t *testing.T) {
+			inBubble(t, func(t *testing.T, r *rig) {
+				protocols := new(http.Protocols)
+				protocols.SetHTTP1(version == 1)
+				protocols.SetUnencryptedHTTP2(version == 2)
+				r.serve(r.Handler, func(s *httptest.Server) {
+					s.Config.ReadTimeout, s.Config.WriteTimeout, s.Config.Protocols = time.Second, time.Second, protocols
+					s.Start()
+					s.Client().Transport.(*http.Transport).Protocols = protocols
+				})
+				chat, resume := r.start(ann), r.stall("At last.")
+				events, waited := r.follow(chat, ann), make(chan response)
+				go func() { waited <- r.do("POST "+chat+"/messages?wait=true", ann, message("Hello")) }()
+
+				events.until("delta")
+				start := time.Now()
+				events.until(":")
+				events.until(":")
+				equal(t, "the time for two heartbeats", time.Since(start), 30*time.Second)
+				resume()
+				events.until("result", "At last.")
+				(<-waited).is(200, "At last.")
+			})
+		})
+	}
+}
+
+func TestStreamsAndWaitsEndWhenTheirTokenExpires(t *testing.T) {
+	inBubble(t, func(t *testing.T, r *rig) {
+		expires := time.Now().Add(20 * time.Second).Truncate(time.Second)
+		token := sign(jwt.MapClaims{"sub": "ann", "exp": expires.Unix()})
+		chat, waited := r.start(token), make(chan response, 1)
+		r.stall("Never finished.")
+		go func() { waited <- r.do("POST "+chat+"/messages?wait=true", token, message("Hello")) }()
+
+		r.follow(chat, token).ends()
+		(<-waited).is(202, `"state":"working"`)
+		equal(t, "the time left", time.Until(expires), 0)
+		r.do("GET "+chat+"/events", token, "").is(401, "expired")
+		lacks(t, "the log", r.log.String(), "level=ERROR")
+	})
+}
+
+func TestARemovedReviewersQuietStreamEnds(t *testing.T) {
+	inBubble(t, func(t *testing.T, r *rig) {
+		events, start := r.follow(r.start(ann), r.sam), time.Now()
+		equal(t, "removing Sam", r.agent.RemoveReviewer(r.ctx, "sam"), nil)
+		events.ends()
+		equal(t, "the time taken", time.Since(start), 15*time.Second)
+	})
+}
+
+func TestAReaderWhoStopsReadingIsDropped(t *testing.T) {
+	inBubble(t, func(t *testing.T, r *rig) {
+		chat := r.start(ann)
+		r.follow(chat, ann)
+		start := time.Now()
+		equal(t, "the turn", r.say(chat, ann, "Hello").Result.Status, okaygate.StatusCompleted)
+		equal(t, "the time that the reader held it up", time.Since(start), 0)
+
+		lacks(t, "the log", r.logged("route=/v1/conversations/{id}/events"), "level=ERROR")
+		equal(t, "the time that the reader was given", time.Since(start), 10*time.Second)
+	})
+}
