@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/okaygate/okaygate"
+	"github.com/okaygate/okaygate/internal/expr"
 )
 
 const (
@@ -100,6 +101,7 @@ type loader struct {
 	env          Env
 	problems     Problems
 	backendBytes int64
+	inSchemas    expr.Source // the variables of input schemas, which a hint could repeat
 }
 
 func (l *loader) config(root *node) *Config {

@@ -63,8 +63,7 @@ func (l *loader) input(n *node) input {
 // A schemaReader turns nodes into a JSON Schema.
 type schemaReader struct {
 	*loader
-	nodes     map[string]*node // by path, such as /properties/cents/minimum
-	variables expr.Source
+	nodes map[string]*node // by path, such as /properties/cents/minimum
 }
 
 // reportFlaws tells of what the schema's compiler found, on lines that have no problem yet.
@@ -72,7 +71,7 @@ func (r *schemaReader) reportFlaws(root *node, err error, known Problems) {
 	flaws, ok := errors.AsType[schema.Flaws](err)
 	if !ok && len(known) == 0 {
 		r.report(root.keyLine, "input is not a valid JSON Schema (%s); a $ref can name only a part of it, such as #/$defs/item",
-			r.variables.Hide(strings.ReplaceAll(err.Error(), "urn:okaygate:input", "")))
+			r.inSchemas.Hide(strings.ReplaceAll(err.Error(), "urn:okaygate:input", "")))
 	}
 	told := map[*node]bool{}
 	for _, flaw := range flaws {
@@ -81,7 +80,7 @@ func (r *schemaReader) reportFlaws(root *node, err error, known Problems) {
 			n = root
 		}
 		if !told[n] && !slices.ContainsFunc(known, func(p Problem) bool { return p.Line == n.keyLine }) {
-			r.report(n.keyLine, "%s is not valid JSON Schema (%s); give it a value of that form", n.name, r.variables.Hide(flaw.Words))
+			r.report(n.keyLine, "%s is not valid JSON Schema (%s); give it a value of that form", n.name, r.inSchemas.Hide(flaw.Words))
 		}
 		told[n] = true
 	}
@@ -194,7 +193,9 @@ func (r *schemaReader) value(n *node, path string) any {
 		return r.boolean(n)
 	}
 	source, ok := r.source(n)
-	r.variables = append(r.variables, source...)
+	if len(source) > 1 {
+		r.inSchemas = append(r.inSchemas, source...)
+	}
 	if numeric := n.tag == "!!int" || n.tag == "!!float"; !numeric && !(keywords[n.name].numeric && n.text != source.String()) {
 		return source.String()
 	}

@@ -100,7 +100,7 @@ func (r *schemaReader) checkKeywords(f fields, object jsonObject) {
 			if name == nil {
 				r.report(f.at["type"].line, `type can't be null; write "null", in quotes`)
 			} else {
-				word = r.variables.Hide(word)
+				word = r.inSchemas.Hide(word)
 				r.report(f.at["type"].line, "type can't be %q; %s", word, near.Hint(word, typeNames))
 			}
 			delete(object, "type")

@@ -102,7 +102,7 @@ func (l *loader) expression(n *node, scope expr.Scope, want expr.Kind) *expressi
 
 func (l *loader) reportMistakes(n *node, mistakes []expr.Mistake) {
 	for _, m := range mistakes {
-		l.report(n.lineOf(m.Line), "%s: %s", n.name, m.Words)
+		l.report(n.lineOf(m.Line), "%s: %s", n.name, l.inSchemas.Hide(m.Words))
 	}
 }
 

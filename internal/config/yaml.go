@@ -108,10 +108,17 @@ type tree struct {
 	tooLarge bool
 }
 
+var controlCharacter = regexp.MustCompile(`[^\t\P{Cc}]`)
+
 func (t *tree) reportSyntax(err error) {
 	syntax, ok := errors.AsType[*yaml.LoadError](err)
 	if !ok {
 		t.report(1, "this is not valid YAML (%v); check its indents, brackets and quotes", err)
+		return
+	}
+	if syntax.Stage == yaml.ReaderStage { // which counts no lines
+		line := 1 + slices.IndexFunc(t.lines, controlCharacter.MatchString)
+		t.report(line, "this line has a control character, which YAML does not allow; remove it")
 		return
 	}
 	line, what := syntax.Mark.Line, syntax.Message
@@ -128,6 +135,8 @@ func (t *tree) reportSyntax(err error) {
 	switch text := t.lines[line-1]; {
 	case strings.HasPrefix(strings.TrimLeft(text, " "), "\t"):
 		mend = "indent with spaces, not tabs"
+	case strings.HasPrefix(what, "unknown anchor"):
+		mend = "define it above with &, or quote a value that starts with *"
 	case strings.Contains(syntax.ContextMsg, "quoted scalar"):
 		mend = `close the quote, and use single quotes around text that has a \`
 	case strings.Contains(syntax.ContextMsg, "flow"):

@@ -8,6 +8,7 @@ import (
 
 	"cel.dev/cel-go/cel"
 	"cel.dev/cel-go/common/ast"
+	"cel.dev/cel-go/common/cost"
 	"cel.dev/cel-go/common/operators"
 	"cel.dev/cel-go/common/overloads"
 	"cel.dev/cel-go/common/types"
@@ -29,7 +30,7 @@ var base = sync.OnceValues(func() (*cel.Env, error) {
 			cel.Overload("number_of_string", []*cel.Type{cel.StringType}, cel.IntType),
 			cel.SingletonUnaryBinding(convertToNumber)),
 		cel.Function("sum",
-			cel.MemberOverload("list_sum", []*cel.Type{cel.ListType(cel.DynType)}, cel.IntType, cel.UnaryBinding(sum))),
+			cel.MemberOverload(listSum, []*cel.Type{cel.ListType(cel.DynType)}, cel.IntType, cel.UnaryBinding(sum))),
 	)
 })
 
@@ -80,7 +81,8 @@ func (c *compiler) compile(want Kind) (*Program, error) {
 	c.tree = checked.NativeRep()
 	c.checkEnums()
 	c.checkResult(checked.OutputType(), want)
-	program, err := env.Program(checked, cel.CostLimit(costLimit), cel.CustomDecoratorV2(useExact))
+	program, err := env.Program(checked, cel.CustomDecoratorV2(useExact),
+		cel.CostLimit(costLimit), cel.CostTrackerOptions(cost.OverloadTracker(listSum, sumCost)))
 	return &Program{source: c.source, checked: checked, program: program}, err
 }
 
@@ -138,7 +140,9 @@ func (c *compiler) rewrite() {
 			call := e.AsCall()
 			switch args := call.Args(); call.FunctionName() {
 			case overloads.TypeConvertDouble, overloads.TypeConvertUint:
-				e.SetKindCase(build.NewCall(0, toNumber, args...))
+				if !call.IsMemberFunction() {
+					e.SetKindCase(build.NewCall(0, toNumber, args...))
+				}
 			case operators.Index:
 				if field, ok := args[1].AsLiteral().(types.String); ok {
 					e.SetKindCase(build.NewSelect(0, args[0], string(field)))

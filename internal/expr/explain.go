@@ -71,7 +71,13 @@ func (c *compiler) explain(found *cel.Error) {
 		c.report(found.ExprID, "%s can't be applied to %s; %s", function, plain(m[2]), mend)
 		return
 	}
-	c.report(found.ExprID, "%s", c.source.Hide(plain(found.Message)))
+	c.report(found.ExprID, "%s%s", c.source.Hide(plain(found.Message)), literalMends[found.Message])
+}
+
+var literalMends = map[string]string{
+	"invalid duration argument":  `; use h, m or s, such as duration("720h") for 30 days`,
+	"invalid timestamp argument": `; write it in full, such as timestamp("2030-01-31T00:00:00Z")`,
+	"invalid matches argument":   "; write a regular expression in RE2's syntax",
 }
 
 // plain renames CEL's types in a message.

@@ -107,6 +107,16 @@ func convertToNumber(v ref.Val) ref.Val {
 	return v
 }
 
+const listSum = "list_sum"
+
+func sumCost(args []ref.Val, _ ref.Val) *uint64 {
+	var items types.Int
+	if list, ok := args[0].(traits.Lister); ok {
+		items, _ = list.Size().(types.Int)
+	}
+	return new(uint64(items))
+}
+
 func sum(list ref.Val) ref.Val {
 	total := new(big.Rat)
 	for it := list.(traits.Lister).Iterator(); it.HasNext() == types.True; {

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"text/template"
 	"text/template/parse"
+	"time"
 
 	"golang.org/x/text/currency"
 
@@ -158,6 +159,8 @@ func show(v any) (string, error) {
 		return "", errors.New("the value is missing or null")
 	case string:
 		return v, nil
+	case time.Time:
+		return v.Format(time.RFC3339), nil
 	}
 	text, err := canon.Marshal(v)
 	return string(text), err

@@ -136,3 +136,19 @@ func TestCompileReadsNoFile(t *testing.T) {
 		t.Errorf("error %v; want one that says nothing loads the file", err)
 	}
 }
+
+func TestReduceGivesABareEnumItsType(t *testing.T) {
+	for bare, want := range map[string]string{
+		`"enum":["a","b"]`: "string", `"enum":[1,2]`: "integer", `"enum":[1,2.5,3]`: "number", `"const":true`: "boolean",
+		`"enum":["a",1]`: "", `"enum":["a",null]`: "",
+	} {
+		s, err := Compile([]byte(`{"type":"object","additionalProperties":false,"properties":{"a":{"type":"array","items":{` + bare + `}}}}`))
+		if err != nil {
+			t.Fatal(err)
+		}
+		got, ok := s.Reduce()
+		if ok != (want != "") || ok && !strings.Contains(string(got.JSON), bare+`,"type":"`+want+`"`) {
+			t.Errorf("%s was reduced to %s, %v; want the type %q", bare, got.JSON, ok, want)
+		}
+	}
+}

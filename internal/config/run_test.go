@@ -1,0 +1,295 @@
+package config_test
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"log/slog"
+	"net/http"
+	"net/http/httptest"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/okaygate/okaygate"
+	"github.com/okaygate/okaygate/claudetest"
+	"github.com/okaygate/okaygate/sqlite"
+)
+
+var (
+	ann = okaygate.Customer{ID: "cus_ann", Claims: map[string]any{"tier": "gold", "account": int64(9007199254740993)}}
+	sam = okaygate.Reviewer{Name: "sam"}
+)
+
+const notYours = "No such record was found for this customer"
+
+// A run is one conversation of an agent made from a config, between a scripted
+// model and a backend on loopback.
+type run struct {
+	t     *testing.T
+	ctx   context.Context
+	agent *okaygate.Agent
+	api   *claudetest.API
+	id    string
+
+	mu       sync.Mutex
+	replies  map[string]reply // by method and path; any other is a 404
+	requests []string
+	log      strings.Builder
+}
+
+type reply struct {
+	status int
+	body   string
+}
+
+// start runs shop, with edits. Order 1 is Ann's, and order 2 is not.
+func start(t *testing.T, edits ...string) *run {
+	t.Helper()
+	t.Parallel()
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute) // only so that a hang fails
+	t.Cleanup(cancel)
+	r := &run{t: t, ctx: ctx, api: claudetest.New(), replies: map[string]reply{
+		"GET /orders/1":          {200, `{"id":1,"customer_id":"cus_ann","status":"paid","total_cents":90000,"card":18446744073709551617,"fee":0.10000000000000000001}`},
+		"GET /orders/2":          {200, `{"id":2,"customer_id":"cus_bob","status":"paid","total_cents":90000}`},
+		"POST /orders/1/refunds": {200, `{"receipt":"rc_1"}`},
+	}}
+	backend := httptest.NewServer(r)
+	t.Cleanup(backend.Close)
+	r.api.Respond(func(claudetest.Request) claudetest.Reply { return claudetest.Say("Noted.") })
+
+	text := edit(t, edit(t, shop, "https://shop.example", "${SHOP_URL}"), edits...)
+	cfg := parse(t, text, "SHOP_URL", backend.URL, "ODD", `a"{order_id}\`, "REGION", "paid").Agent
+	cfg.Model, cfg.Store = r.api.Model(), sqlite.File(filepath.Join(t.TempDir(), "test.db"))
+	cfg.Logger = slog.New(slog.NewTextHandler(r, nil))
+	r.agent = must(okaygate.Open(ctx, cfg))
+	t.Cleanup(func() {
+		equal(t, "closing", r.agent.Close(), nil)
+		equal(t, "requests that the API would refuse", len(r.api.Refusals()), 0)
+	})
+	r.id = must(r.agent.Start(ctx, ann)).ID
+	return r
+}
+
+func (r *run) ServeHTTP(w http.ResponseWriter, in *http.Request) {
+	body, _ := io.ReadAll(in.Body)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.requests = append(r.requests, strings.Join(strings.Fields(fmt.Sprint(in.Method, " ", in.RequestURI, " ", in.Header.Get("X-Odd"), " ", string(body))), " "))
+	out, ok := r.replies[in.Method+" "+in.URL.Path]
+	if !ok {
+		out = reply{404, `{"error":"No such order"}`}
+	}
+	w.WriteHeader(out.status)
+	_, _ = io.WriteString(w, out.body)
+}
+
+func (r *run) Write(line []byte) (int, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.log.Write(line)
+}
+
+func (r *run) answer(route string, status int, body string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.replies[route] = reply{status, body}
+}
+
+// sent returns the requests of a method that the backend has had.
+func (r *run) sent(method string) (requests []string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, request := range r.requests {
+		if rest, ok := strings.CutPrefix(request, method+" "); ok {
+			requests = append(requests, rest)
+		}
+	}
+	return requests
+}
+
+func (r *run) logged() string {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.log.String()
+}
+
+// call has the model call a tool, and returns what it was last told of a call.
+func (r *run) call(tool, arguments string) string {
+	r.api.Script(claudetest.Use(tool, arguments))
+	must(r.agent.Send(r.ctx, ann, r.id, "Please."))
+	must(r.agent.Wait(r.ctx, ann, r.id))
+	requests := r.api.Requests()
+	if results := requests[len(requests)-1].Last().Results(); len(results) > 0 {
+		return results[0].Text
+	}
+	return ""
+}
+
+func (r *run) actions() []okaygate.Action { return must(r.agent.Wait(r.ctx, sam, r.id)).Actions }
+
+func (r *run) refund(cents string) okaygate.Action {
+	r.t.Helper()
+	before := len(r.actions())
+	told := r.call("refund_order", `{"order_id":"1","cents":`+cents+`}`)
+	actions := r.actions()
+	if len(actions) == before {
+		r.t.Fatalf("no action was made; the model was told %q\n%s", told, r.logged())
+	}
+	return actions[before]
+}
+
+func (r *run) approve(who okaygate.Person, a okaygate.Action) okaygate.Action {
+	must(r.agent.Decide(r.ctx, who, a.ID, okaygate.Choice{Verdict: okaygate.Approve, Digest: a.Digest}))
+	r.actions()
+	return must(r.agent.Action(r.ctx, sam, a.ID))
+}
+
+func contains(t *testing.T, what, got, want string) {
+	t.Helper()
+	if !strings.Contains(got, want) {
+		t.Errorf("%s is %q; want %q in it", what, got, want)
+	}
+}
+
+func TestAReadIsAuthorizedByItsResultAndThenExposed(t *testing.T) {
+	r := start(t)
+	equal(t, "her order", r.call("get_order", `{"order_id":"1"}`), `{"id":1,"status":"paid"}`)
+	contains(t, "another's", r.call("get_order", `{"order_id":"2"}`), notYours)
+	contains(t, "a missing one", r.call("get_order", `{"order_id":"3"}`), notYours)
+	contains(t, "a path", r.call("get_order", `{"order_id":".."}`), "invalid")
+	contains(t, "an unlisted argument", r.call("get_order", `{"order_id":"1","admin":true}`), "invalid")
+	equal(t, "requests", r.sent("GET"), []string{"/orders/1", "/orders/2", "/orders/3"})
+	for _, tool := range r.api.Requests()[0].Tools {
+		equal(t, tool.Name+" is strict", tool.Strict, true)
+	}
+}
+
+func TestAnEmptyExposeShowsNothing(t *testing.T) {
+	r := start(t, "expose: [id, status]", "expose:")
+	if told := r.call("get_order", `{"order_id":"1"}`); strings.Contains(told, "paid") || told == "" {
+		t.Errorf("the model was told %q", told)
+	}
+}
+
+func TestAReadThatIsAuthorizedByItsArgumentsGuardsASubjectToo(t *testing.T) {
+	r := start(t, "result.customer_id == customer.id", `args.order_id == "1" && customer.claims.tier == "gold" && actor == ""`,
+		"subject.customer_id == customer.id", "anyone")
+	contains(t, "the read", r.call("get_order", `{"order_id":"2"}`), notYours)
+	contains(t, "the write", r.call("refund_order", `{"order_id":"2","cents":1}`), notYours)
+	equal(t, "requests", r.sent("GET"), nil)
+	equal(t, "her own", r.refund("1").State, okaygate.AwaitingCustomer)
+}
+
+func TestASubjectPassesThroughItsReadsGate(t *testing.T) {
+	r := start(t, "subject.customer_id == customer.id", "anyone", "{order_id: {type: string}}", "{order_id: {type: string, maxLength: 1}}")
+	contains(t, "another's", r.call("refund_order", `{"order_id":"2","cents":1}`), notYours)
+	contains(t, "a missing one", r.call("refund_order", `{"order_id":"3","cents":1}`), notYours)
+	contains(t, "one that the read refuses", r.call("refund_order", `{"order_id":"11","cents":1}`), "name no record that get_order could read")
+	r.answer("GET /orders/1", 503, "")
+	contains(t, "an outage", r.call("refund_order", `{"order_id":"1","cents":1}`), "could not be checked just now")
+	equal(t, "requests", r.sent("GET"), []string{"/orders/2", "/orders/3", "/orders/1"})
+	equal(t, "actions", len(r.actions()), 0)
+}
+
+func TestTheFirstRuleThatMatchesDecides(t *testing.T) {
+	r := start(t)
+	small := r.refund("1250")
+	equal(t, "the summary", small.Summary, "Refund 12.50 USD on order 1")
+	equal(t, "a small refund", small.State, okaygate.AwaitingCustomer)
+	equal(t, "once confirmed", r.approve(ann, small).State, okaygate.Succeeded)
+	equal(t, "requests", r.sent("POST"), []string{`/orders/1/refunds {"amount":1250,"reference":"` + small.ID + `"}`})
+
+	equal(t, "one that takes the total over", r.refund("3751").State, okaygate.AwaitingReview)
+	equal(t, "a large one", r.refund("50001").Rule, okaygate.Rule{Then: okaygate.Review, Role: "finance", Quorum: 2, Confirm: true})
+	contains(t, "one over the order's total", r.call("refund_order", `{"order_id":"1","cents":90001}`), "That is too much.")
+}
+
+func TestNumbersKeepTheirDigits(t *testing.T) {
+	r := start(t, "{type: integer, minimum: 1}", "{type: number}",
+		`"reference": action.id`, `"card": subject.card, "net": args.cents - subject.fee, "account": customer.claims.account`,
+		`{{money .args.cents "USD"}}`, "{{.args.cents}} of {{.totals.today}}", "totals.today > 5000", "totals.today > 0.3", "then: confirm", "then: allow")
+	r.refund("0.1")
+	second := r.refund("0.2")
+	equal(t, "a total of exactly 0.3", second.State, okaygate.Succeeded)
+	equal(t, "the summary", second.Summary, "Refund 0.2 of 0.3 on order 1")
+	equal(t, "the request", r.sent("POST")[1], `/orders/1/refunds {"account":9007199254740993,"amount":0.2,"card":18446744073709551617,"net":0.09999999999999999999}`)
+	equal(t, "the least bit more", r.refund("0.00000000000000000001").State, okaygate.AwaitingReview)
+}
+
+func TestAChangeToASubjectFieldThatIsSentAsksAgain(t *testing.T) {
+	r := start(t, `"reference": action.id`, `"card": subject.card`)
+	asked := r.refund("100")
+	r.answer("GET /orders/1", 200, `{"customer_id":"cus_ann","status":"paid","total_cents":90000,"card":7}`)
+	again := r.approve(ann, asked)
+	equal(t, "the state", again.State, okaygate.AwaitingCustomer)
+	equal(t, "requests", r.sent("POST"), nil)
+	r.approve(ann, again)
+	equal(t, "requests", r.sent("POST"), []string{`/orders/1/refunds {"amount":100,"card":7}`})
+}
+
+func TestAnExpressionThatFailsNeverMeansYes(t *testing.T) {
+	for old, want := range map[string]string{
+		"result.customer_id == customer.id":  notYours,
+		"subject.customer_id == customer.id": notYours,
+		"args.cents > 50000":                 "review",
+		"sum: args.cents":                    "review",
+		`"amount": args.cents`:               "can't be built",
+		"order_id: args.order_id":            notYours,
+	} {
+		t.Run(old, func(t *testing.T) {
+			key, _, isValue := strings.Cut(old, ": ")
+			failing := "customer.claims.missing"
+			if isValue {
+				failing = key + ": " + failing
+			}
+			r := start(t, old, failing, "then: confirm", "then: allow")
+			contains(t, "the result", r.call("refund_order", `{"order_id":"1","cents":1}`), want)
+			equal(t, "requests", r.sent("POST"), nil)
+			contains(t, "the log", r.logged(), "no such key: missing")
+			contains(t, "the log", r.logged(), "okaygate.yaml:")
+		})
+	}
+}
+
+func TestErrorJudgesTheReply(t *testing.T) {
+	const graphQL = `body.?errors.hasValue() ? body.errors[0].message : ""`
+	for name, c := range map[string]struct {
+		expression string
+		reply
+		state  okaygate.ActionState
+		reason string
+	}{
+		"a refusal":                     {`status >= 400 ? body.error : ""`, reply{422, `{"error":"Already refunded."}`}, okaygate.Failed, "Already refunded."},
+		"a failure in a 200":            {graphQL, reply{200, `{"errors":[{"message":"Too late."}]}`}, okaygate.Failed, "Too late."},
+		"a 200 that can't be judged":    {`body.error`, reply{200, `OK`}, okaygate.Unknown, ""},
+		"a large body that it needs":    {graphQL, reply{200, `{"errors":"` + strings.Repeat("x", 300) + `"}`}, okaygate.Unknown, ""},
+		"a large body that it tests":    {`has(body.error) ? "No." : ""`, reply{200, `{"error":"` + strings.Repeat("x", 300) + `"}`}, okaygate.Unknown, ""},
+		"a large body that it does not": {`status >= 400 ? body.error : ""`, reply{200, strings.Repeat("x", 300)}, okaygate.Succeeded, ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := start(t, `status >= 400 ? body.error : ""`, c.expression, "then: confirm", "then: allow", "", "limits: {backend_bytes: 200}")
+			r.answer("POST /orders/1/refunds", c.status, c.body)
+			a := r.refund("1")
+			equal(t, "the state", a.State, c.state)
+			if c.reason != "" {
+				equal(t, "the reason", a.Outcome.Reason, c.reason)
+			}
+		})
+	}
+}
+
+func TestAVariableIsSentAsItIs(t *testing.T) {
+	r := start(t, "/refunds", "/refunds?v=${ODD}\n      headers: {X-Odd: '${ODD}'}", `"reference": action.id`, `"odd": "${ODD}"`,
+		"Refund {{", "${ODD} {{", "then: confirm", "then: allow")
+	equal(t, "the summary", r.refund("1").Summary, `a"{order_id}\ 0.01 USD on order 1`)
+	equal(t, "requests", r.sent("POST"), []string{`/orders/1/refunds?v=a%22%7Border_id%7D%5C a"{order_id}\ {"amount":1,"odd":"a\"{order_id}\\"}`})
+}
+
+func TestAnEchoedSecretIsHiddenButASettingIsNot(t *testing.T) {
+	r := start(t, "{Authorization:", "{X-Region: '${REGION}', Authorization:")
+	r.answer("GET /orders/1", 200, `{"id":"`+shopToken+`","customer_id":"cus_ann","status":"paid"}`)
+	equal(t, "the result", r.call("get_order", `{"order_id":"1"}`), `{"id":"[redacted]","status":"paid"}`)
+}
