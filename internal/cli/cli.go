@@ -1,18 +1,20 @@
-// Package cli is the command line.
+// Package cli is the command line. Each command is a struct of its flags with a
+// Run method, in a file of its own.
 package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"log/slog"
-	"os"
+	"runtime/debug"
 	"strings"
 
 	"github.com/alecthomas/kong"
 
-	"github.com/okaygate/okaygate/claude"
-	"github.com/okaygate/okaygate/internal/demo"
+	"github.com/okaygate/okaygate/internal/config"
+	"github.com/okaygate/okaygate/internal/term"
 )
 
 // The exit statuses.
@@ -23,35 +25,92 @@ const (
 )
 
 type commands struct {
-	Demo struct {
-		Terminal bool   `help:"Chat in the terminal. This is the default."`
-		Data     string `help:"Keep the conversation and the shop in this folder, to carry on later." placeholder:"DIR"`
-	} `cmd:"" help:"Run a small shop's support agent, with no set-up. It talks to Claude if ANTHROPIC_API_KEY is set, and to a scripted model if not."`
+	Config    string           `help:"The config file." default:"okaygate.yaml" placeholder:"FILE"`
+	EnvFile   string           `help:"Read variables that are not set from this file. The default is .env beside the config, if there is one." placeholder:"FILE"`
+	LogLevel  slog.Level       `help:"Log from this level up: debug, info, warn or error. Only serve logs below warn." default:"info" placeholder:"LEVEL"`
+	LogFormat string           `help:"Log as text or json." enum:"text,json" default:"text" placeholder:"FORMAT"`
+	Version   kong.VersionFlag `help:"Print the version."`
+
+	Demo     demoCmd     `cmd:"" help:"Run a small shop's support agent, with no set-up. It talks to Claude if ANTHROPIC_API_KEY is set, and to a scripted model if not."`
+	Init     initCmd     `cmd:"" help:"Write a commented config, and a .env with a new secret."`
+	Sandbox  sandboxCmd  `cmd:"" help:"Serve a made-up shop and a scripted model, to try a config against."`
+	Check    checkCmd    `cmd:"" help:"Check the config, calling nothing."`
+	Smoke    smokeCmd    `cmd:"" help:"Make one real turn against the configured model. No write runs."`
+	Serve    serveCmd    `cmd:"" help:"Serve the HTTP API until SIGINT or SIGTERM."`
+	Token    tokenCmd    `cmd:"" help:"Print a customer's token, for development."`
+	Reviewer reviewerCmd `cmd:"" help:"Manage the staff who review."`
+	Actions  actionsCmd  `cmd:"" help:"Work through the inbox."`
+	Writes   writesCmd   `cmd:"" help:"Pause or resume all writes."`
 }
+
+// A run is what every command is given.
+type run struct {
+	flags  *commands
+	stdin  io.Reader
+	stdout *output
+	stderr io.Writer
+}
+
+// A usageError is a mistake in the command line that its grammar can't catch.
+type usageError string
+
+func (e usageError) Error() string { return string(e) }
 
 // Run runs a command line, and returns the exit status.
 func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
-	var cmds commands
-	helped := false
-	parser := kong.Must(&cmds, kong.Name("okaygate"),
+	r := &run{flags: &commands{}, stdin: stdin, stdout: &output{w: stdout}, stderr: stderr}
+	answered := false // by --help or --version
+	parser := kong.Must(r.flags, kong.Name("okaygate"),
 		kong.Description("A Claude support agent that acts on accounts behind authorization and human approval."),
-		kong.Writers(stdout, stderr), kong.Exit(func(int) { helped = true }))
-	_, err := parser.Parse(args)
-	if helped {
+		kong.Vars{"version": "okaygate " + version()},
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}),
+		kong.BindTo(ctx, (*context.Context)(nil)),
+		kong.Writers(stdout, stderr), kong.Exit(func(int) { answered = true }))
+	command, err := parser.Parse(args)
+	switch {
+	case answered:
 		return exitOK
+	case err != nil:
+		return r.fail(usageError(err.Error()))
 	}
-	if err != nil {
-		_, _ = fmt.Fprintf(stderr, "okaygate: %v; see okaygate --help\n", err)
-		return exitUsage
-	}
-
-	cfg := demo.Config{Data: cmds.Demo.Data, In: stdin, Out: stdout, Log: slog.New(slog.NewTextHandler(stderr, nil))}
-	if os.Getenv("ANTHROPIC_API_KEY") != "" {
-		cfg.Claude = claude.New(claude.Config{})
-	}
-	if err := demo.Run(ctx, cfg); err != nil {
-		_, _ = fmt.Fprintf(stderr, "okaygate: %s\n", strings.TrimPrefix(err.Error(), "okaygate: "))
-		return exitFailure
+	if err := errors.Join(command.Run(r), r.stdout.err); err != nil {
+		return r.fail(err)
 	}
 	return exitOK
+}
+
+func (r *run) fail(err error) int {
+	if problems, ok := errors.AsType[config.Problems](err); ok {
+		r.note("%s", problems.Error()) // each line starts with its place, for editors
+		return exitFailure
+	}
+	words := strings.TrimPrefix(err.Error(), "okaygate: ")
+	if errors.As(err, new(usageError)) {
+		r.note("okaygate: %s; see okaygate --help", words)
+		return exitUsage
+	}
+	r.note("okaygate: %s", words)
+	return exitFailure
+}
+
+// note tells the person at the terminal something that is not a result.
+func (r *run) note(format string, args ...any) {
+	_, _ = fmt.Fprintln(r.stderr, term.Lines(fmt.Sprintf(format, args...), ""))
+}
+
+// logger logs from a level up, or from --log-level if that is higher.
+func (r *run) logger(least slog.Level) *slog.Logger {
+	options := &slog.HandlerOptions{Level: max(least, r.flags.LogLevel)}
+	if r.flags.LogFormat == "json" {
+		return slog.New(slog.NewJSONHandler(r.stderr, options))
+	}
+	return slog.New(slog.NewTextHandler(r.stderr, options))
+}
+
+// version is the one that the Go toolchain stamped on the binary.
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
 }

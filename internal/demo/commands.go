@@ -152,11 +152,11 @@ func (s *session) waits(state okaygate.ActionState) bool {
 }
 
 func (s *session) receipts() error {
-	b, err := s.shop.books()
-	if err == nil && len(b.Receipts) == 0 {
+	all, err := s.shop.Receipts()
+	if err == nil && len(all) == 0 {
 		s.screen.line("shop", "No receipts yet.")
 	}
-	for _, r := range b.Receipts {
+	for _, r := range all {
 		s.screen.line("shop", fmt.Sprintf("%s  %s  (%s)", r.ID, r.What, r.Key))
 	}
 	return err

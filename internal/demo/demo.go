@@ -1,17 +1,22 @@
-// Package demo is a small shop with a support agent, run from a terminal. It
-// uses only okaygate's public API.
+// Package demo runs the example shop and its support agent with no set-up.
 package demo
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
 	"log/slog"
+	"net"
+	"net/http"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/okaygate/okaygate"
+	"github.com/okaygate/okaygate/examples/shop"
+	"github.com/okaygate/okaygate/internal/config"
 	"github.com/okaygate/okaygate/sqlite"
 )
 
@@ -50,31 +55,51 @@ func Run(ctx context.Context, cfg Config) (err error) {
 	} else if err := os.MkdirAll(dir, 0o700); err != nil {
 		return fmt.Errorf("the data folder can't be used: %w", err)
 	}
-	shop, err := openShop(filepath.Join(dir, "shop.json"))
+	backend, err := shop.Open(filepath.Join(dir, "shop.json"))
 	if err != nil {
 		return err
 	}
+	agentConfig, stop, err := serveShop(backend)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, stop()) }()
 
 	model, banner := cfg.Claude, claudeBanner
 	if model == nil {
-		model, banner = scriptedModel(), scriptedBanner
+		model, banner = scriptedAPI().Model(), scriptedBanner
 	}
-	agent, err := okaygate.Open(context.WithoutCancel(ctx), okaygate.Config{
-		Model:        model,
-		Store:        sqlite.File(filepath.Join(dir, "okaygate.db")),
-		Tools:        shop.tools(),
-		Instructions: "You answer for a shop that sells kitchenware and a subscription. Amounts are in US cents. Write plain text, not Markdown.",
-		Logger:       cfg.Log,
-	})
+	agentConfig.Model, agentConfig.Store, agentConfig.Logger = model, sqlite.File(filepath.Join(dir, "okaygate.db")), cfg.Log
+	agent, err := okaygate.Open(context.WithoutCancel(ctx), agentConfig)
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, agent.Close()) }()
 
-	s := &session{agent: agent, screen: &screen{out: cfg.Out}, shop: shop}
+	s := &session{agent: agent, screen: &screen{out: cfg.Out}, shop: backend}
 	s.screen.printf("okaygate demo: a made-up shop and its support agent\n\n%s\n\n%s\n\n", banner, suggestions)
 	if err := s.run(ctx, cfg.In); ctx.Err() == nil {
 		return err
 	}
 	return nil
+}
+
+// serveShop puts the backend on a loopback port, and loads the example's config
+// with that address and no other variable.
+func serveShop(backend *shop.Shop) (_ okaygate.Config, stop func() error, err error) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return okaygate.Config{}, nil, err
+	}
+	env := map[string]string{"SHOP_URL": "http://" + listener.Addr().String(), "SHOP_TOKEN": rand.Text()}
+	loaded, err := config.Parse("examples/shop/okaygate.yaml", shop.Config, func(name string) (string, bool) {
+		value, set := env[name]
+		return value, set
+	})
+	if err != nil {
+		return okaygate.Config{}, nil, errors.Join(err, listener.Close())
+	}
+	server := &http.Server{Handler: backend.API(env["SHOP_TOKEN"]), ReadTimeout: 10 * time.Second}
+	go func() { _ = server.Serve(listener) }() // if it fails, so does each call, and the log says why
+	return loaded.Agent, server.Close, nil
 }

@@ -3,11 +3,10 @@ package demo
 import (
 	"fmt"
 	"io"
-	"strconv"
 	"strings"
-	"unicode"
 
 	"github.com/okaygate/okaygate"
+	"github.com/okaygate/okaygate/internal/term"
 )
 
 // Each line starts with a label that says who wrote it, and anyone's text is
@@ -98,19 +97,4 @@ func (s *screen) card(n int, a okaygate.Action) {
 	s.line(fmt.Sprintf("inbox %d", n), strings.Join(lines, "\n"))
 }
 
-// plain keeps text from driving the terminal: control and direction characters
-// are spelt out.
-func plain(text string) string {
-	var out strings.Builder
-	for _, r := range text {
-		switch {
-		case r == '\n':
-			out.WriteString("\n" + indent)
-		case r != '\t' && unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp):
-			out.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
-		default:
-			out.WriteRune(r)
-		}
-	}
-	return out.String()
-}
+func plain(text string) string { return term.Lines(text, indent) }

@@ -5,16 +5,17 @@ import (
 	"encoding/json"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/okaygate/okaygate"
 	"github.com/okaygate/okaygate/claudetest"
+	"github.com/okaygate/okaygate/examples/shop"
 )
 
-// scriptedModel stands in for Claude behind the real client. It matches
+// scriptedAPI stands in for Claude behind the real client. It matches
 // phrases to calls, and puts the results that it is sent into sentences.
-func scriptedModel() okaygate.Model {
+func scriptedAPI() *claudetest.API {
 	api := claudetest.New()
 	api.Respond(func(req claudetest.Request) claudetest.Reply {
 		var request string
@@ -30,21 +31,38 @@ func scriptedModel() okaygate.Model {
 			}
 		}
 		if request != "" {
-			return answer(strings.Join(strings.Fields(request), " "))
+			return offered(req, answer(customerOf(req), strings.Join(strings.Fields(request), " ")))
 		}
 		return claudetest.Say(cmp.Or(strings.TrimSpace(strings.Join(sentences, " ")), "How can I help?"))
 	})
-	return api.Model()
+	return api
 }
 
 var (
+	verified    = regexp.MustCompile(`customer's ID is "(.*)"`)
 	orderNumber = regexp.MustCompile(`(?i)(?:order\s*#?|#)(\d+)\b`)
 	amount      = regexp.MustCompile(`(?:^|[\s$])(\d{1,3}(?:,\d{3}){1,3}|\d{1,12})(?:\.(\d{1,2}))?(?:$|\s|[.,!?](?:$|\s))`)
 	sku         = regexp.MustCompile(`(?i)\b([a-z]+-\d+)\b|\b(mug|kettle|teapot)s?\b`)
 	newPlan     = regexp.MustCompile(`(?i)\bto (?:the )?(free|team|enterprise)\b`)
 )
 
-func answer(request string) claudetest.Reply {
+func customerOf(req claudetest.Request) string {
+	if found := verified.FindStringSubmatch(req.System); found != nil {
+		return found[1]
+	}
+	return ""
+}
+
+// offered lets a reply stand unless it calls a tool that the config lacks.
+func offered(req claudetest.Request, reply claudetest.Reply) claudetest.Reply {
+	call := reply.Content[0]
+	if call.Type == "tool_use" && !slices.ContainsFunc(req.Tools, func(t claudetest.Tool) bool { return t.Name == call.Name }) {
+		return claudetest.Say("I am only a script. For that I would call " + call.Name + ", and this config has no such tool.")
+	}
+	return reply
+}
+
+func answer(customer, request string) claudetest.Reply {
 	mentions := func(words string) bool { return regexp.MustCompile(`(?i)\b(` + words + `)`).MatchString(request) }
 	id, plan, product := orderNumber.FindStringSubmatch(request), newPlan.FindStringSubmatch(request), sku.FindStringSubmatch(request)
 	switch {
@@ -54,27 +72,37 @@ func answer(request string) claudetest.Reply {
 			return claudetest.Say("Tell me the amount and the order, like this: Refund $12 on order 1001")
 		}
 		cents, _ := strconv.ParseInt(strings.ReplaceAll(sum[1], ",", "")+(sum[2] + "00")[:2], 10, 64) // at most 14 digits
-		return use("refund_order", refundArgs{id[1], cents})
+		return use("refund_order", arguments{OrderID: id[1], Cents: cents})
 	case mentions("cancel") && id != nil:
-		return use("cancel_order", orderArgs{id[1]})
+		return use("cancel_order", arguments{OrderID: id[1]})
 	case plan != nil:
-		return use("change_plan", planArgs{strings.ToLower(plan[1])})
+		return use("change_plan", arguments{Plan: strings.ToLower(plan[1])})
 	case mentions("plan|account"):
-		return use("lookup_customer", customerArgs{customerID, []string{"plan"}})
+		return use("lookup_customer", arguments{CustomerID: customer, Fields: []string{"plan"}})
 	case id != nil:
-		return use("get_order", orderArgs{id[1]})
+		return use("get_order", arguments{OrderID: id[1]})
 	case mentions("order"):
-		return use("list_orders", struct{}{})
+		return use("list_orders", arguments{})
 	case product != nil:
-		return use("lookup_stock", stockArgs{strings.ToUpper(cmp.Or(product[1], product[2]+"-1"))})
+		return use("lookup_stock", arguments{SKU: strings.ToUpper(cmp.Or(product[1], product[2]+"-1"))})
 	case mentions("person|human|staff|manager"):
 		return claudetest.Use("hand_over", `{"reason":"The customer asked for a person."}`)
 	}
-	return claudetest.Say("I am only a script, and I know a few phrases: about your plan, orders, stock, refunds and cancelling. /help shows them.")
+	return claudetest.Say("I am only a script, and I know a few phrases: about your plan, orders, stock, refunds and cancelling. Try: Refund $12 on order 1001")
 }
 
-func use[In any](tool string, in In) claudetest.Reply {
-	input, _ := json.Marshal(in) // structs of strings and numbers
+// arguments are those of all the shop's tools.
+type arguments struct {
+	CustomerID string   `json:"customerId,omitzero"`
+	Fields     []string `json:"fields,omitzero"`
+	OrderID    string   `json:"order_id,omitzero"`
+	Cents      int64    `json:"cents,omitzero"`
+	Plan       string   `json:"plan,omitzero"`
+	SKU        string   `json:"sku,omitzero"`
+}
+
+func use(tool string, in arguments) claudetest.Reply {
+	input, _ := json.Marshal(in) // strings and numbers
 	return claudetest.Use(tool, string(input))
 }
 
@@ -95,8 +123,8 @@ func describe(tool string, block claudetest.Block) string {
 	if _, result, ok := strings.Cut(text, "\nResult: "); ok {
 		text = strings.TrimSuffix(result, "\n⟦end⟧")
 	}
-	var done receipt
-	var orders []order
+	var done shop.Receipt
+	var orders []shop.Order
 	var fields map[string]string
 	switch {
 	case json.Unmarshal([]byte(text), &done) == nil && done.ID != "":
@@ -114,14 +142,14 @@ func describe(tool string, block claudetest.Block) string {
 	case block.IsError:
 		return "Sorry, I can't do that. " + text
 	case tool == "lookup_stock":
-		return fmt.Sprintf("We have %s in stock.", text)
+		return fmt.Sprintf("We have %s in stock.", strings.TrimSpace(text))
 	case tool == "lookup_customer" && json.Unmarshal([]byte(text), &fields) == nil:
 		return fmt.Sprintf("You are on the %s plan.", fields["plan"])
 	case tool == "get_order" && json.Unmarshal([]byte("["+text+"]"), &orders) == nil,
 		tool == "list_orders" && json.Unmarshal([]byte(text), &orders) == nil:
 		lines := make([]string, len(orders))
 		for i, o := range orders {
-			lines[i] = fmt.Sprintf("Order %s: %s, %s, %s, %s refunded.", o.ID, o.Item, money(o.Total), o.Status, money(o.Refunded))
+			lines[i] = fmt.Sprintf("Order %s: %s, %s, %s, %s refunded.", o.ID, o.Item, shop.Money(o.Total), o.Status, shop.Money(o.Refunded))
 		}
 		return strings.Join(lines, "\n")
 	}

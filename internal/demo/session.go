@@ -15,14 +15,15 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/okaygate/okaygate"
+	"github.com/okaygate/okaygate/examples/shop"
 )
 
-var customer = okaygate.Customer{ID: customerID}
+var customer = okaygate.Customer{ID: shop.CustomerID}
 
 // A session is one sitting at the terminal, in the customer's seat or a reviewer's.
 type session struct {
 	agent  *okaygate.Agent
-	shop   *shop
+	shop   *shop.Shop
 	screen *screen
 
 	reviewer *okaygate.Reviewer // nil in the customer's seat

@@ -1,4 +1,4 @@
-package demo
+package shop
 
 import (
 	"encoding/json"
@@ -7,20 +7,16 @@ import (
 	"io/fs"
 	"os"
 	"sync"
-
-	"github.com/okaygate/okaygate"
 )
 
-const customerID = "cus_demo"
-
 type account struct {
-	ID        string `json:"id"`
 	Plan      string `json:"plan"`
 	Status    string `json:"status"`
 	OpenCases int    `json:"open_cases"`
 }
 
-type order struct {
+// An Order is what a customer bought.
+type Order struct {
 	ID       string `json:"id"`
 	Customer string `json:"customer_id"`
 	Item     string `json:"item"`
@@ -29,9 +25,8 @@ type order struct {
 	Refunded int64  `json:"refunded_cents"`
 }
 
-func (o order) refundable() int64 { return o.Total - o.Refunded }
-
-type receipt struct {
+// A Receipt records a change that the shop has made.
+type Receipt struct {
 	ID   string `json:"receipt"`
 	What string `json:"what"`
 	Key  string `json:"idempotency_key"`
@@ -39,41 +34,48 @@ type receipt struct {
 
 type books struct {
 	Accounts map[string]account `json:"accounts"`
-	Orders   map[string]order   `json:"orders"`
+	Orders   map[string]Order   `json:"orders"`
 	Stock    map[string]int     `json:"stock"`
-	Receipts []receipt          `json:"receipts"`
+	Receipts []Receipt          `json:"receipts"`
 }
 
 func openingBooks() books {
 	return books{
 		Accounts: map[string]account{
-			customerID:  {customerID, "enterprise", "active", 2},
-			"cus_other": {"cus_other", "free", "active", 0},
+			CustomerID:  {"enterprise", "active", 2},
+			"cus_other": {"free", "active", 0},
 		},
-		Orders: map[string]order{
-			"1001": {"1001", customerID, "Two mugs", "delivered", 24_00, 0},
-			"1002": {"1002", customerID, "Espresso machine", "delivered", 890_00, 0},
-			"1003": {"1003", customerID, "Kettle", "processing", 45_00, 0},
+		Orders: map[string]Order{
+			"1001": {"1001", CustomerID, "Two mugs", "delivered", 24_00, 0},
+			"1002": {"1002", CustomerID, "Espresso machine", "delivered", 890_00, 0},
+			"1003": {"1003", CustomerID, "Kettle", "processing", 45_00, 0},
 			"2001": {"2001", "cus_other", "Teapot", "delivered", 38_00, 0},
 		},
-		Stock: map[string]int{"MUG-1": 7, "KETTLE-1": 3, "TEAPOT-1": 0},
+		Stock:    map[string]int{"MUG-1": 7, "KETTLE-1": 3, "TEAPOT-1": 0},
+		Receipts: []Receipt{},
 	}
 }
 
-// A shop is the demo's backend. Its books are one JSON file, apart from the
-// agent's store, as a real backend's would be.
-type shop struct {
+// A Shop keeps its books in one JSON file.
+type Shop struct {
 	mu   sync.Mutex
 	path string
 }
 
-func openShop(path string) (*shop, error) {
-	s := &shop{path: path}
+// Open opens the books at path, or starts new ones if there are none.
+func Open(path string) (*Shop, error) {
+	s := &Shop{path: path}
 	_, err := s.books()
 	return s, err
 }
 
-func (s *shop) books() (books, error) {
+// Receipts lists all that the shop has done, oldest first.
+func (s *Shop) Receipts() ([]Receipt, error) {
+	b, err := s.books()
+	return b.Receipts, err
+}
+
+func (s *Shop) books() (books, error) {
 	data, err := os.ReadFile(s.path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return openingBooks(), nil
@@ -88,34 +90,25 @@ func (s *shop) books() (books, error) {
 	return b, nil
 }
 
-// find looks a record up in one of the books.
-func find[T any](s *shop, book func(books) map[string]T, id string) (T, error) {
-	b, err := s.books()
-	record, ok := book(b)[id]
-	if err == nil && !ok {
-		err = okaygate.ErrNotFound
-	}
-	return record, err
-}
-
 // once makes a change and issues its receipt, unless the key has one already.
-func (s *shop) once(key string, change func(books) (what string, err error)) (receipt, error) {
+// The two are saved together, which is what lets the config say `idempotent`.
+func (s *Shop) once(key string, change func(books) (what string, err error)) (Receipt, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	b, err := s.books()
 	if err != nil {
-		return receipt{}, err
+		return Receipt{}, err
 	}
 	for _, r := range b.Receipts {
-		if r.Key == key {
+		if key != "" && r.Key == key {
 			return r, nil
 		}
 	}
 	what, err := change(b)
 	if err != nil {
-		return receipt{}, err
+		return Receipt{}, err
 	}
-	r := receipt{ID: fmt.Sprintf("R-%04d", len(b.Receipts)+1), What: what, Key: key}
+	r := Receipt{ID: fmt.Sprintf("R-%04d", len(b.Receipts)+1), What: what, Key: key}
 	b.Receipts = append(b.Receipts, r)
 
 	data, err := json.MarshalIndent(b, "", "  ")
@@ -128,4 +121,5 @@ func (s *shop) once(key string, change func(books) (what string, err error)) (re
 	return r, err
 }
 
-func money(cents int64) string { return fmt.Sprintf("$%d.%02d", cents/100, cents%100) }
+// Money writes cents as dollars.
+func Money(cents int64) string { return fmt.Sprintf("$%d.%02d", cents/100, cents%100) }

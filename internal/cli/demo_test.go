@@ -3,7 +3,6 @@ package cli_test
 import (
 	"bytes"
 	"net/http/httptest"
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -13,15 +12,6 @@ import (
 	"github.com/okaygate/okaygate/claudetest"
 	"github.com/okaygate/okaygate/internal/cli"
 )
-
-func TestMain(m *testing.M) {
-	for _, variable := range os.Environ() {
-		if name, _, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "ANTHROPIC_") || strings.HasPrefix(name, "CLAUDE_") {
-			_ = os.Unsetenv(name)
-		}
-	}
-	m.Run()
-}
 
 // demo pipes input to the demo, and returns its screen with the spacing squeezed.
 func demo(t *testing.T, input string, flags ...string) string {
@@ -73,9 +63,9 @@ What plan am I on?
 		"The model is SCRIPTED",
 		"agent You are on the enterprise plan.\nstatus completed",
 		"agent Order 1001: Two mugs",
-		"Type yes or no.", "notice Done: Refund $12.00", "Your receipt is R-0001.",
+		"Type yes or no.", "notice Done: Refund 12.00 USD", "Your receipt is R-0001.",
 		"status needs_review", "error only staff can do that",
-		`arguments: {"cents":24000,"order_id":"1002"}`, "notice Done: Refund $240.00", "Your receipt is R-0002.\nstatus completed",
+		`arguments: {"cents":24000,"order_id":"1002"}`, "notice Done: Refund 240.00 USD", "Your receipt is R-0002.\nstatus completed",
 		"notice Not done: refund order.", "status refused",
 		"agent We have 7 in stock.",
 		"notice Not done, because it was withdrawn: Cancel order 1003",
@@ -88,7 +78,7 @@ func TestARefundWaitsAcrossRunsOfTheDemo(t *testing.T) {
 	data := filepath.Join(t.TempDir(), "new folder")
 	inOrder(t, demo(t, "Refund $240 on order 1002\n/receipts\n/quit\n/reviewer\n/approve\n", "--data", data), "status needs_review", "No receipts yet.")
 	inOrder(t, demo(t, "/reviewer\n/approve\n/approve\n", "--data", data),
-		"Where you left off", "inbox 1 Refund $240.00", "Your receipt is R-0001.", "error no request is awaiting review")
+		"Where you left off", "inbox 1 Refund 240.00 USD", "Your receipt is R-0001.", "error no request is awaiting review")
 	inOrder(t, demo(t, "Show order 1002\n", "--data", data), "$240.00 refunded")
 }
 
@@ -112,8 +102,8 @@ Can I help?
 /release
 /nonsense`),
 		"approvals: 0 of 2", "error there is no request number 100", "nothing was approved", "approvals: 1 of 2", "has approved already",
-		"the edit was not made", "Done: Refund $100.00",
-		"our team declined it: Refund $1.00 on order 1001 (Two mugs). Too late.",
+		"the edit was not made", "Done: Refund 100.00 USD",
+		"our team declined it: Refund 1.00 USD on order 1001 (Two mugs). Too late.",
 		"has joined", "talking to the assistant again", `there is no command "/nonsense"`)
 }
 
@@ -146,31 +136,6 @@ func TestWithAKeyTheDemoUsesTheAPIAndItsTextStaysText(t *testing.T) {
 	for _, tool := range first.Tools {
 		if !tool.Strict {
 			t.Errorf("%s is not strict", tool.Name)
-		}
-	}
-}
-
-func TestExitStatuses(t *testing.T) {
-	file := filepath.Join(t.TempDir(), "file")
-	if err := os.WriteFile(file, nil, 0o600); err != nil {
-		t.Fatal(err)
-	}
-	for _, tc := range []struct {
-		args           []string
-		status         int
-		stdout, stderr string
-	}{
-		{[]string{"--help"}, 0, "demo", ""},
-		{[]string{"demo"}, 0, "SCRIPTED", ""},
-		{[]string{"demo", "--data", file}, 1, "", "the data folder can't be used"},
-		{[]string{"demo", "--termnal"}, 2, "", "--terminal"},
-		{nil, 2, "", "demo"},
-	} {
-		var stdout, stderr bytes.Buffer
-		status := cli.Run(t.Context(), tc.args, strings.NewReader(""), &stdout, &stderr)
-		if status != tc.status || !strings.Contains(stdout.String(), tc.stdout) || !strings.Contains(stderr.String(), tc.stderr) ||
-			(stdout.Len() > 0) == (stderr.Len() > 0) {
-			t.Errorf("%q: status %d, want %d\nstdout: %s\nstderr: %s", tc.args, status, tc.status, &stdout, &stderr)
 		}
 	}
 }

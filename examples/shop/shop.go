@@ -1,0 +1,20 @@
+// Package shop is a made-up shop: the config of its support agent, and the
+// backend that the config calls. The backend knows nothing of okaygate. Like
+// most, it trusts whoever has its token, and leaves the rest to the gates.
+package shop
+
+import _ "embed"
+
+// Config is okaygate.yaml.
+//
+//go:embed okaygate.yaml
+var Config []byte
+
+// What Config uses when SHOP_TOKEN and CUSTOMER_SECRET are not set.
+const (
+	DefaultToken  = "sandbox-token"
+	DefaultSecret = "the-example-shop-has-no-real-secret"
+)
+
+// CustomerID is the customer who has orders 1001, 1002 and 1003.
+const CustomerID = "cus_demo"

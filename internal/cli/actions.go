@@ -1,0 +1,145 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/okaygate/okaygate"
+)
+
+type actionsCmd struct {
+	List    listActionsCmd `cmd:"" help:"List the actions that wait for staff, oldest first."`
+	Show    showActionCmd  `cmd:"" help:"Show all that a decision needs."`
+	Approve approveCmd     `cmd:"" help:"Approve an action, as it is or with other arguments."`
+	Reject  rejectCmd      `cmd:"" help:"Reject an action."`
+	Resolve resolveCmd     `cmd:"" help:"Record what came of an action whose outcome is unknown."`
+}
+
+// looker reads the inbox. Looking is not recorded, so it needs no name of its own.
+var looker = okaygate.Reviewer{Name: "okaygate"}
+
+// shortDigest is how much of a digest is printed, and must be given back.
+const shortDigest = 12
+
+type listActionsCmd struct {
+	State    []okaygate.ActionState `help:"List those in these states. The default is awaiting_review and unknown." xor:"state" placeholder:"STATE"`
+	All      bool                   `help:"List those in any state." xor:"state"`
+	Customer string                 `help:"Only this customer's." placeholder:"ID"`
+	Tool     string                 `help:"Only this tool's." placeholder:"NAME"`
+	asJSON
+}
+
+func (c *listActionsCmd) Run(ctx context.Context, r *run) error {
+	states := slices.Compact(slices.Sorted(slices.Values(c.State)))
+	if c.All {
+		states = []okaygate.ActionState{""}
+	} else if len(states) == 0 {
+		states = []okaygate.ActionState{okaygate.AwaitingReview, okaygate.Unknown}
+	}
+	return r.withStore(ctx, func(agent *okaygate.Agent) error {
+		all := []okaygate.Action{}
+		for _, state := range states {
+			for filter := (okaygate.ActionFilter{State: state, Customer: c.Customer, Tool: c.Tool}); ; {
+				page, err := agent.Actions(ctx, looker, filter)
+				if err != nil {
+					return err
+				}
+				if len(page) == 0 {
+					break
+				}
+				all, filter.After = append(all, page...), page[len(page)-1].ID
+			}
+		}
+		slices.SortFunc(all, func(a, b okaygate.Action) int { return cmp.Compare(a.ID, b.ID) })
+		if c.JSON {
+			return r.stdout.json(all)
+		}
+		rows := [][]string{{"ID", "DIGEST", "STATE", "CUSTOMER", "SUMMARY"}}
+		for _, a := range all {
+			rows = append(rows, []string{a.ID, a.Digest[:shortDigest], string(a.State), a.Customer, a.Summary})
+		}
+		r.stdout.table(rows)
+		return nil
+	})
+}
+
+type showActionCmd struct {
+	ID string `arg:"" help:"The action's ID."`
+	asJSON
+}
+
+func (c *showActionCmd) Run(ctx context.Context, r *run) error {
+	return r.withStore(ctx, func(agent *okaygate.Agent) error {
+		a, err := agent.Action(ctx, looker, c.ID)
+		switch {
+		case err != nil:
+			return err
+		case c.JSON:
+			return r.stdout.json(a)
+		}
+		r.stdout.table(describe(a))
+		return nil
+	})
+}
+
+// describe gives an action as labels and values, leaving out what is empty.
+func describe(a okaygate.Action) (rows [][]string) {
+	add := func(label string, parts ...string) {
+		if value := strings.Join(slices.DeleteFunc(parts, func(p string) bool { return p == "" }), "; "); value != "" {
+			rows = append(rows, []string{label, value})
+		}
+	}
+	add("summary", a.Summary)
+	add("state", string(a.State))
+	add("customer", a.Customer)
+	add("actor", a.Actor)
+	add("conversation", a.Conversation)
+	add("tool", a.Tool)
+	add("arguments", string(a.Arguments))
+	add("subject", string(a.Subject))
+	add("needs", needs(a.Rule))
+	add("why", a.Rule.Reason)
+	add("repeats", a.Repeats)
+	for _, change := range a.Changes {
+		add("changed", fmt.Sprintf("%s from %s to %s", change.Field, change.From, change.To))
+	}
+	for _, d := range a.Decisions {
+		decision := fmt.Sprintf("%s by %s at %s", d.Verdict, cmp.Or(d.By, "the customer"), d.At.Format(time.RFC3339))
+		if d.Digest != a.Digest {
+			decision += ", of an earlier revision"
+		}
+		add("decision", decision, d.Reason)
+	}
+	add("outcome", a.Outcome.Result, a.Outcome.Reason)
+	add("resolved by", a.Outcome.ResolvedBy, a.Outcome.Note)
+	if !a.ExpiresAt.IsZero() {
+		add("expires", a.ExpiresAt.Format(time.RFC3339))
+	}
+	add("digest", a.Digest)
+	switch a.State {
+	case okaygate.AwaitingReview:
+		add("to approve", fmt.Sprintf("okaygate actions approve %s --digest %s --as NAME", a.ID, a.Digest[:shortDigest]))
+	case okaygate.Unknown:
+		add("to resolve", fmt.Sprintf("look in the backend, then: okaygate actions resolve %s succeeded|failed --as NAME", a.ID))
+	}
+	return rows
+}
+
+func needs(rule okaygate.Rule) string {
+	var who []string
+	if rule.Confirm || rule.Then == okaygate.Confirm {
+		who = append(who, "the customer")
+	}
+	if rule.Then == okaygate.Review {
+		staff := fmt.Sprintf("%d of the reviewers", rule.Quorum)
+		if rule.Role != "" {
+			staff += " with the role " + rule.Role
+		}
+		who = append(who, staff)
+	}
+	return cmp.Or(strings.Join(who, ", then "), "nobody")
+}

@@ -1,0 +1,89 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/okaygate/okaygate"
+)
+
+type approveCmd struct {
+	ID string `arg:"" help:"The action's ID."`
+	signed
+	Digest    string  `required:"" help:"The digest that list or show printed, so that you approve what you saw."`
+	Arguments *string `help:"Approve these arguments in place of the action's." placeholder:"JSON"`
+	Reason    string  `help:"Why, for other staff." placeholder:"TEXT"`
+	asJSON
+}
+
+func (c *approveCmd) Run(ctx context.Context, r *run) error {
+	if len(c.Digest) < shortDigest {
+		return usageError(fmt.Sprintf("--digest needs at least the first %d characters", shortDigest))
+	}
+	choice := okaygate.Choice{Verdict: okaygate.Approve, Digest: c.Digest, Reason: c.Reason}
+	if c.Arguments != nil {
+		choice.Arguments = []byte(*c.Arguments) // not nil even if empty, which must not pass for no edit
+	}
+	return c.withReviewer(ctx, r, func(agent *okaygate.Agent, who okaygate.Reviewer) error {
+		return c.report(r)(decide(ctx, agent, who, c.ID, choice))
+	})
+}
+
+type rejectCmd struct {
+	ID string `arg:"" help:"The action's ID."`
+	signed
+	Digest string `help:"Reject it only if it still has this digest."`
+	Reason string `help:"Why. The customer reads this." placeholder:"TEXT"`
+	asJSON
+}
+
+func (c *rejectCmd) Run(ctx context.Context, r *run) error {
+	return c.withReviewer(ctx, r, func(agent *okaygate.Agent, who okaygate.Reviewer) error {
+		return c.report(r)(decide(ctx, agent, who, c.ID, okaygate.Choice{Verdict: okaygate.Reject, Digest: c.Digest, Reason: c.Reason}))
+	})
+}
+
+// decide makes a choice whose digest may be only the start of the action's.
+func decide(ctx context.Context, agent *okaygate.Agent, who okaygate.Reviewer, id string, choice okaygate.Choice) (okaygate.Action, error) {
+	a, err := agent.Action(ctx, who, id)
+	if err != nil {
+		return a, err
+	}
+	if strings.HasPrefix(a.Digest, choice.Digest) {
+		choice.Digest = a.Digest
+	}
+	return agent.Decide(ctx, who, id, choice)
+}
+
+type resolveCmd struct {
+	ID      string               `arg:"" help:"The action's ID, which was its idempotency key."`
+	Outcome okaygate.ActionState `arg:"" enum:"succeeded,failed" help:"What the backend shows: succeeded or failed."`
+	signed
+	Note string `help:"How you know, for other staff." placeholder:"TEXT"`
+	asJSON
+}
+
+func (c *resolveCmd) Run(ctx context.Context, r *run) error {
+	return c.withReviewer(ctx, r, func(agent *okaygate.Agent, who okaygate.Reviewer) error {
+		return c.report(r)(agent.Resolve(ctx, who, c.ID, c.Outcome, c.Note))
+	})
+}
+
+// report returns a function that prints where a decision left an action.
+func (f asJSON) report(r *run) func(okaygate.Action, error) error {
+	return func(a okaygate.Action, err error) error {
+		switch {
+		case err != nil:
+		case f.JSON:
+			return r.stdout.json(a)
+		case a.State == okaygate.Approved:
+			r.stdout.line("approved, for the server to check again and run: %s", a.Summary)
+		case a.State == okaygate.AwaitingReview, a.State == okaygate.AwaitingCustomer:
+			r.stdout.line("%s, since it needs %s: %s", a.State, needs(a.Rule), a.Summary)
+		default:
+			r.stdout.line("%s: %s", a.State, a.Summary)
+		}
+		return err
+	}
+}

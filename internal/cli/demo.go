@@ -1,0 +1,59 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net"
+	"os"
+	"path/filepath"
+
+	"github.com/okaygate/okaygate/claude"
+	"github.com/okaygate/okaygate/examples/shop"
+	"github.com/okaygate/okaygate/internal/demo"
+)
+
+type demoCmd struct {
+	Terminal bool   `help:"Chat in the terminal. This is the default."`
+	Data     string `help:"Keep the conversation and the shop in this folder, to carry on later." placeholder:"DIR"`
+}
+
+func (c *demoCmd) Run(ctx context.Context, r *run) error {
+	if r.flags.EnvFile != "" {
+		if err := readEnvFile(r.flags.EnvFile); err != nil {
+			return err
+		}
+	}
+	cfg := demo.Config{Data: c.Data, In: r.stdin, Out: r.stdout.w, Log: r.logger(slog.LevelWarn)}
+	if os.Getenv("ANTHROPIC_API_KEY") != "" {
+		cfg.Claude = claude.New(claude.Config{})
+	}
+	return demo.Run(ctx, cfg)
+}
+
+type sandboxCmd struct {
+	Listen string `help:"Listen here." default:"127.0.0.1:8081" placeholder:"ADDR"`
+}
+
+func (c *sandboxCmd) Run(ctx context.Context, r *run) (err error) {
+	dir, err := os.MkdirTemp("", "okaygate-sandbox")
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
+	backend, err := shop.Open(filepath.Join(dir, "shop.json"))
+	if err != nil {
+		return err
+	}
+	listener, err := net.Listen("tcp", c.Listen)
+	if err != nil {
+		return err
+	}
+	r.stdout.line("A made-up shop and a SCRIPTED model, which is not Claude, are at http://%s", listener.Addr())
+	r.stdout.line("The customer %s has orders 1001, 1002 and 1003. The shop's token is %s.", shop.CustomerID, shop.DefaultToken)
+
+	server := httpServer(demo.Sandbox(backend), r.logger(slog.LevelWarn))
+	stop := context.AfterFunc(ctx, func() { _ = server.Close() })
+	defer stop()
+	return served(server.Serve(listener))
+}

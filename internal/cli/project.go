@@ -1,0 +1,82 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"os"
+	"path/filepath"
+
+	"github.com/anthropics/anthropic-sdk-go/v2/option"
+
+	"github.com/okaygate/okaygate"
+	"github.com/okaygate/okaygate/claude"
+	"github.com/okaygate/okaygate/internal/config"
+	"github.com/okaygate/okaygate/sqlite"
+)
+
+const envFileName = ".env"
+
+// readEnvFile puts the file's variables in the environment, where libraries
+// find theirs too, such as OTEL_EXPORTER_OTLP_ENDPOINT and HTTPS_PROXY.
+func readEnvFile(path string) error {
+	variables, err := config.ReadEnvFile(path)
+	for name, value := range variables {
+		if _, set := os.LookupEnv(name); !set {
+			err = cmp.Or(err, os.Setenv(name, value))
+		}
+	}
+	return err
+}
+
+// load reads the env file and the config. Its agent lacks only a model.
+func (r *run) load() (*config.Config, error) {
+	err := readEnvFile(cmp.Or(r.flags.EnvFile, filepath.Join(filepath.Dir(r.flags.Config), envFileName)))
+	if err != nil && (r.flags.EnvFile != "" || !errors.Is(err, fs.ErrNotExist)) {
+		return nil, err
+	}
+	cfg, err := config.Load(r.flags.Config, os.LookupEnv)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("there is no %s; write one with `okaygate init`, or name yours with --config", r.flags.Config)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if !filepath.IsAbs(cfg.Store) {
+		return nil, errors.New("this build has no PostgreSQL store; set `store` to a file's path")
+	}
+	cfg.Agent.Store = sqlite.File(cfg.Store)
+	return cfg, nil
+}
+
+// withStore runs f on the config's store, beside any server. What f sets in
+// motion is left for a server to do.
+func (r *run) withStore(ctx context.Context, f func(*okaygate.Agent) error) error {
+	cfg, err := r.load()
+	if err != nil {
+		return err
+	}
+	cfg.Agent.Passive, cfg.Agent.Logger = true, r.logger(slog.LevelWarn)
+	agent, err := okaygate.Open(ctx, cfg.Agent)
+	if err != nil {
+		return err
+	}
+	return errors.Join(f(agent), agent.Close())
+}
+
+const noKey = "there is no API key; set ANTHROPIC_API_KEY in the environment or in " + envFileName + ", or model.api_key in the config"
+
+// keyless reports whether the model has no credential. A gateway's may be in a header.
+func keyless(m config.Model) bool { return m.APIKey == "" && len(m.Headers) == 0 }
+
+// model takes nothing from the environment, since the config has read it.
+func model(m config.Model) okaygate.Model {
+	cfg := claude.Config{APIKey: m.APIKey, Model: m.Name, BaseURL: m.BaseURL, MaxTokens: m.MaxTokens, Effort: m.Effort, IgnoreEnvironment: true}
+	for name, value := range m.Headers {
+		cfg.Options = append(cfg.Options, option.WithHeader(name, value))
+	}
+	return claude.New(cfg)
+}

@@ -1,0 +1,238 @@
+package cli_test
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"encoding/json"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"os/signal"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/okaygate/okaygate"
+	"github.com/okaygate/okaygate/claudetest"
+	"github.com/okaygate/okaygate/examples/shop"
+	"github.com/okaygate/okaygate/internal/cli"
+)
+
+// asCommand, in the environment, makes the test binary okaygate itself.
+const asCommand = "OKAYGATE_TEST_COMMAND=1"
+
+func TestMain(m *testing.M) {
+	if name, _, _ := strings.Cut(asCommand, "="); os.Getenv(name) != "" {
+		ctx, _ := signal.NotifyContext(context.Background(), syscall.SIGTERM)
+		os.Exit(cli.Run(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
+	}
+	for _, variable := range os.Environ() {
+		if name, _, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "ANTHROPIC_") || strings.HasPrefix(name, "CLAUDE_") {
+			_ = os.Unsetenv(name)
+		}
+	}
+	m.Run()
+}
+
+func must[T any](v T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return v
+}
+
+// A project is a folder in which commands run as processes, with no variable
+// but its own.
+type project struct {
+	t   *testing.T
+	dir string
+	env []string
+
+	api  *claudetest.API
+	shop *shop.Shop
+}
+
+func emptyProject(t *testing.T) *project {
+	t.Parallel()
+	// Under the race detector, a process would wait a second before it exits.
+	return &project{t: t, dir: t.TempDir(), env: []string{asCommand, "GORACE=atexit_sleep_ms=0"}}
+}
+
+// shopProject has the example's config with more lines, its backend, and a
+// model that says "Noted." once its script is used up.
+func shopProject(t *testing.T, more string) *project {
+	p := emptyProject(t)
+	p.api, p.shop = claudetest.New(), must(shop.Open(filepath.Join(t.TempDir(), "shop.json")))
+	p.api.Respond(func(claudetest.Request) claudetest.Reply { return claudetest.Say("Noted.") })
+	p.set("ANTHROPIC_BASE_URL", p.listen(p.api))
+	p.set("ANTHROPIC_API_KEY", "dummy-model-key")
+	p.set("SHOP_URL", p.listen(p.shop.API("dummy-shop-token")))
+	p.set("SHOP_TOKEN", "dummy-shop-token")
+	p.write("okaygate.yaml", string(shop.Config)+"\nlisten: 127.0.0.1:0\n"+more)
+	return p
+}
+
+func (p *project) set(name, value string) { p.env = append(p.env, name+"="+value) }
+
+func (p *project) listen(h http.Handler) string {
+	server := httptest.NewServer(h)
+	p.t.Cleanup(server.Close)
+	return server.URL
+}
+
+func (p *project) write(name, text string) {
+	if err := os.WriteFile(filepath.Join(p.dir, name), []byte(text), 0o600); err != nil {
+		p.t.Fatal(err)
+	}
+}
+
+func (p *project) read(name string) string {
+	return string(must(os.ReadFile(filepath.Join(p.dir, name))))
+}
+
+func (p *project) command(args ...string) *exec.Cmd {
+	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Minute) // only so that a hang fails
+	p.t.Cleanup(cancel)
+	cmd := exec.CommandContext(ctx, must(os.Executable()), args...)
+	cmd.Dir, cmd.Env = p.dir, p.env
+	return cmd
+}
+
+// exits runs a command that must end with a status, and returns its outputs.
+func (p *project) exits(status int, args ...string) (stdout, stderr string) {
+	p.t.Helper()
+	var out, log bytes.Buffer
+	cmd := p.command(args...)
+	cmd.Stdout, cmd.Stderr = &out, &log
+	if err := cmd.Run(); cmd.ProcessState.ExitCode() != status {
+		p.t.Fatalf("%q: %v, want status %d\nstdout: %s\nstderr: %s", args, err, status, &out, &log)
+	}
+	return out.String(), log.String()
+}
+
+func (p *project) ok(args ...string) string {
+	p.t.Helper()
+	stdout, _ := p.exits(0, args...)
+	return strings.TrimSpace(stdout)
+}
+
+// fails runs a command that must fail, saying why and printing no result.
+func (p *project) fails(status int, why string, args ...string) string {
+	p.t.Helper()
+	stdout, stderr := p.exits(status, args...)
+	if stdout != "" || !strings.Contains(stderr, why) {
+		p.t.Fatalf("%q: want only an error that has %q\nstdout: %s\nstderr: %s", args, why, stdout, stderr)
+	}
+	return stderr
+}
+
+// A node is a running `okaygate serve`.
+type node struct {
+	*project
+	url    string
+	stdout *bufio.Scanner
+	cmd    *exec.Cmd
+	log    bytes.Buffer
+}
+
+func (p *project) serve(flags ...string) *node {
+	p.t.Helper()
+	n := &node{project: p, cmd: p.command(append([]string{"serve"}, flags...)...)}
+	n.stdout, n.cmd.Stderr = bufio.NewScanner(must(n.cmd.StdoutPipe())), &n.log
+	if err := n.cmd.Start(); err != nil {
+		p.t.Fatal(err)
+	}
+	p.t.Cleanup(func() { _ = n.cmd.Process.Kill(); _ = n.cmd.Wait() })
+	n.url = n.nextURL()
+	return n
+}
+
+func (n *node) nextURL() string {
+	n.t.Helper()
+	if !n.stdout.Scan() {
+		n.t.Fatalf("serve: %v\n%s", n.cmd.Wait(), &n.log)
+	}
+	_, url, _ := strings.Cut(n.stdout.Text(), " on ")
+	return url
+}
+
+func (n *node) terminate() {
+	if err := n.cmd.Process.Signal(syscall.SIGTERM); err != nil {
+		n.t.Skipf("this system has no SIGTERM: %v", err)
+	}
+}
+
+// ended waits for a clean exit, and returns the log.
+func (n *node) ended() string {
+	n.t.Helper()
+	if err := n.cmd.Wait(); err != nil {
+		n.t.Fatalf("serve: %v\n%s", err, &n.log)
+	}
+	return n.log.String()
+}
+
+func request(t *testing.T, method, url, token, body string, status int) string {
+	t.Helper()
+	req := must(http.NewRequestWithContext(t.Context(), method, url, strings.NewReader(body)))
+	req.Header.Set("Authorization", "Bearer "+token)
+	res, err := http.DefaultClient.Do(req)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = res.Body.Close() }()
+	text := string(must(io.ReadAll(res.Body)))
+	if res.StatusCode != status {
+		t.Fatalf("%s %s: %d, want %d: %s", method, url, res.StatusCode, status, text)
+	}
+	return text
+}
+
+func decode[T any](text string) (v T) {
+	if err := json.Unmarshal([]byte(text), &v); err != nil {
+		panic(err.Error() + ": " + text)
+	}
+	return v
+}
+
+// chat starts a conversation, and returns it once the model's replies have come to rest.
+func (n *node) chat(token, text string, replies ...claudetest.Reply) okaygate.Conversation {
+	n.t.Helper()
+	n.api.Script(replies...)
+	id := decode[okaygate.Conversation](request(n.t, "POST", n.url+"/v1/conversations", token, "", 201)).ID
+	body := string(must(json.Marshal(map[string]string{"text": text})))
+	return decode[okaygate.Conversation](request(n.t, "POST", n.url+"/v1/conversations/"+id+"/messages?wait=true", token, body, 200))
+}
+
+// await reads a conversation's events until one has some text.
+func (n *node) await(token, conversation, text string) {
+	n.t.Helper()
+	req := must(http.NewRequestWithContext(n.t.Context(), "GET", n.url+"/v1/conversations/"+conversation+"/events", nil))
+	req.Header.Set("Authorization", "Bearer "+token)
+	res, err := http.DefaultClient.Do(req)
+	if err != nil {
+		n.t.Fatal(err)
+	}
+	defer func() { _ = res.Body.Close() }()
+	for lines := bufio.NewScanner(res.Body); lines.Scan(); {
+		if strings.Contains(lines.Text(), text) {
+			return
+		}
+	}
+	n.t.Fatalf("the events ended without %q", text)
+}
+
+func (p *project) receipts() (what []string) {
+	for _, r := range must(p.shop.Receipts()) {
+		what = append(what, r.What)
+	}
+	return what
+}
+
+func refund(cents string) claudetest.Reply {
+	return claudetest.Use("refund_order", `{"order_id":"1002","cents":`+cents+`}`)
+}

@@ -1,0 +1,85 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/okaygate/okaygate"
+)
+
+type reviewerCmd struct {
+	Add    addReviewerCmd    `cmd:"" help:"Add a reviewer, and print their token. It can't be shown again."`
+	List   listReviewersCmd  `cmd:"" help:"List the reviewers."`
+	Remove removeReviewerCmd `cmd:"" help:"Remove a reviewer. Their token stops working at once."`
+}
+
+type addReviewerCmd struct {
+	Name string   `arg:"" help:"The name that their decisions are recorded under."`
+	Role []string `help:"Give them a role that a rule names. Repeat it for more." placeholder:"ROLE"`
+}
+
+func (c *addReviewerCmd) Run(ctx context.Context, r *run) error {
+	return r.withStore(ctx, func(agent *okaygate.Agent) error {
+		token, err := agent.AddReviewer(ctx, okaygate.Reviewer{Name: c.Name, Roles: c.Role})
+		if err == nil {
+			r.stdout.line("%s", token)
+		}
+		return err
+	})
+}
+
+type listReviewersCmd struct{ asJSON }
+
+func (c *listReviewersCmd) Run(ctx context.Context, r *run) error {
+	return r.withStore(ctx, func(agent *okaygate.Agent) error {
+		all, err := agent.Reviewers(ctx)
+		if err != nil {
+			return err
+		}
+		type item struct {
+			Name  string   `json:"name"`
+			Roles []string `json:"roles"`
+		}
+		items, rows := []item{}, [][]string{{"NAME", "ROLES"}}
+		for _, reviewer := range all {
+			items = append(items, item{reviewer.Name, append([]string{}, reviewer.Roles...)})
+			rows = append(rows, []string{reviewer.Name, strings.Join(reviewer.Roles, ", ")})
+		}
+		if c.JSON {
+			return r.stdout.json(items)
+		}
+		r.stdout.table(rows)
+		return nil
+	})
+}
+
+type removeReviewerCmd struct {
+	Name string `arg:"" help:"The reviewer's name."`
+}
+
+func (c *removeReviewerCmd) Run(ctx context.Context, r *run) error {
+	return r.withStore(ctx, func(agent *okaygate.Agent) error { return agent.RemoveReviewer(ctx, c.Name) })
+}
+
+// signed is the flag of each command whose author is recorded. It asks for no
+// token, because whoever can open the store can add reviewers anyway.
+type signed struct {
+	As string `required:"" env:"OKAYGATE_REVIEWER" help:"Act as this reviewer, with their roles." placeholder:"NAME"`
+}
+
+// withReviewer is withStore for a command that is signed.
+func (s signed) withReviewer(ctx context.Context, r *run, f func(*okaygate.Agent, okaygate.Reviewer) error) error {
+	return r.withStore(ctx, func(agent *okaygate.Agent) error {
+		all, err := agent.Reviewers(ctx)
+		if err != nil {
+			return err
+		}
+		i := slices.IndexFunc(all, func(reviewer okaygate.Reviewer) bool { return strings.EqualFold(reviewer.Name, s.As) })
+		if i < 0 {
+			return fmt.Errorf("there is no reviewer %q; see `okaygate reviewer list`, or add one", s.As)
+		}
+		return f(agent, all[i])
+	})
+}

@@ -1,0 +1,125 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/okaygate/okaygate"
+	"github.com/okaygate/okaygate/examples/shop"
+	"github.com/okaygate/okaygate/internal/config"
+	"github.com/okaygate/okaygate/server"
+)
+
+type serveCmd struct{}
+
+func (*serveCmd) Run(ctx context.Context, r *run) (err error) {
+	cfg, err := r.load()
+	if err != nil {
+		return err
+	}
+	log := r.logger(slog.LevelDebug)
+	customers, err := server.NewVerifier(server.JWT{
+		Secret: cfg.Customers.Secret, JWKSURL: cfg.Customers.JWKSURL, Issuer: cfg.Customers.Issuer, Audience: cfg.Customers.Audience,
+	})
+	if err != nil {
+		return err
+	}
+
+	// The ports come first, so that a second server by mistake starts no work.
+	api, metrics, err := listen(cfg)
+	if err != nil {
+		return err
+	}
+	watch, err := observe(ctx, log)
+	if err != nil {
+		return err
+	}
+	defer watch.close()
+
+	cfg.Agent.Model, cfg.Agent.Logger = model(cfg.Model), log
+	cfg.Agent.MeterProvider, cfg.Agent.TracerProvider = watch.meters, watch.tracers
+	agent, err := okaygate.Open(context.WithoutCancel(ctx), cfg.Agent)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, agent.Close()) }()
+	handler, err := server.New(server.Config{
+		Agent: agent, Customers: customers, Origins: cfg.Origins, Metrics: watch.metrics, Logger: log,
+		MaxBody: cfg.RequestBytes, MaxDepth: cfg.Agent.Limits.JSONDepth,
+	})
+	if err != nil {
+		return err
+	}
+
+	if keyless(cfg.Model) {
+		log.Warn("every turn will fail, because " + noKey)
+	}
+	if p, err := agent.Pause(ctx); err == nil && p.Paused {
+		log.Warn("writes are paused; `okaygate writes resume` lets them run", "reviewer", p.By)
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	front := httpServer(handler, log)
+	group.Go(func() error { return served(front.Serve(api)) })
+	r.stdout.line("Serving on http://%s", api.Addr())
+
+	mux := http.NewServeMux()
+	mux.Handle("GET /metrics", watch.metrics)
+	back := httpServer(mux, log)
+	if metrics != nil {
+		group.Go(func() error { return served(back.Serve(metrics)) })
+		r.stdout.line("Metrics on http://%s/metrics", metrics.Addr())
+	}
+
+	<-ctx.Done()
+	log.Info("draining", "limit", cfg.Drain)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cfg.Drain)
+	defer cancel()
+	handler.Drain()
+	_ = front.Shutdown(ctx) // whoever is too slow is cut off below
+	return errors.Join(agent.Shutdown(ctx), front.Close(), back.Close(), group.Wait())
+}
+
+// listen opens the API's port, and that of the metrics if they have their own.
+func listen(cfg *config.Config) (api, metrics net.Listener, err error) {
+	if api, err = net.Listen("tcp", cfg.Listen); err != nil {
+		return nil, nil, fmt.Errorf("%w; stop what is using it, or change `listen` in the config", err)
+	}
+	if cfg.Customers.Secret == shop.DefaultSecret && !api.Addr().(*net.TCPAddr).IP.IsLoopback() {
+		err = errors.New("customers.secret is the example's, which anyone can read; set CUSTOMER_SECRET")
+	} else if cfg.MetricsListen != "" {
+		metrics, err = net.Listen("tcp", cfg.MetricsListen)
+	}
+	if err != nil {
+		return nil, nil, errors.Join(err, api.Close())
+	}
+	return api, metrics, nil
+}
+
+// httpServer has time-outs for slow and idle clients. A stream or a wait
+// extends its own.
+func httpServer(h http.Handler, log *slog.Logger) *http.Server {
+	return &http.Server{
+		Handler:           h,
+		ReadHeaderTimeout: 10 * time.Second,
+		ReadTimeout:       30 * time.Second,
+		WriteTimeout:      2 * time.Minute,
+		IdleTimeout:       2 * time.Minute,
+		MaxHeaderBytes:    64 << 10,
+		ErrorLog:          slog.NewLogLogger(log.Handler(), slog.LevelWarn),
+	}
+}
+
+// served is the error of [http.Server.Serve], unless it was asked to stop.
+func served(err error) error {
+	if errors.Is(err, http.ErrServerClosed) {
+		return nil
+	}
+	return err
+}

@@ -1,0 +1,67 @@
+package cli
+
+import (
+	"encoding/json"
+	"errors"
+	"time"
+
+	"github.com/golang-jwt/jwt/v5"
+
+	"github.com/okaygate/okaygate/internal/identity"
+)
+
+type tokenCmd struct {
+	Customer string        `arg:"" name:"customer-id" help:"The customer's ID."`
+	Expires  time.Duration `help:"How long the token lasts." default:"24h"`
+	Actor    string        `help:"Who is signed in on the customer's behalf." placeholder:"NAME"`
+	claims
+}
+
+// claims is the flag of each command that speaks for a customer.
+type claims struct {
+	Claim map[string]string `help:"Give the customer a claim. A value that is JSON is taken as JSON." mapsep:"none" placeholder:"NAME=VALUE"`
+}
+
+func (c claims) values() jwt.MapClaims {
+	values := jwt.MapClaims{}
+	for name, value := range c.Claim {
+		if values[name] = value; json.Valid([]byte(value)) {
+			values[name] = json.RawMessage(value)
+		}
+	}
+	return values
+}
+
+func (c *tokenCmd) Run(r *run) error {
+	if err := (identity.Customer{ID: c.Customer, Actor: c.Actor}).Validate(); err != nil {
+		return usageError(err.Error())
+	}
+	if c.Expires < time.Second {
+		return usageError("--expires must be a second or more")
+	}
+	cfg, err := r.load()
+	if err != nil {
+		return err
+	}
+	customers := cfg.Customers
+	if customers.Secret == "" {
+		return errors.New("the config has no customers.secret to sign with; with jwks_url, get tokens from your identity provider")
+	}
+
+	claims := c.values()
+	claims["sub"], claims["exp"] = c.Customer, time.Now().Add(c.Expires).Unix()
+	if c.Actor != "" {
+		claims["act"] = map[string]string{"sub": c.Actor}
+	}
+	if customers.Issuer != "" {
+		claims["iss"] = customers.Issuer
+	}
+	if customers.Audience != "" {
+		claims["aud"] = customers.Audience
+	}
+	token, err := jwt.NewWithClaims(jwt.SigningMethodHS256, claims).SignedString([]byte(customers.Secret))
+	if err == nil {
+		r.stdout.line("%s", token)
+	}
+	return err
+}
