@@ -139,7 +139,7 @@ func TestTheLimitsCanBeSet(t *testing.T) {
 	line := "POST " + r.start(ann) + "/messages"
 	padded := func(size int) string { return `{"text":"a"}` + strings.Repeat(" ", size-12) }
 	r.do(line, ann, padded(2<<20)).is(202)
-	r.do(line, ann, padded(2<<20+1), "Expect", "100-continue").is(413, "2097152")
+	r.receive(r.dial(line, "Authorization: Bearer "+ann, "Content-Length: 2097153")).is(413, "2097152")
 	r.do(line, ann, `{"text":[[]]}`).is(400, "more than 2 deep")
 }
 
