@@ -88,7 +88,7 @@ instructions_file: prompt.md
 review_all: ${CAREFUL:-true}
 model: {name: m, base_url: "https://gateway.example", api_key: "$${k}$", max_steps: "${PORT}", max_tokens: 8_000, effort: low, headers: {X-Version: 2030-01-01}}
 customers: {jwks_url: "http://127.0.0.1:9/keys", issuer: i, audience: a}
-limits: {message_chars: 1, messages_per_minute: 2, calls_per_reply: 3, json_depth: 4, result_bytes: 5, request_bytes: 6, backend_bytes: 7}
+limits: {message_chars: 1.0, messages_per_minute: 2, calls_per_reply: 3, json_depth: 4, result_bytes: 5, request_bytes: 6, backend_bytes: 7}
 spend: {per_conversation: 0.5, per_day: 20}
 prices:
   m: {input: 4, output: 20}
@@ -258,18 +258,51 @@ func FuzzParse(f *testing.F) {
 		if strings.Contains(text, "instructions") {
 			t.Skip("it could name any file")
 		}
-		c, err := config.Parse("okaygate.yaml", []byte(text), env())
-		if err == nil {
-			for i := range c.Tools {
-				if g := gateOf(c, i); g.Input == nil || g.Authorize == nil || g.Run == nil {
-					t.Errorf("%s loaded without a part of its gate", g.Name)
-				}
-			}
-			return
-		}
-		found, ok := errors.AsType[config.Problems](err)
-		if !ok || strings.Count(err.Error(), "\n") != len(found)-1 {
-			t.Errorf("the error is not one problem to a line: %v", err)
-		}
+		loadsWholeOrNotAtAll(t, text)
 	})
+}
+
+func loadsWholeOrNotAtAll(t *testing.T, text string) {
+	c, err := config.Parse("okaygate.yaml", []byte(text), env())
+	if err == nil {
+		for i := range c.Tools {
+			if g := gateOf(c, i); g.Input == nil || g.Authorize == nil || g.Run == nil {
+				t.Errorf("%s loaded without a part of its gate", g.Name)
+			}
+		}
+		return
+	}
+	found, ok := errors.AsType[config.Problems](err)
+	if !ok || strings.Count(err.Error(), "\n") != len(found)-1 {
+		t.Errorf("the error is not one problem to a line: %v", err)
+	}
+}
+
+func TestAnyValueCanBeOfTheWrongKind(t *testing.T) {
+	t.Parallel()
+	var root yaml.Node
+	must(0, yaml.Unmarshal([]byte(shop), &root))
+	var visit func(n *yaml.Node)
+	visit = func(n *yaml.Node) {
+		for i, child := range n.Content {
+			if n.Kind == yaml.MappingNode && i%2 == 0 {
+				continue
+			}
+			for _, wrong := range []string{"~", "7", "[[], ~]", "{a: ~}", "!tag x"} {
+				var other yaml.Node
+				must(0, yaml.Unmarshal([]byte(wrong), &other))
+				n.Content[i] = other.Content[0]
+				loadsWholeOrNotAtAll(t, string(must(yaml.Marshal(&root))))
+			}
+			n.Content[i] = child
+			visit(child)
+		}
+	}
+	visit(&root)
+}
+
+func TestAnEmptyInstructionsFileIsAMistake(t *testing.T) {
+	path := write(t, t.TempDir(), "prompt.md", "\uFEFF\r\n")
+	equal(t, "the problem", problems(t, least+"instructions_file: ${PROMPT}", env("PROMPT", path)),
+		"2: ${PROMPT} is empty; write the instructions in it, or remove instructions_file")
 }

@@ -73,12 +73,19 @@ func (r *httpReader) method(n *node) string {
 	return method
 }
 
+var bareVariable = regexp.MustCompile(`\$([A-Z]\w+)`)
+
 // template reads the URL or a header. It returns nil if that has a mistake.
 func (r *httpReader) template(n *node, parse func(string) (*httptool.Template, error)) *httptool.Template {
 	source, ok := r.filled(n)
 	if !ok {
 		r.checkUnset(n, source)
 		return nil
+	}
+	for _, bare := range bareVariable.FindAllStringSubmatch(n.text, -1) {
+		if _, set := r.env(bare[1]); set {
+			r.report(n.line, "%s has $%s, which would be sent as it is; write ${%[2]s}", n.name, bare[1])
+		}
 	}
 	r.keepSecrets(n, source)
 	template, err := parse(strings.TrimSpace(source.Join(httptool.Literal)))

@@ -196,13 +196,17 @@ func (r *schemaReader) value(n *node, path string) any {
 	if len(source) > 1 {
 		r.inSchemas = append(r.inSchemas, source...)
 	}
-	if numeric := n.tag == "!!int" || n.tag == "!!float"; !numeric && !(keywords[n.name].numeric && n.text != source.String()) {
+	if n.tag != "!!int" && n.tag != "!!float" && !keywords[n.name].numeric {
 		return source.String()
 	}
 	digits, err := canon.JSON([]byte(strings.ReplaceAll(source.String(), "_", "")))
 	if err != nil || !strings.ContainsAny(string(digits[:1]), "-0123456789") {
 		if ok {
-			r.report(n.line, "%s can't be %s; write a number in plain digits, such as 0.5, or put text in quotes", n.name, n.text)
+			mend := "write a number in plain digits, such as 0.5"
+			if !keywords[n.name].numeric {
+				mend += ", or put text in quotes"
+			}
+			r.report(n.line, "%s can't be %q; %s", n.name, n.text, mend)
 		}
 		return json.Number("1")
 	}

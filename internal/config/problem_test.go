@@ -131,6 +131,10 @@ func TestEachMistakeIsNamedOnceAtItsLine(t *testing.T) {
 		{"", "---\nlisten: :80", "46: a second YAML document starts here; remove the ---"},
 		{"", "x-loop: &loop [*loop]", "1: the file is too large or too deep once its aliases are written out; check for one that holds itself"},
 
+		{"customers:", "```yaml\ncustomers:", "1: this is not valid YAML (found character that cannot start any token); remove the ``` lines around the config"},
+		{"effect: read", "effect:\u00a0read", "6: this is not valid YAML (could not find expected ':'); replace the no-break spaces on this line or the one before with plain ones"},
+		{"tools:", "// Ours\ntools:", "3: this is not valid YAML (could not find expected ':'); start a comment with #, not //"},
+
 		// Keys and types
 		{"", "lisen: :80", `46: unknown key "lisen"; did you mean listen?`},
 		{"", "model: {maxSteps: 3}", `46: unknown key "maxSteps"; did you mean max_steps?`},
@@ -189,8 +193,9 @@ func TestEachMistakeIsNamedOnceAtItsLine(t *testing.T) {
 		// Input
 		{"minimum: 1", "minimun: 1", `24: unknown key "minimun"; did you mean minimum?`},
 		{"minimum: 1", "min: 1", `24: unknown key "min"; use minimum, minLength or minItems`},
-		{"minimum: 1", "minimum: one", "24: minimum is not valid JSON Schema (got string, want number); give it a value of that form"},
-		{"minimum: 1", "minimum: 010", "24: minimum can't be 010; write a number in plain digits, such as 0.5, or put text in quotes"},
+		{"minimum: 1", "minimum: one", `24: minimum can't be "one"; write a number in plain digits, such as 0.5`},
+		{"minimum: 1", "description: 1", "24: description is not valid JSON Schema (got number, want string); give it a value of that form"},
+		{"minimum: 1", "enum: [010]", `24: enum can't be "010"; write a number in plain digits, such as 0.5, or put text in quotes`},
 		{"minimum: 1", "maxLength: 5", "24: maxLength limits nothing here, since it is for the type string; remove it, or change the type"},
 		{"minimum: 1", "required: true", "24: required can't be true or false; list the names under required, beside properties"},
 		{"type: integer", "type: int", `24: type can't be "int"; use string, integer, number, boolean, array, object or null`},
@@ -206,6 +211,7 @@ func TestEachMistakeIsNamedOnceAtItsLine(t *testing.T) {
 		{"{enum: [damaged, late]}", `{$ref: "file:///why.json"}`, `20: input is not a valid JSON Schema (failing loading "file:///why.json": no URLLoader registered for "file:///why.json"); a $ref can name only a part of it, such as #/$defs/item`},
 
 		// HTTP
+		{"${SHOP_TOKEN}", "$SHOP_TOKEN", "14: Authorization has $SHOP_TOKEN, which would be sent as it is; write ${SHOP_TOKEN}"},
 		{"method: POST", "method: PSOT", `28: method can't be "PSOT"; did you mean POST?`},
 		{"method: POST", "method: GET", "30: a GET has no body; use query, or the method POST"},
 		{"method: GET", "method: DELETE", "12: a DELETE changes something, but get_order is a read and so has no rules; say effect: write"},
@@ -235,7 +241,7 @@ func TestEachMistakeIsNamedOnceAtItsLine(t *testing.T) {
 		{"== customer.id", "== customer.ID", "15: authorize: customer has no field ID; did you mean id?"},
 		{"sum: args.cents", "sum: args.order_id", "39: sum: it gives a string; make it give a number"},
 		{", window: 24h", "", "39: today has no window; say how far back it counts, such as 24h"},
-		{"totals.today", "totals.todya", "43: when: totals has no field todya; did you mean today?"},
+		{"totals.today", "totals.tdoay", "43: when: totals has no field tdoay; did you mean today?"},
 		{"    totals:\n      today: {sum: args.cents, window: 24h}\n", "", "41: when: totals has no field today; none is declared"},
 		{".args.order_id}}", ".args.order}}", "37: summary: args has no field order; did you mean order_id?"},
 		{".args.order_id}}", ".arg.order_id}}", "37: summary: arg is not defined; did you mean args?"},
@@ -244,6 +250,7 @@ func TestEachMistakeIsNamedOnceAtItsLine(t *testing.T) {
 		{` "USD"`, "", `37: summary: money takes an amount and a currency; write {{money .args.cents "USD"}}`},
 
 		// Rules
+		{"totals.today > 5000", "args.why == “late”", "43: when: it is not valid CEL (token recognition error at: '“'); use straight quotes and plain spaces"},
 		{"args.cents > 50000", "args.cnets > 50000", "42: when: args has no field cnets; did you mean cents?"},
 		{"totals.today > 5000", "|\n          totals.today > 5000 &&\n          args.cnets > 1", "45: when: args has no field cnets; did you mean cents?"},
 		{"totals.today > 5000", "totals.today", "43: when: it gives a number; make it give true or false"},

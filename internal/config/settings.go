@@ -80,6 +80,8 @@ func (l *loader) instructions(inline, file *node) string {
 				why = "there is no " + file.text + "; give its path from this file's folder"
 			}
 			l.report(file.line, "instructions_file can't be read: %s", why)
+		} else if strings.TrimSpace(text) == "" {
+			l.report(file.line, "%s is empty; write the instructions in it, or remove instructions_file", file.text)
 		}
 	}
 	return strings.TrimSpace(text)

@@ -137,7 +137,7 @@ func (l *loader) boolean(n *node) bool {
 // count reads a whole number from 1 to most.
 func (l *loader) count(n *node, most int) int {
 	word := l.words(n)
-	count, err := strconv.Atoi(strings.ReplaceAll(word, "_", ""))
+	count, err := strconv.Atoi(strings.ReplaceAll(strings.TrimSuffix(word, ".0"), "_", ""))
 	if word != "" && (err != nil || count < 1 || count > most) {
 		l.report(n.line, "%s can't be %q; use a whole number from 1 to %d", n.name, n.text, most)
 		return 0

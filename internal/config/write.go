@@ -97,7 +97,7 @@ func (l *loader) rule(n *node, scope expr.Scope) (rule, bool) {
 	f := l.fields(&item, "when", "then", "role", "quorum", "confirm", "reason")
 	r := rule{line: n.line, then: gate.Rule{
 		Then:    gate.Verdict(l.choice(l.need(f, "then", "this rule", "use allow, confirm, review or deny"), "allow", "confirm", "review", "deny")),
-		Role:    l.words(f.at["role"]),
+		Role:    strings.TrimSpace(l.words(f.at["role"])),
 		Quorum:  l.count(f.at["quorum"], maxQuorum),
 		Confirm: l.boolean(f.at["confirm"]),
 		Reason:  strings.TrimSpace(l.text(f.at["reason"])),

@@ -108,7 +108,10 @@ type tree struct {
 	tooLarge bool
 }
 
-var controlCharacter = regexp.MustCompile(`[^\t\P{Cc}]`)
+var (
+	controlCharacter = regexp.MustCompile(`[^\t\P{Cc}]`)
+	slashComment     = regexp.MustCompile(`(^|\s)//`)
+)
 
 func (t *tree) reportSyntax(err error) {
 	syntax, ok := errors.AsType[*yaml.LoadError](err)
@@ -132,7 +135,15 @@ func (t *tree) reportSyntax(err error) {
 	}
 	line = max(1, min(line, len(t.lines)))
 	mend := `check the indent, and quote a value that has ": " or starts with a symbol`
+	// The parser may have taken the line before for text, and failed only after it.
+	nearby := strings.Join(t.lines[max(line-2, 0):line], "\n")
 	switch text := t.lines[line-1]; {
+	case strings.HasPrefix(text, "```"):
+		mend = "remove the ``` lines around the config"
+	case strings.Contains(nearby, "\u00a0"):
+		mend = "replace the no-break spaces on this line or the one before with plain ones"
+	case slashComment.MatchString(nearby):
+		mend = "start a comment with #, not //"
 	case strings.HasPrefix(strings.TrimLeft(text, " "), "\t"):
 		mend = "indent with spaces, not tabs"
 	case strings.HasPrefix(what, "unknown anchor"):

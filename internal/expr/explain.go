@@ -30,6 +30,8 @@ func (c *compiler) explainSyntax(found *cel.Error) {
 	switch {
 	case strings.Contains(what, "'<EOF>'"):
 		what, mend = "it ends too soon", "finish it, and quote the whole of it in YAML"
+	case strings.ContainsAny(what, "“”‘’\u00a0"):
+		mend = "use straight quotes and plain spaces"
 	case strings.Contains(what, "at: '="):
 		mend = "compare with =="
 	case strings.Contains(what, "'and'"), strings.Contains(what, "'or'"):

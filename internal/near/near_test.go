@@ -8,7 +8,7 @@ func TestHint(t *testing.T) {
 	for word, want := range map[string]string{
 		"maxSteps": "did you mean max_steps?",
 		"max_stpe": "did you mean max_steps?",
-		"wehn":     "did you mean when?",
+		"whne":     "did you mean when?",
 		"ID":       "did you mean id?",
 		"what":     choices,
 		"x":        choices,
