@@ -246,7 +246,7 @@ func TestEachMistakeIsNamedOnceAtItsLine(t *testing.T) {
 		{".args.order_id}}", ".args.order}}", "37: summary: args has no field order; did you mean order_id?"},
 		{".args.order_id}}", ".arg.order_id}}", "37: summary: arg is not defined; did you mean args?"},
 		{".args.order_id}}", "args.order_id}}", `37: summary: it is not a valid template (function "args" not defined); write a value as {{.args.NAME}}`},
-		{`"USD"`, `"DOLLARS"`, `37: summary: "DOLLARS" is not a currency; use an ISO 4217 code, such as USD`},
+		{`"USD"`, `"DOLLARS"`, `37: summary: "DOLLARS" is not a known currency; use a code such as USD, or give its decimal places after it`},
 		{` "USD"`, "", `37: summary: money takes an amount and a currency; write {{money .args.cents "USD"}}`},
 
 		// Rules

@@ -264,7 +264,8 @@ func TestTemplates(t *testing.T) {
 		`{{.args.note}}`:               `error: map has no entry for key "note"`,
 		`{{.subject.none}}`:            `error: missing or null`,
 		`{{money .args.amount "USD"}}`: `error: not a whole number`,
-		`{{money 5 .subject.total}}`:   `error: not an ISO 4217 currency code`,
+		`{{money 5 .subject.total}}`:   `error: not a known currency`,
+		`{{money 1250 "IDR"}}, {{money 1250 "IDR" 2}}, {{money 1250 "XCG" 2}}`: `1250 IDR, 12.50 IDR, 12.50 XCG`,
 	} {
 		template, mistakes := CompileTemplate(source(text), scope)
 		if template == nil {
@@ -283,7 +284,7 @@ func TestTemplateMistakesHaveTheirLines(t *testing.T) {
 		{1, "args has no field nite; did you mean note?"},
 		{2, "args has no field idd; did you mean id?"},
 		{3, "args has no field amont; did you mean amount?"},
-		{3, `"${V}" is not a currency; use an ISO 4217 code, such as USD`},
+		{3, `"${V}" is not a known currency; use a code such as USD, or give its decimal places after it`},
 	}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %v\nwant %v", got, want)

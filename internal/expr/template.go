@@ -1,10 +1,7 @@
 package expr
 
 import (
-	"encoding/json"
 	"errors"
-	"fmt"
-	"math/big"
 	"regexp"
 	"strconv"
 	"strings"
@@ -137,11 +134,11 @@ func (w *templateWalk) checkPath(n parse.Node, path []string) {
 }
 
 func (w *templateWalk) checkMoney(call *parse.CommandNode, piped int) {
-	if len(call.Args)+piped != 3 {
+	if given := len(call.Args) - 1 + piped; given != 2 && given != 3 {
 		w.report(call, `money takes an amount and a currency; write {{money .args.cents "USD"}}`)
-	} else if code, ok := call.Args[len(call.Args)-1].(*parse.StringNode); ok && piped == 0 {
+	} else if code, ok := call.Args[len(call.Args)-1].(*parse.StringNode); ok && piped == 0 && len(call.Args) == 3 {
 		if _, err := currency.ParseISO(code.Text); err != nil {
-			w.report(call, code.Quoted+" is not a currency; use an ISO 4217 code, such as USD")
+			w.report(call, code.Quoted+" is not a known currency; use a code such as USD, or give its decimal places after it")
 		}
 	}
 }
@@ -164,23 +161,4 @@ func show(v any) (string, error) {
 	}
 	text, err := canon.Marshal(v)
 	return string(text), err
-}
-
-// money writes an amount of a currency's smallest unit: 1250 and "USD" give "12.50 USD".
-func money(minor any, code string) (string, error) {
-	unit, err := currency.ParseISO(code)
-	if err != nil {
-		return "", fmt.Errorf("%.10q is not an ISO 4217 currency code", code)
-	}
-	var amount *big.Rat
-	switch minor.(type) {
-	case int, int64, json.Number, string:
-		amount, _ = rational(parseNumber(fmt.Sprint(minor)))
-	}
-	if amount == nil || !amount.IsInt() {
-		return "", errors.New("the amount is not a whole number of the currency's smallest unit")
-	}
-	places, _ := currency.Standard.Rounding(unit)
-	scale := new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(places)), nil)
-	return new(big.Rat).SetFrac(amount.Num(), scale).FloatString(places) + " " + unit.String(), nil
 }
