@@ -41,3 +41,24 @@ func (a *Agent) Shutdown(ctx context.Context) error { return a.engine.Shutdown(c
 
 // Ping returns an error if the agent is closed, or its store does not answer.
 func (a *Agent) Ping(ctx context.Context) error { return a.engine.Ping(ctx) }
+
+// Erase deletes a customer's conversations, calls, actions and claims, and
+// returns how many conversations they had. Actions that were waiting never run.
+// The audit record keeps who decided what and when, under the customer's ID, but
+// loses its detail. While an action is [Running] or [Unknown], Erase does nothing
+// and returns an [ErrConflict].
+//
+// On SQLite it then rewrites the whole file, and other writers wait for that.
+func (a *Agent) Erase(ctx context.Context, customerID string) (conversations int, err error) {
+	return a.engine.Erase(ctx, customerID)
+}
+
+// MarkRestored tells the agent that its store has been put back to an earlier
+// state, so that what is open in it may have happened since. A running action
+// becomes [Unknown], any other open one needs a reviewer's fresh approval, and a
+// conversation in mid-turn is handed to a person.
+//
+// [Open] does this by itself for a copy made by sqlite.Backup or pg_dump. For any
+// other, such as a disk's snapshot, call it on a [Config.Passive] agent before
+// any other opens the store.
+func (a *Agent) MarkRestored(ctx context.Context) error { return a.engine.MarkRestored(ctx) }

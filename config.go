@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"math"
 	"slices"
+	"time"
 
 	"go.opentelemetry.io/otel/metric"
 	nometrics "go.opentelemetry.io/otel/metric/noop"
@@ -25,7 +26,7 @@ import (
 // claudetest in a test.
 type Model interface{ model.Client }
 
-// A Store says where an agent keeps its record. Get one from package sqlite.
+// A Store says where an agent keeps its record. Get one from package sqlite or postgres.
 type Store sqlstore.Source
 
 // Config is what an [Agent] is made from. Model and Store are required.
@@ -55,6 +56,11 @@ type Config struct {
 	// stands for every model whose name contains it.
 	Prices map[string]Price
 	Spend  SpendCaps
+
+	// Retention is how long a conversation is kept once it is closed with nothing
+	// open, or the longest window of a [Total] if that is longer. It is then
+	// erased, as by [Agent.Erase]. Zero keeps it for ever.
+	Retention time.Duration
 
 	// Passive makes an agent that stores input but never asks the model or runs
 	// a write, and so needs no Model. Another agent on the store takes that
@@ -103,7 +109,7 @@ const maxJSONDepth = 500
 func (cfg Config) engine() (engine.Config, error) {
 	l := cfg.Limits
 	ec := engine.Config{
-		Model: cfg.Model, Store: sqlstore.Source(cfg.Store), Instructions: cfg.Instructions, Passive: cfg.Passive,
+		Model: cfg.Model, Store: sqlstore.Source(cfg.Store), Instructions: cfg.Instructions, Retention: cfg.Retention, Passive: cfg.Passive,
 		Policy: gate.Policy{MaxDepth: cmp.Or(l.JSONDepth, 64), MaxResult: cmp.Or(l.ResultBytes, 64<<10), ReviewAll: cfg.ReviewAll},
 		Limits: engine.Limits{
 			Steps: cmp.Or(cfg.MaxSteps, 20), Calls: cmp.Or(l.CallsPerReply, 50),
@@ -123,6 +129,7 @@ func (cfg Config) engine() (engine.Config, error) {
 	}
 	refuse(cfg.Model == nil && !cfg.Passive, "no model is set; use claude.New")
 	refuse(cfg.MaxSteps < 0, "MaxSteps is negative")
+	refuse(cfg.Retention != 0 && cfg.Retention < time.Second, "Retention is %v; write it with a unit, such as 90 * 24 * time.Hour", cfg.Retention)
 	refuse(min(l.MessageChars, l.MessagesPerMinute, l.CallsPerReply, l.JSONDepth, l.ResultBytes) < 0, "one of the Limits is negative")
 	refuse(l.JSONDepth > maxJSONDepth, "Limits.JSONDepth is %d; the most is %d", l.JSONDepth, maxJSONDepth)
 	refuse(!amounts(cfg.Spend.Conversation, cfg.Spend.Day), "a cap in Spend is negative or not finite")

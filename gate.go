@@ -160,6 +160,10 @@ const (
 type Rule struct {
 	Then Ruling `json:"then"`
 
+	// Name tells this rule from the gate's others, in the audit record. It is
+	// never erased, so keep the customer's details for Reason.
+	Name string `json:"name,omitzero"`
+
 	// For Review: the role that reviewers need, if any; how many different
 	// ones must approve, 1 by default; and whether the customer confirms first.
 	// They are never ignored: with Allow or Confirm, they raise the ruling.
@@ -195,7 +199,7 @@ func (g Write[In, Subject]) guard(t *gate.Tool, _ reflect.Type, _ *In) error {
 	if g.Rules != nil {
 		w.Rules = func(r gate.Request) (gate.Rule, error) {
 			rule := g.Rules(request(r))
-			return gate.Rule{Then: gate.Verdict(rule.Then), Role: rule.Role, Quorum: rule.Quorum, Confirm: rule.Confirm, Reason: rule.Reason}, nil
+			return gate.Rule{Name: rule.Name, Then: gate.Verdict(rule.Then), Role: rule.Role, Quorum: rule.Quorum, Confirm: rule.Confirm, Reason: rule.Reason}, nil
 		}
 	}
 	if g.Summary != nil {

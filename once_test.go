@@ -11,7 +11,6 @@ import (
 	"github.com/okaygate/okaygate"
 	"github.com/okaygate/okaygate/claudetest"
 	"github.com/okaygate/okaygate/internal/sqlstore"
-	"github.com/okaygate/okaygate/sqlite"
 )
 
 var errDropped = errors.New("connection reset by peer")
@@ -28,11 +27,24 @@ func (r *rig) dying() (hook func() error, died <-chan struct{}) {
 
 // refuse makes the store fail some statements.
 func (r *rig) refuse(table, statement, when string) {
-	r.sql("CREATE TRIGGER refuse BEFORE " + statement + " ON " + table + " WHEN " + when + " BEGIN SELECT RAISE(ABORT, 'refused'); END")
+	trigger := "CREATE TRIGGER refuse BEFORE " + statement + " ON " + table + " FOR EACH ROW WHEN (" + when + ") "
+	if r.path != "" {
+		r.sql(trigger + "BEGIN SELECT RAISE(ABORT, 'refused'); END")
+	} else {
+		r.sql("CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RAISE ''refused''; END'; " + trigger + "EXECUTE FUNCTION refuse()")
+	}
+}
+
+func (r *rig) stopRefusing() {
+	if r.path != "" {
+		r.sql("DROP TRIGGER refuse")
+	} else {
+		r.sql("DROP FUNCTION refuse CASCADE")
+	}
 }
 
 func (r *rig) sql(statement string) {
-	db, err := sqlstore.Connect(r.ctx, sqlstore.Source(sqlite.File(r.path)))
+	db, err := sqlstore.Connect(r.ctx, sqlstore.Source(r.store))
 	if err == nil {
 		_, err = db.Writer.ExecContext(r.ctx, statement)
 		err = errors.Join(err, db.Reader.Close(), db.Writer.Close())
@@ -183,7 +195,7 @@ func TestAKnownOutcomeIsNotLost(t *testing.T) {
 		r.refuse("actions", "UPDATE", `NEW.state = 'succeeded'`)
 		c := r.chat(ann)
 		r.shop.afterWrites(func() error {
-			time.AfterFunc(500*time.Millisecond, func() { r.sql(`DROP TRIGGER refuse`) })
+			time.AfterFunc(500*time.Millisecond, r.stopRefusing)
 			return nil
 		})
 		equal(t, "state", c.askCredit(50).State, okaygate.Succeeded)

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 	"os"
-	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
@@ -227,7 +226,7 @@ func TestAReviewersTokenIsStoredOnlyAsAHash(t *testing.T) {
 	isErr(t, "an empty role", second(r.AddReviewer(r.ctx, okaygate.Reviewer{Name: "x", Roles: []string{""}})), okaygate.ErrInvalid)
 	equal(t, "the list", must(r.Reviewers(r.ctx)), []okaygate.Reviewer{fay, {Name: "Émile"}})
 	equal(t, "who has the token", must(r.Authenticate(r.ctx, token)), fay)
-	for _, file := range must(filepath.Glob(r.path + "*")) {
+	for _, file := range r.files() {
 		equal(t, "the token is in "+file, strings.Contains(string(must(os.ReadFile(file))), token), false)
 	}
 

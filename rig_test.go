@@ -8,6 +8,7 @@ import (
 	"flag"
 	"log/slog"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"reflect"
 	"slices"
@@ -21,7 +22,9 @@ import (
 
 	"github.com/okaygate/okaygate"
 	"github.com/okaygate/okaygate/claudetest"
+	"github.com/okaygate/okaygate/internal/pgtest"
 	"github.com/okaygate/okaygate/internal/sqlstore"
+	"github.com/okaygate/okaygate/postgres"
 	"github.com/okaygate/okaygate/sqlite"
 )
 
@@ -31,6 +34,21 @@ func TestMain(m *testing.M) {
 		panic(err)
 	}
 	goleak.VerifyTestMain(m)
+}
+
+// postgresVariable names the server on which each rig gets a schema.
+const postgresVariable = "OKAYGATE_TEST_POSTGRES"
+
+func TestTheWholeSuiteOnPostgreSQL(t *testing.T) {
+	if os.Getenv(postgresVariable) != "" {
+		return // this is that run
+	}
+	t.Parallel()
+	suite := exec.CommandContext(t.Context(), must(os.Executable()), "-test.skip", "Example|Docs|Readme")
+	suite.Env = []string{postgresVariable + "=" + pgtest.New(t).URL}
+	if out, err := suite.CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, out)
+	}
 }
 
 // blankStore is a migrated store's file. Copying it is far quicker than migrating.
@@ -73,13 +91,14 @@ type tester interface {
 // clock can be moved, and its process can seem to die.
 type rig struct {
 	*okaygate.Agent
-	t    tester
-	ctx  context.Context
-	api  *claudetest.API
-	shop *shop
-	cfg  okaygate.Config
-	path string
-	log  *syncBuffer
+	t     tester
+	ctx   context.Context
+	api   *claudetest.API
+	shop  *shop
+	cfg   okaygate.Config
+	store okaygate.Store
+	path  string // of the SQLite file; empty on PostgreSQL
+	log   *syncBuffer
 
 	ahead atomic.Int64 // of the real clock
 	dead  *atomic.Bool
@@ -96,15 +115,19 @@ func newRig(t *testing.T, change ...func(*rig)) *rig {
 func openRig(t tester, dir string, change ...func(*rig)) *rig {
 	t.Helper()
 	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Minute) // only so that a hang fails
-	r := &rig{t: t, ctx: ctx, api: claudetest.New(), shop: newShop(), path: filepath.Join(dir, "test.db"), log: &syncBuffer{}}
+	r := &rig{t: t, ctx: ctx, api: claudetest.New(), shop: newShop(), log: &syncBuffer{}}
 	r.api.Respond(func(claudetest.Request) claudetest.Reply { return claudetest.Say("Noted.") })
 	r.cfg = okaygate.Config{Model: r.api.Model(), Tools: r.shop.tools(), Logger: slog.New(slog.NewTextHandler(r.log, nil))}
 	for _, f := range change {
 		f(r)
 	}
-	blank, err := blankStore()
-	r.must(err)
-	r.must(os.WriteFile(r.path, blank, 0o600))
+	if server := os.Getenv(postgresVariable); server != "" {
+		r.store = postgres.URL(must(pgtest.Schema(ctx, server)))
+	} else {
+		r.path = filepath.Join(dir, "test.db")
+		r.store = sqlite.File(r.path)
+		r.must(os.WriteFile(r.path, must(blankStore()), 0o600))
+	}
 	r.open()
 	t.Cleanup(func() {
 		defer cancel()
@@ -134,7 +157,7 @@ func (r *rig) open() {
 	r.t.Helper()
 	dead := new(atomic.Bool)
 	r.cfg.Store = okaygate.Store(sqlstore.NewSource(func(ctx context.Context) (sqlstore.Database, error) {
-		db, err := sqlstore.Connect(ctx, sqlstore.Source(sqlite.File(r.path)))
+		db, err := sqlstore.Connect(ctx, sqlstore.Source(r.store))
 		db.Now = func(context.Context, *sql.Tx) (time.Time, error) {
 			if dead.Load() {
 				return time.Time{}, errors.New("the process has died")
@@ -173,6 +196,14 @@ func (r *rig) reboot() {
 func (r *rig) pass(d time.Duration) {
 	r.ahead.Add(int64(d))
 	r.Sweep(r.ctx)
+}
+
+// files are those of a SQLite store.
+func (r *rig) files() []string {
+	if r.path == "" {
+		return nil
+	}
+	return must(filepath.Glob(r.path + "*"))
 }
 
 func (r *rig) must(err error) {

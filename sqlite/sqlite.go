@@ -14,7 +14,8 @@ import (
 
 	"github.com/pressly/goose/v3"
 	"github.com/riverqueue/river/riverdriver/riversqlite"
-	_ "modernc.org/sqlite" // registers the driver
+	driver "modernc.org/sqlite"
+	codes "modernc.org/sqlite/lib"
 
 	"github.com/okaygate/okaygate"
 	"github.com/okaygate/okaygate/internal/sqlstore"
@@ -25,6 +26,8 @@ const readers = 8
 // File is the store in the SQLite file at path. [okaygate.Open] creates the
 // file if need be, readable by its owner alone; its folder must exist, on a
 // local disk. Every commit is synced before it is acknowledged.
+//
+// Beside it are SQLite's own -wal and -shm files, and an empty -lock.
 func File(path string) okaygate.Store {
 	return okaygate.Store(sqlstore.NewSource(func(ctx context.Context) (sqlstore.Database, error) {
 		db, err := open(ctx, path)
@@ -35,46 +38,95 @@ func File(path string) okaygate.Store {
 	}))
 }
 
-func open(ctx context.Context, path string) (sqlstore.Database, error) {
+func open(ctx context.Context, path string) (db sqlstore.Database, err error) {
 	if path == "" || path == ":memory:" {
-		return sqlstore.Database{}, errors.New("it needs a file's path; in a test, use one in t.TempDir()")
+		return db, errors.New("it needs a file's path; in a test, use one in t.TempDir()")
 	}
-	path, err := filepath.Abs(path)
+	if path, err = filepath.Abs(path); err != nil {
+		return db, err
+	}
+	if err := create(path); err != nil && !errors.Is(err, os.ErrExist) {
+		return db, err
+	}
+	unlock, err := lock(ctx, path)
 	if err != nil {
-		return sqlstore.Database{}, err
+		return db, err
 	}
-	// Only a new file is opened here: closing any descriptor of a database
-	// would drop the locks that this process holds on it.
-	if file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL, 0o600); err == nil {
-		_ = file.Close()
-	} else if !errors.Is(err, os.ErrExist) {
-		return sqlstore.Database{}, err
-	}
-	uri := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/")}
-	dsn := uri.String() + "?_busy_timeout=5000"
 
 	// One connection writes, River's jobs included, and each of its
 	// transactions takes the write lock first. That is every customer's lock.
-	writer, err := sql.Open("sqlite", dsn+"&_journal_mode=WAL&_pragma=synchronous(FULL)&_txlock=immediate")
-	if err != nil {
-		return sqlstore.Database{}, err
-	}
-	writer.SetMaxOpenConns(1)
+	writer := pool(path, 1, "_journal_mode=WAL&_pragma=synchronous(FULL)&_txlock=immediate")
 	if err := writer.PingContext(ctx); err != nil {
-		return sqlstore.Database{}, errors.Join(err, writer.Close())
+		unlock()
+		return db, errors.Join(err, writer.Close())
 	}
-	reader, err := sql.Open("sqlite", dsn+"&_pragma=query_only(1)")
-	if err != nil {
-		return sqlstore.Database{}, errors.Join(err, writer.Close())
-	}
-	reader.SetMaxOpenConns(readers)
-	reader.SetMaxIdleConns(readers)
-
 	return sqlstore.Database{
-		Writer:  writer,
-		Reader:  reader,
-		Dialect: goose.DialectSQLite3,
-		River:   riversqlite.New(writer),
-		Now:     func(context.Context, *sql.Tx) (time.Time, error) { return time.Now(), nil },
+		Writer:    writer,
+		Reader:    pool(path, readers, "_pragma=query_only(1)"),
+		Dialect:   goose.DialectSQLite3,
+		River:     riversqlite.New(writer),
+		Unlock:    unlock,
+		Now:       func(context.Context, *sql.Tx) (time.Time, error) { return time.Now(), nil },
+		Birthmark: func(context.Context, *sql.Tx) (string, error) { return "a file", nil }, // Backup changes the copy's
+		Full:      func(err error) bool { return is(err, codes.SQLITE_FULL) },
+		Scrub:     func(ctx context.Context) error { return scrub(ctx, writer) },
 	}, nil
+}
+
+// create makes a private, empty file. It opens none that exists: closing any
+// descriptor of a database would drop the locks that this process holds on it.
+func create(path string) error {
+	file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	return file.Close()
+}
+
+// pool connects to a file by its absolute path.
+func pool(path string, size int, options string) *sql.DB {
+	uri := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: "_busy_timeout=5000&" + options}
+	db, err := sql.Open("sqlite", uri.String())
+	if err != nil {
+		panic(err) // the driver is linked in, and reads nothing until it connects
+	}
+	db.SetMaxOpenConns(size)
+	db.SetMaxIdleConns(size)
+	return db
+}
+
+// lock waits until no other process is opening the store. An empty database
+// serves as the lock, since SQLite can lock a file on every system.
+func lock(ctx context.Context, path string) (unlock func(), err error) {
+	db := pool(path+"-lock", 1, "_journal_mode=MEMORY&_txlock=exclusive")
+	for {
+		tx, err := db.BeginTx(context.WithoutCancel(ctx), nil)
+		if err == nil {
+			return func() { _, _ = tx.Rollback(), db.Close() }, nil
+		}
+		if !is(err, codes.SQLITE_BUSY) || ctx.Err() != nil {
+			return nil, errors.Join(err, db.Close())
+		}
+	}
+}
+
+// scrub rebuilds the file and empties its log. Zeroing what is deleted would not
+// do: SQLite leaves stale copies of rows behind when it moves them between pages.
+func scrub(ctx context.Context, writer *sql.DB) error {
+	if _, err := writer.ExecContext(ctx, `VACUUM`); err != nil {
+		return err
+	}
+	var busy bool
+	var frames int
+	err := writer.QueryRowContext(ctx, `PRAGMA wal_checkpoint(TRUNCATE)`).Scan(&busy, &frames, &frames)
+	if err == nil && busy {
+		return errors.New("another process is still reading the store as it was")
+	}
+	return err
+}
+
+// is reports whether an error has one of SQLite's primary result codes.
+func is(err error, code int) bool {
+	failure, ok := errors.AsType[*driver.Error](err)
+	return ok && failure.Code()&0xff == code
 }

@@ -23,6 +23,7 @@ type Action struct {
 	State     State      `json:"state"`
 	Revision  int        `json:"revision"`
 	Digest    string     `json:"digest"`
+	Nonce     string     `json:"nonce"`
 	Decisions []Decision `json:"decisions,omitempty"` // of every revision
 	Changes   []Change   `json:"changes,omitempty"`   // what made this revision
 	Outcome   Outcome    `json:"outcome,omitzero"`
@@ -30,6 +31,9 @@ type Action struct {
 	// Repeats is an equal action of the conversation that had succeeded when
 	// this one was asked for.
 	Repeats string `json:"repeats,omitzero"`
+
+	// Restored says that it was open in a backup, and so may have run since.
+	Restored bool `json:"restored,omitzero"`
 
 	// Place orders the customer's open actions by when they were made or edited.
 	Place int `json:"place"`
@@ -69,6 +73,7 @@ type Terms struct {
 	Subject   json.RawMessage            `json:"subject,omitempty"`
 	Watched   map[string]json.RawMessage `json:"watched,omitempty"` // canonical, by path
 	Amounts   map[string]json.Number     `json:"amounts,omitempty"` // what it adds to each total
+	Rule      string                     `json:"rule,omitzero"`     // the name of the one that matched
 	Need      Need                       `json:"need,omitzero"`
 	Doubts    []string                   `json:"doubts,omitempty"` // what the gate could not settle, so that a reviewer must
 	Patience  time.Duration              `json:"patience"`         // how long each wait may last
@@ -156,9 +161,10 @@ func (a *Action) DueAt() time.Time {
 }
 
 // digest names what a decision is about. Each part is quoted, so no two
-// actions can spell the same text.
+// actions can spell the same text. The nonce keeps a digest from coming round
+// again after a restore, and from giving away arguments that have been erased.
 func (a *Action) digest() string {
-	sum := sha256.Sum256(fmt.Appendf(nil, "%+q %+q %+q %d %+q %+q %+q",
-		a.ID, a.Customer.ID, a.Tool, a.Revision, a.Arguments, a.SubjectID, a.Watched))
+	sum := sha256.Sum256(fmt.Appendf(nil, "%+q %+q %+q %+q %d %+q %+q %+q",
+		a.Nonce, a.ID, a.Customer.ID, a.Tool, a.Revision, a.Arguments, a.SubjectID, a.Watched))
 	return hex.EncodeToString(sum[:])
 }

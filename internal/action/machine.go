@@ -2,9 +2,11 @@ package action
 
 import (
 	"cmp"
+	"crypto/rand"
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/okaygate/okaygate/internal/fault"
@@ -33,8 +35,8 @@ const (
 // nothing leads back from Running: that is why a write starts once.
 var transitions = map[State][]State{
 	"":               {AwaitingCustomer, AwaitingReview, Approved},
-	AwaitingCustomer: {AwaitingReview, Approved, Withdrawn, Expired},
-	AwaitingReview:   {AwaitingCustomer, AwaitingReview, Approved, Rejected, Withdrawn, Expired},
+	AwaitingCustomer: {AwaitingCustomer, AwaitingReview, Approved, Withdrawn, Expired},
+	AwaitingReview:   {AwaitingCustomer, AwaitingReview, Approved, Unknown, Rejected, Withdrawn, Expired},
 	Approved:         {AwaitingCustomer, AwaitingReview, Running, Denied, Withdrawn, Expired},
 	Running:          {Succeeded, Failed, Unknown},
 	Unknown:          {Succeeded, Failed},
@@ -103,8 +105,11 @@ func (a *Action) Satisfies(need Need) bool {
 
 // revise puts new terms in place. The new digest voids every earlier decision.
 func (a *Action) revise(terms Terms, changes []Change) {
+	if a.Restored && !strings.Contains(terms.Need.Why, mayHaveRun) {
+		terms.Need.Why = strings.TrimSpace(mayHaveRun + " " + terms.Need.Why)
+	}
 	a.Terms, a.Changes = terms, changes
-	a.Revision++
+	a.Revision, a.Nonce = a.Revision+1, rand.Text()
 	a.Digest = a.digest()
 }
 
@@ -309,8 +314,32 @@ func (a *Action) MayRetry(now time.Time) bool {
 // GiveUp leaves an uncertain write for a person to resolve.
 func (a *Action) GiveUp(now time.Time) error { return a.move(Unknown, now) }
 
-// Resolve records what a reviewer found out about an unknown outcome.
+const mayHaveRun = "The store was restored from a backup, so this may have run since. Look for its ID in the backend, and if it ran, resolve it as succeeded."
+
+// Restore voids what a backup says of an open action. One that had started is
+// for a person to resolve, and any other needs a reviewer's fresh approval.
+func (a *Action) Restore(now time.Time) error {
+	switch a.State {
+	case Unknown:
+		return nil
+	case Running:
+		return a.GiveUp(now)
+	}
+	terms := a.Terms
+	terms.Need.Quorum = max(terms.Need.Quorum, 1)
+	a.Restored = true
+	a.revise(terms, a.Changes)
+	return a.move(a.awaits(a.Need), now)
+}
+
+// Resolve records what a reviewer found out about an unknown outcome, or about
+// an action that waits for review after a restore.
 func (a *Action) Resolve(r identity.Reviewer, result State, note string, now time.Time) error {
+	if a.Restored && a.State == AwaitingReview {
+		if err := a.move(Unknown, now); err != nil {
+			return err
+		}
+	}
 	if err := cmp.Or(a.expect(Unknown), a.eligible(r)); err != nil {
 		return err
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/okaygate/okaygate"
 	"github.com/okaygate/okaygate/claude"
 	"github.com/okaygate/okaygate/internal/config"
+	"github.com/okaygate/okaygate/postgres"
 	"github.com/okaygate/okaygate/sqlite"
 )
 
@@ -45,12 +46,13 @@ func (r *run) load() (*config.Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !filepath.IsAbs(cfg.Store) {
-		return nil, errors.New("this build has no PostgreSQL store; set `store` to a file's path")
+	if cfg.Agent.Store = postgres.URL(cfg.Store); isFile(cfg) {
+		cfg.Agent.Store = sqlite.File(cfg.Store)
 	}
-	cfg.Agent.Store = sqlite.File(cfg.Store)
 	return cfg, nil
 }
+
+func isFile(cfg *config.Config) bool { return filepath.IsAbs(cfg.Store) }
 
 // withStore runs f on the config's store, beside any server. What f sets in
 // motion is left for a server to do.

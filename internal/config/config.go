@@ -108,7 +108,7 @@ func (l *loader) config(root *node) *Config {
 	if root.kind == mapping { // keys that start with x- are a place for anchors
 		root.children = slices.DeleteFunc(root.children, func(n *node) bool { return strings.HasPrefix(n.name, "x-") })
 	}
-	f := l.fields(root, "listen", "metrics_listen", "store", "cors_origins", "drain", "instructions", "instructions_file",
+	f := l.fields(root, "listen", "metrics_listen", "store", "cors_origins", "drain", "retention", "instructions", "instructions_file",
 		"model", "customers", "limits", "review_all", "spend", "prices", "tools")
 	c := &Config{
 		Listen:        cmp.Or(l.address(f.at["listen"]), defaultListen),
@@ -119,6 +119,7 @@ func (l *loader) config(root *node) *Config {
 		Customers:     l.customers(l.need(f, "customers", "the file", "add customers with a secret, or with jwks_url, issuer and audience")),
 		Agent: okaygate.Config{
 			Instructions: l.instructions(f.at["instructions"], f.at["instructions_file"]),
+			Retention:    l.duration(f.at["retention"]),
 			ReviewAll:    l.boolean(f.at["review_all"]),
 			Spend:        l.spend(f.at["spend"]),
 			Prices:       l.prices(f.at["prices"]),

@@ -203,7 +203,7 @@ func TestTheFirstRuleThatMatchesDecides(t *testing.T) {
 	equal(t, "requests", r.sent("POST"), []string{`/orders/1/refunds {"amount":1250,"reference":"` + small.ID + `"}`})
 
 	equal(t, "one that takes the total over", r.refund("3751").State, okaygate.AwaitingReview)
-	equal(t, "a large one", r.refund("50001").Rule, okaygate.Rule{Then: okaygate.Review, Role: "finance", Quorum: 2, Confirm: true})
+	equal(t, "a large one", r.refund("50001").Rule, okaygate.Rule{Then: okaygate.Review, Name: "args.cents > 50000", Role: "finance", Quorum: 2, Confirm: true})
 	contains(t, "one over the order's total", r.call("refund_order", `{"order_id":"1","cents":90001}`), "That is too much.")
 }
 

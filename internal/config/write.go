@@ -109,11 +109,13 @@ func (l *loader) rule(n *node, scope expr.Scope) (rule, bool) {
 	}
 	switch when := f.at["when"]; {
 	case when == nil:
+		r.then.Name = "otherwise"
 		return r, n.kind == mapping && !f.stray
 	case when.kind == null, when.kind == scalar && strings.TrimSpace(when.text) == "":
 		l.report(when.keyLine, "when is empty; give it a condition, or remove it to match every call")
 	default:
 		r.when = l.expression(when, scope, expr.Boolean)
+		r.then.Name = strings.Join(strings.Fields(when.text), " ") // as written, with no variable's value
 	}
 	return r, r.when != nil
 }

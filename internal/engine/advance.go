@@ -38,7 +38,11 @@ func (u *unit) advance(c *record.Conversation) error {
 		u.tx.Append(c, record.KindState, state)
 	}
 	c.ClosesAt = time.Time{}
-	if !c.Closed && c.Turn == nil && len(open) == 0 {
+	switch {
+	case c.Turn != nil || len(open) > 0:
+	case c.Closed:
+		c.EndedAt = c.UpdatedAt
+	default:
 		c.ClosesAt = c.UpdatedAt.Add(idleLimit)
 	}
 	return nil

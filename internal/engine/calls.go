@@ -106,7 +106,7 @@ func status(k *gate.Check) record.Status {
 }
 
 func (u *unit) decide(c *record.Conversation, f finding) error {
-	call, k := f.call, f.check
+	call, k := new(*f.call), new(*f.check) // copies, in case this transaction has to be made again
 	call.Authorized = k.Authorized
 	if k.Arguments != nil {
 		call.Arguments = k.Arguments
@@ -127,6 +127,7 @@ func (u *unit) decide(c *record.Conversation, f finding) error {
 			return err
 		}
 	}
+	call.Rule = k.Rule
 
 	switch {
 	case k.Stop != nil:
@@ -148,7 +149,7 @@ func (u *unit) decide(c *record.Conversation, f finding) error {
 		}
 		call.Action = p.Action.ID
 		u.tx.SaveCall(call)
-		u.reportCall(call, "action")
+		u.reportCall(call, record.Acted)
 		return u.changed(action.Action{}, p.Action)
 	default:
 		u.answer(c, call, record.Succeeded, f.result)
@@ -168,7 +169,7 @@ func (u *unit) decide(c *record.Conversation, f finding) error {
 func (u *unit) answer(c *record.Conversation, call *record.Call, status record.Status, answer string) {
 	call.Status, call.Answer = status, answer
 	u.tx.SaveCall(call)
-	u.reportCall(call, string(status))
+	u.reportCall(call, status)
 	begin(c).Enter(record.Entry{Call: call.ID, Write: u.writer(call.Tool) != nil, Status: status, Note: callNote(call)})
 }
 

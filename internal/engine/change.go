@@ -28,6 +28,7 @@ func (u *unit) changed(was action.Action, a *action.Action) error {
 	moved := a.State != was.State || a.Digest != was.Digest
 	if moved || len(a.Decisions) != len(was.Decisions) {
 		u.tx.Append(c, record.KindAction, a)
+		u.auditAction(&was, a, moved)
 	}
 	if a.Delayed && !was.Delayed {
 		u.notify(c, delayNotice(a), a.ID)

@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"errors"
+	"time"
 
 	"github.com/okaygate/okaygate/internal/live"
 	"github.com/okaygate/okaygate/internal/model"
@@ -38,6 +39,10 @@ func (e *Engine) ask(id string, upTo int64) step {
 		// either seen here or interrupts the draft.
 		ctx, draft := e.hub.Open(ctx, id)
 		req, err := e.request(ctx, id, upTo)
+		if sqlstore.Passing(err) {
+			sleep(ctx, time.Second)
+			return nothing
+		}
 		if err != nil && ctx.Err() == nil && !errors.Is(err, errOvertaken) {
 			return func(*unit) (step, error) { return nil, err }
 		}

@@ -32,6 +32,8 @@ import (
 const (
 	maxArguments     = 1 << 20
 	maxParallelCalls = 8
+	takeUpInterval   = 2 * time.Second
+	pingTimeout      = 3 * time.Second
 	idleLimit        = 7 * 24 * time.Hour
 )
 
@@ -46,6 +48,7 @@ type Config struct {
 	Limits       Limits
 	Prices       price.Table
 	Caps         Caps
+	Retention    time.Duration
 	Passive      bool
 
 	Log     *slog.Logger
@@ -63,29 +66,33 @@ type Limits struct {
 
 // An Engine is one node.
 type Engine struct {
-	model    model.Client
-	store    *sqlstore.Store
-	tools    map[string]*gate.Tool
-	prompt   string // the hash of the one that new conversations get
-	limits   Limits
-	prices   price.Table
-	caps     Caps
-	passive  bool
-	log      *slog.Logger
-	metrics  *telemetry.Metrics
-	spans    telemetry.Spans
-	hub      live.Hub
-	unpriced sync.Once
+	model     model.Client
+	store     *sqlstore.Store
+	tools     map[string]*gate.Tool
+	prompt    string // the hash of the one that new conversations get
+	limits    Limits
+	prices    price.Table
+	caps      Caps
+	retention time.Duration
+	passive   bool
+	log       *slog.Logger
+	metrics   *telemetry.Metrics
+	spans     telemetry.Spans
+	hub       live.Hub
+	unpriced  sync.Once
 
 	ctx  context.Context // ends when Close begins
 	stop context.CancelFunc
 	busy sync.WaitGroup // workers, and callers in the store
 
 	mu       sync.Mutex
-	held     map[job]sqlstore.Lease
+	held     map[job]*holding
 	draining atomic.Bool
 
-	close func() error
+	// Close stops some things before it waits for the workers, and some after.
+	beforeWork []func() error
+	afterWork  []func()
+	close      func() error
 }
 
 var errClosed = fault.New(fault.ErrUnavailable, "the agent is closed")
@@ -93,9 +100,9 @@ var errClosed = fault.New(fault.ErrUnavailable, "the agent is closed")
 // Open opens the store and takes up the work that was left in it.
 func Open(ctx context.Context, cfg Config) (*Engine, error) {
 	e := &Engine{
-		model: cfg.Model, limits: cfg.Limits, prices: cfg.Prices, caps: cfg.Caps, passive: cfg.Passive,
+		model: cfg.Model, limits: cfg.Limits, prices: cfg.Prices, caps: cfg.Caps, retention: cfg.Retention, passive: cfg.Passive,
 		log: cfg.Log, metrics: cfg.Metrics, spans: cfg.Spans,
-		tools: map[string]*gate.Tool{}, held: map[job]sqlstore.Lease{},
+		tools: map[string]*gate.Tool{}, held: map[job]*holding{},
 	}
 	var offers []model.Offer
 	for _, t := range append([]*gate.Tool{handOver}, cfg.Tools...) {
@@ -116,56 +123,61 @@ func Open(ctx context.Context, cfg Config) (*Engine, error) {
 		return nil, err
 	}
 	e.ctx, e.stop = context.WithCancel(context.Background())
-	stopWatching, stopWorking := func() error { return nil }, func() error { return nil }
-	e.close = sync.OnceValue(func() error {
-		err := stopWatching()
-		e.mu.Lock()
-		e.stop()
-		e.mu.Unlock()
-		err = errors.Join(err, stopWorking())
-		e.busy.Wait()
-		return errors.Join(err, e.extendLeases(0), e.store.Close())
-	})
-
-	err = e.store.Update(ctx, "", func(tx *sqlstore.Tx) error {
-		e.prompt = tx.SavePrompt(&prompt)
-		return nil
-	})
-	if err != nil {
+	e.close = sync.OnceValue(e.shutDown)
+	if err := e.start(ctx, &prompt); err != nil {
 		return nil, errors.Join(err, e.close())
-	}
-	stop, err := e.metrics.Watch(e.standing)
-	if err != nil {
-		return nil, errors.Join(err, e.close())
-	}
-	if stopWatching = stop; !e.passive {
-		if stop, err = e.startWorking(ctx); err != nil {
-			return nil, errors.Join(err, e.close())
-		}
-		stopWorking = stop
 	}
 	return e, nil
 }
 
-// startWorking takes up what is in the store, now and as it comes due. Its stop
-// is for when e.ctx has ended, and waits for the workers.
-func (e *Engine) startWorking(ctx context.Context) (stop func() error, err error) {
+// start readies the store, and unless the engine is passive, takes up what is
+// in it, now and as it comes due.
+func (e *Engine) start(ctx context.Context, prompt *model.Prompt) error {
+	if err := e.claim(ctx); err != nil {
+		return err
+	}
+	e.store.Unlock()
+	err := e.store.Update(ctx, "", func(tx *sqlstore.Tx) error {
+		e.prompt = tx.SavePrompt(prompt)
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	if relay := e.store.Relay(); relay != nil {
+		e.afterWork = append(e.afterWork, e.hub.Join(relay, e.log))
+	}
+	stopWatching, err := e.metrics.Watch(e.standing)
+	if err != nil {
+		return err
+	}
+	if e.beforeWork = append(e.beforeWork, stopWatching); e.passive {
+		return nil
+	}
 	stopJobs, err := e.store.StartJobs(e.log, e.Sweep)
 	if err != nil {
-		return nil, err
-	}
-	stopRenewing := e.keepLeases()
-	e.Sweep(ctx)
-	// If the last process died, its leases lapse before River has elected a
-	// new leader to sweep for them.
-	afterCrash := time.AfterFunc(sqlstore.LeaseTime, func() { e.Sweep(e.ctx) })
-	return func() error {
-		afterCrash.Stop()
-		err := stopJobs()
-		e.busy.Wait()
-		stopRenewing()
 		return err
-	}, nil
+	}
+	e.beforeWork = append(e.beforeWork, stopJobs)
+	// Each node looks for lapsed leases itself, since the node that died may
+	// have been the one that River had chosen to sweep.
+	e.afterWork = append(e.afterWork, every(renewInterval, e.renewLeases), every(takeUpInterval, func() { e.takeUp(e.ctx) }))
+	e.Sweep(ctx)
+	return nil
+}
+
+func (e *Engine) shutDown() (err error) {
+	e.mu.Lock()
+	e.stop()
+	e.mu.Unlock()
+	for _, stop := range e.beforeWork {
+		err = errors.Join(err, stop())
+	}
+	e.busy.Wait()
+	for _, stop := range e.afterWork {
+		stop()
+	}
+	return errors.Join(err, e.extendLeases(0), e.store.Close())
 }
 
 // Close stops taking input, lets running writes finish, and hands the rest of
@@ -189,6 +201,8 @@ func (e *Engine) working() bool {
 
 // Ping reads from the store.
 func (e *Engine) Ping(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, pingTimeout)
+	defer cancel()
 	_, err := e.Pause(ctx)
 	return err
 }

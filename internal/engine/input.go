@@ -5,6 +5,7 @@ import (
 	"slices"
 	"unicode/utf8"
 
+	"github.com/okaygate/okaygate/internal/audit"
 	"github.com/okaygate/okaygate/internal/fault"
 	"github.com/okaygate/okaygate/internal/identity"
 	"github.com/okaygate/okaygate/internal/record"
@@ -44,7 +45,7 @@ func (e *Engine) TakeOver(ctx context.Context, r identity.Reviewer, id string) e
 			u.notify(c, noticeTakenOver, "")
 		}
 		c.Human.Reviewer = r.Name
-		u.tx.Append(c, record.KindSeat, record.Seat{Reviewer: r.Name, Taken: true})
+		u.auditSeat(c, r, "taken")
 		return u.silence(c)
 	})
 }
@@ -56,11 +57,15 @@ func (e *Engine) Release(ctx context.Context, r identity.Reviewer, id string) er
 			return fault.New(fault.ErrConflict, "no person has the conversation")
 		}
 		c.Human = nil
-		u.tx.Append(c, record.KindSeat, record.Seat{Reviewer: r.Name})
+		u.auditSeat(c, r, "released")
 		u.tx.Append(c, record.KindUpdate, marked(released, ""))
 		u.notify(c, noticeReleased, "")
 		return nil
 	})
+}
+
+func (u *unit) auditSeat(c *record.Conversation, r identity.Reviewer, status string) {
+	u.tx.Audit(audit.Entry{Event: audit.Seat, Who: byReviewer(r.Name), Customer: c.Customer.ID, Conversation: c.ID, Status: status})
 }
 
 var errConversationClosed = fault.New(fault.ErrConflict, "the conversation is closed; start a new one")

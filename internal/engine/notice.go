@@ -37,6 +37,9 @@ var headings = map[action.State]string{
 // actionNotice says where an action stands. It shows no tool's output.
 func actionNotice(a *action.Action) string {
 	text := headings[a.State] + ": " + sentence(a.Summary)
+	if a.Restored && (a.State == action.Expired || a.State == action.Withdrawn) {
+		return "Closed: " + sentence(a.Summary) + " We had to restore our records, so we can't say whether it had been done already."
+	}
 	waiting := a.State == action.AwaitingCustomer || a.State == action.AwaitingReview
 	if waiting && a.Repeats != "" {
 		text += " This has been done once already, and would be done again."
@@ -44,6 +47,8 @@ func actionNotice(a *action.Action) string {
 	switch {
 	case a.State != action.Failed && a.Outcome.Reason != "":
 		text += " " + a.Outcome.Reason
+	case a.Restored && waiting:
+		text += " We had to restore our records, so this needs approving again. Our team will first check that it has not been done already."
 	case a.Edited() && (waiting || a.State == action.Succeeded):
 		text += " Our team changed the original request."
 	case waiting && a.Revision > 1:

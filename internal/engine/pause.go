@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/okaygate/okaygate/internal/action"
+	"github.com/okaygate/okaygate/internal/audit"
 	"github.com/okaygate/okaygate/internal/identity"
 	"github.com/okaygate/okaygate/internal/record"
 	"github.com/okaygate/okaygate/internal/sqlstore"
@@ -29,6 +30,11 @@ func (e *Engine) SetPause(ctx context.Context, r identity.Reviewer, paused bool,
 	err = e.update(ctx, "", func(u *unit) error {
 		p = record.Pause{Paused: paused, By: r.Name, Reason: reason, At: u.tx.Now}
 		u.tx.SavePause(p)
+		entry := audit.Entry{Event: audit.Pause, Who: byReviewer(r.Name), Status: "resumed"}
+		if paused {
+			entry.Status = "paused"
+		}
+		u.tx.Audit(entry.With(audit.Detail{Reason: reason}))
 		return nil
 	})
 	if err != nil {

@@ -10,7 +10,7 @@ import (
 	"github.com/okaygate/okaygate/internal/telemetry"
 )
 
-// This file tells the log and the metrics what a unit did, once it has committed.
+// This file tells of what a unit did. The log and the metrics hear once it has committed.
 
 func (u *unit) reportTurn(c *record.Conversation, result record.Result) {
 	u.after = append(u.after, func() {
@@ -19,13 +19,14 @@ func (u *unit) reportTurn(c *record.Conversation, result record.Result) {
 	})
 }
 
-func (u *unit) reportCall(call *record.Call, status string) {
+func (u *unit) reportCall(call *record.Call, status record.Status) {
+	u.auditCall(call, status)
 	tool := call.Tool
 	if u.tools[tool] == nil {
 		tool = "(unknown)" // the name is the model's own text
 	}
 	u.after = append(u.after, func() {
-		u.metrics.Call(tool, status)
+		u.metrics.Call(tool, string(status))
 		u.log.Info("a call was judged", "conversation", call.Conversation, "id", call.ID, "tool", tool, "status", status)
 	})
 }

@@ -106,9 +106,11 @@ func (e *Engine) recheck(tool *gate.Tool, seen action.Action, customer identity.
 	return func(ctx context.Context) outcome {
 		k := tool.Inspect(ctx, customer, seen.Arguments)
 		e.logCause(ctx, k, tool.Name, seen.ID)
+		offered := false
 		return func(u *unit) (step, error) {
 			a, err := u.tx.Action(seen.ID)
-			stale := ctx.Err() != nil || u.lapsed
+			stale := ctx.Err() != nil || u.lapsed || offered
+			offered = true // after a wait for the store, its facts are old
 			if err != nil || stale || a.State != action.Approved || a.Digest != seen.Digest {
 				return nil, err
 			}
@@ -125,21 +127,22 @@ func (e *Engine) recheck(tool *gate.Tool, seen action.Action, customer identity.
 			if err := u.change(a, func() error { return k.Recheck(a, ledger) }); err != nil || a.State != action.Running {
 				return nil, err
 			}
-			return e.execute(tool, *a), nil
+			return u.execute(tool, *a), nil
 		}
 	}
 }
 
 // execute makes one try of a running write. Close waits for it.
-func (e *Engine) execute(tool *gate.Tool, running action.Action) step {
+func (u *unit) execute(tool *gate.Tool, running action.Action) step {
+	e, lease := u.Engine, u.lease
 	return func(ctx context.Context) outcome {
 		e.hub.Publish(running.Conversation, live.News{Kind: live.Progress, Tool: tool.Name})
 		ctx, end := e.spans.Tool(ctx, running.Conversation, tool.Name, running.Call)
-		state, result := tool.Execute(context.WithoutCancel(ctx), &running, e.log)
+		state, result := tool.Execute(context.WithoutCancel(ctx), &running, lease.lapsed, e.log)
 		end(string(state))
 		return func(u *unit) (step, error) {
 			a, err := u.tx.Action(running.ID)
-			if err != nil {
+			if err != nil || a.State != action.Running {
 				return nil, err
 			}
 			return nil, u.change(a, func() error { return a.Finish(state, result, u.tx.Now) })

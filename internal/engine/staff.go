@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 
+	"github.com/okaygate/okaygate/internal/audit"
 	"github.com/okaygate/okaygate/internal/fault"
 	"github.com/okaygate/okaygate/internal/identity"
 	"github.com/okaygate/okaygate/internal/sqlstore"
@@ -27,6 +28,7 @@ func (e *Engine) AddReviewer(ctx context.Context, r identity.Reviewer) (string, 
 		if !u.tx.AddReviewer(r, hash(token)) {
 			return fault.New(fault.ErrConflict, "there is a reviewer named %s already; to change their roles or token, remove them first", r.Name)
 		}
+		u.tx.Audit(audit.Entry{Event: audit.Reviewer, Who: byOperator, ID: r.Name, Status: "added"}.With(audit.Detail{Roles: r.Roles}))
 		return nil
 	})
 	if err != nil {
@@ -41,6 +43,7 @@ func (e *Engine) RemoveReviewer(ctx context.Context, name string) error {
 		if !u.tx.RemoveReviewer(name) {
 			return sqlstore.NotFound("reviewer", name)
 		}
+		u.tx.Audit(audit.Entry{Event: audit.Reviewer, Who: byOperator, ID: name, Status: "removed"})
 		return nil
 	})
 }

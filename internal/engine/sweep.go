@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/okaygate/okaygate/internal/fault"
 	"github.com/okaygate/okaygate/internal/sqlstore"
 )
 
@@ -11,35 +12,62 @@ import (
 const sweepBatch = 1000
 
 // Sweep does what time alone brings about: it takes up work whose lease has
-// lapsed, expires actions, starts retries, and closes idle conversations.
-// Each is checked again under its lock, so sweeps may overlap.
+// lapsed, expires actions, starts retries, closes idle conversations, erases old
+// ones and chains the audit record. Each is checked again under its lock, so
+// sweeps may overlap.
 func (e *Engine) Sweep(ctx context.Context) {
 	if e.draining.Load() {
 		return
 	}
-	report := func(err error) {
-		if err != nil && !errors.Is(err, errClosed) && ctx.Err() == nil {
-			e.log.Error("the sweep failed; the next one tries again", "error", err)
-		}
-	}
-	var leases []sqlstore.Lease
+	e.takeUp(ctx)
 	var actions, conversations []sqlstore.Due
-	report(e.view(ctx, func(tx *sqlstore.Tx) error {
-		var errs [3]error
-		leases, errs[0] = tx.LapsedLeases(sweepBatch)
-		actions, errs[1] = tx.DueActions(sweepBatch)
-		conversations, errs[2] = tx.DueConversations(sweepBatch)
-		return errors.Join(errs[:]...)
+	e.reportSweep(ctx, e.view(ctx, func(tx *sqlstore.Tx) (err error) {
+		if actions, err = tx.DueActions(sweepBatch); err == nil {
+			conversations, err = tx.DueConversations(sweepBatch)
+		}
+		return err
 	}))
-
-	for _, l := range leases {
-		report(e.update(ctx, l.Customer, func(u *unit) error { u.need(l.Kind, l.ID); return nil }))
-	}
 	for _, due := range actions {
-		report(e.update(ctx, due.Customer, func(u *unit) error { return u.sweepAction(due.ID) }))
+		e.reportSweep(ctx, e.sweepOne(ctx, due.Customer, func(u *unit) error { return u.sweepAction(due.ID) }))
 	}
 	for _, due := range conversations {
-		report(e.update(ctx, due.Customer, func(u *unit) error { return u.closeIdle(due.ID) }))
+		e.reportSweep(ctx, e.sweepOne(ctx, due.Customer, func(u *unit) error { return u.closeIdle(due.ID) }))
+	}
+	e.reportSweep(ctx, e.whileOpen(func() error { return e.store.ChainAudit(ctx) }))
+	e.reportSweep(ctx, e.retire(ctx))
+}
+
+// takeUp starts workers for work whose lease has lapsed.
+func (e *Engine) takeUp(ctx context.Context) {
+	if e.draining.Load() {
+		return
+	}
+	var leases []sqlstore.Lease
+	e.reportSweep(ctx, e.view(ctx, func(tx *sqlstore.Tx) (err error) {
+		leases, err = tx.LapsedLeases(sweepBatch)
+		return err
+	}))
+	for _, l := range leases {
+		e.reportSweep(ctx, e.update(ctx, l.Customer, func(u *unit) error {
+			if u.tx.Leased(l.Kind, l.ID) { // unless it has been finished or erased since
+				u.need(l.Kind, l.ID)
+			}
+			return nil
+		}))
+	}
+}
+
+// sweepOne updates a record that may have been erased since it was listed.
+func (e *Engine) sweepOne(ctx context.Context, customer string, f func(*unit) error) error {
+	if err := e.update(ctx, customer, f); !errors.Is(err, fault.ErrNotFound) {
+		return err
+	}
+	return nil
+}
+
+func (e *Engine) reportSweep(ctx context.Context, err error) {
+	if err != nil && !errors.Is(err, errClosed) && ctx.Err() == nil {
+		e.log.Error("the sweep failed; the next one tries again", "error", err)
 	}
 }
 

@@ -31,6 +31,7 @@ const (
 
 	staffWrote = "A member of staff wrote to the customer:"
 	released   = "A member of staff had this conversation and has handed it back to you."
+	restored   = "The records were restored from a backup. What the customer asked for before now may have been done already: look before you ask for any of it again."
 	goOn       = "Your reply was paused. Go on with it."
 	nudge      = "Your reply was empty. Answer the customer now."
 )

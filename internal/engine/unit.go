@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 	"slices"
-	"time"
 
 	"github.com/okaygate/okaygate/internal/gate"
 	"github.com/okaygate/okaygate/internal/live"
@@ -14,12 +13,12 @@ import (
 // A unit is one transaction under a customer's lock, and what follows its commit.
 type unit struct {
 	*Engine
-	tx      *sqlstore.Tx
-	locked  time.Time
-	job     job  // the worker's, if this is a worker's
-	lapsed  bool // the worker's lease ran out during its step
-	touched []*record.Conversation
-	after   []func()
+	tx        *sqlstore.Tx
+	lease     *holding // the worker's, if this is a worker's
+	lapsed    bool     // that lease ran out during the worker's step
+	leaveWork bool     // work is recorded for a sweep to find, and not started
+	touched   []*record.Conversation
+	after     []func()
 }
 
 // update runs f as a unit, on behalf of a caller.
@@ -28,9 +27,9 @@ func (e *Engine) update(ctx context.Context, customer string, f func(*unit) erro
 }
 
 func (e *Engine) commit(ctx context.Context, customer string, f func(*unit) error) error {
-	u := &unit{Engine: e}
+	u := &unit{Engine: e, leaveWork: e.passive}
 	err := e.store.Update(ctx, customer, func(tx *sqlstore.Tx) error {
-		u.tx, u.locked = tx, time.Now()
+		u.tx = tx
 		if err := f(u); err != nil {
 			return err
 		}
@@ -74,15 +73,18 @@ func (u *unit) settle() error {
 // need sees to it that a piece of work has a worker: the present one, or a new
 // one on this node.
 func (u *unit) need(kind sqlstore.LeaseKind, id string) {
-	if u.job == (job{kind, id}) {
+	if u.lease != nil && u.lease.job() == (job{kind, id}) {
 		return
 	}
-	if u.passive {
+	if u.leaveWork {
 		u.tx.Offer(kind, id)
 		return
 	}
+	var alive sqlstore.Lease
 	u.mu.Lock()
-	alive := u.held[job{kind, id}]
+	if h := u.held[job{kind, id}]; h != nil {
+		alive = h.Lease
+	}
 	u.mu.Unlock()
 	if l, ok := u.tx.Acquire(kind, id, alive); ok {
 		u.after = append(u.after, func() { u.spawn(l) })
@@ -92,7 +94,7 @@ func (u *unit) need(kind sqlstore.LeaseKind, id string) {
 // ledger reads what a write's rules may know.
 func (u *unit) ledger(t *gate.Tool, conversation string) (gate.Ledger, error) {
 	actions, err := u.tx.RecentActions(conversation, u.tx.Now.Add(-t.Memory()))
-	return gate.Ledger{Now: u.tx.Now, Log: u.log, Locked: u.locked, Actions: actions}, err
+	return gate.Ledger{Now: u.tx.Now, Log: u.log, Locked: u.tx.Began, Actions: actions}, err
 }
 
 // notify adds a notice to the chat.

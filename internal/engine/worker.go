@@ -3,25 +3,13 @@ package engine
 import (
 	"context"
 	"errors"
-	"maps"
-	"slices"
 	"time"
 
 	"github.com/okaygate/okaygate/internal/sqlstore"
 )
 
-const (
-	renewInterval = 3 * time.Second
-
-	// A runner tries this often, a second apart, to store a write's outcome.
-	saveTries = 5
-)
-
-// A job is what a lease is for.
-type job struct {
-	kind sqlstore.LeaseKind
-	id   string
-}
+// A runner tries this often, a second apart, to store an outcome that the store refuses.
+const saveTries = 5
 
 // A step is slow work, done outside any transaction. It returns what to
 // record. Its context lasts until that is committed, or until Close begins; a
@@ -34,12 +22,12 @@ type outcome func(*unit) (step, error)
 
 // spawn starts the worker for a lease that was just committed.
 func (e *Engine) spawn(l sqlstore.Lease) {
-	key := job{l.Kind, l.ID}
+	h := &holding{Lease: l}
 	e.mu.Lock()
-	e.held[key] = l
+	e.held[h.job()] = h
 	e.mu.Unlock()
 	e.busy.Go(func() {
-		done, err := e.work(l)
+		done, err := e.work(h)
 		if err != nil {
 			e.log.Error("work stopped; it goes on under another lease", "work", l.Kind, "id", l.ID, "error", err)
 		} else if !done {
@@ -47,41 +35,56 @@ func (e *Engine) spawn(l sqlstore.Lease) {
 		}
 		e.mu.Lock()
 		defer e.mu.Unlock()
-		if e.held[key] == l {
-			delete(e.held, key)
+		if e.held[h.job()] == h {
+			delete(e.held, h.job())
 		}
 	})
 }
 
 // work takes steps until none is left, or Close has begun.
-func (e *Engine) work(l sqlstore.Lease) (bool, error) {
+func (e *Engine) work(h *holding) (bool, error) {
 	parent := e.ctx
-	if l.Kind == sqlstore.TurnLease {
+	if h.Kind == sqlstore.TurnLease {
 		var end func()
-		parent, end = e.spans.Turn(parent, l.ID)
+		parent, end = e.spans.Turn(parent, h.ID)
 		defer end()
 	}
-	next, done, err := e.save(l, func(*unit) (step, error) { return nil, nil })
+	next, done, err := e.insist(h, nothing)
 	for next != nil && err == nil {
 		ctx, cancel := context.WithCancel(parent)
-		found := next(ctx)
-		next, done, err = e.save(l, found)
-
-		if l.Kind == sqlstore.TurnLease && unsaved(err) {
+		next, done, err = e.insist(h, next(ctx))
+		if h.Kind == sqlstore.TurnLease && refused(err) {
 			// If it is the reply that can't be stored, asking again each time
 			// the lease lapses would never end.
-			next, done, err = e.save(l, abandon(l.ID, err))
-		}
-		for try := 1; l.Kind == sqlstore.WriteLease && unsaved(err) && try < saveTries && sleep(e.ctx, time.Second); try++ {
-			// Only this process knows the outcome.
-			next, done, err = e.save(l, found)
+			next, done, err = e.insist(h, abandon(h.ID, err))
 		}
 		cancel()
 	}
 	return done, err
 }
 
-func unsaved(err error) bool { return err != nil && !errors.Is(err, sqlstore.ErrLeaseLost) }
+func nothing(*unit) (step, error) { return nil, nil }
+
+// refused reports whether the store was there, and would not take a transaction.
+func refused(err error) bool {
+	return err != nil && !errors.Is(err, sqlstore.ErrLeaseLost) && !sqlstore.Passing(err)
+}
+
+// insist saves an outcome, waiting for a store that is away or full: only this
+// process knows how a write ended, and a reply has been paid for. A commit that
+// seemed to fail may have been made, so an outcome must bear being saved twice.
+func (e *Engine) insist(h *holding, found outcome) (next step, done bool, err error) {
+	for tries := 1; ; {
+		next, done, err = e.save(h, found)
+		again := sqlstore.Passing(err)
+		if refused(err) && h.Kind == sqlstore.WriteLease {
+			again, tries = tries < saveTries, tries+1
+		}
+		if !again || !sleep(e.ctx, time.Second) {
+			return next, done, err
+		}
+	}
+}
 
 func sleep(ctx context.Context, d time.Duration) bool {
 	select {
@@ -94,59 +97,30 @@ func sleep(ctx context.Context, d time.Duration) bool {
 
 // save is a worker's transaction. It checks the lease, records the last step,
 // and either picks the next or lets the lease go, so no input can slip in between.
-func (e *Engine) save(l sqlstore.Lease, found outcome) (next step, done bool, err error) {
-	err = e.commit(context.Background(), l.Customer, func(u *unit) (err error) {
-		u.job = job{l.Kind, l.ID}
-		if u.lapsed, err = u.tx.Keep(l); err != nil {
+func (e *Engine) save(h *holding, found outcome) (next step, done bool, err error) {
+	var began time.Time
+	err = e.commit(context.Background(), h.Customer, func(u *unit) (err error) {
+		u.lease = h
+		if u.lapsed, err = u.tx.Keep(h.Lease); err != nil {
 			return err
 		}
+		began = u.tx.Began
 		if next, err = found(u); next != nil || err != nil || e.ctx.Err() != nil {
 			return err
 		}
-		if l.Kind == sqlstore.TurnLease {
-			next, err = u.nextInTurn(l.ID)
+		if h.Kind == sqlstore.TurnLease {
+			next, err = u.nextInTurn(h.ID)
 		} else {
 			next, err = u.nextWrite()
 		}
 		done = next == nil && err == nil
 		if done {
-			u.tx.Release(l)
+			u.tx.Release(h.Lease)
 		}
 		return err
 	})
-	return next, done, err
-}
-
-// keepLeases renews this node's leases until stop is called.
-func (e *Engine) keepLeases() (stop func()) {
-	stopping, stopped := make(chan struct{}), make(chan struct{})
-	go func() {
-		defer close(stopped)
-		for tick := time.Tick(renewInterval); ; {
-			select {
-			case <-stopping:
-				return
-			case <-tick:
-				if err := e.extendLeases(sqlstore.LeaseTime); err != nil {
-					e.log.Error("leases could not be renewed", "error", err)
-				}
-			}
-		}
-	}()
-	return func() { close(stopping); <-stopped }
-}
-
-func (e *Engine) extendLeases(d time.Duration) error {
-	e.mu.Lock()
-	held := slices.Collect(maps.Values(e.held))
-	e.mu.Unlock()
-	if len(held) == 0 {
-		return nil
+	if err == nil {
+		h.renewed.Store(&began)
 	}
-	return e.store.Update(context.Background(), "", func(tx *sqlstore.Tx) error {
-		for _, l := range held {
-			tx.Extend(l, d)
-		}
-		return nil
-	})
+	return next, done, err
 }

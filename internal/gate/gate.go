@@ -20,7 +20,8 @@ import (
 type Check struct {
 	Arguments  json.RawMessage // canonical; nil if they are invalid
 	Authorized bool
-	Stop       *Stop // nil if the call may go on
+	Rule       string // the name of the one that matched, if one did
+	Stop       *Stop  // nil if the call may go on
 
 	tool      *Tool
 	request   Request
@@ -148,19 +149,34 @@ func (k *Check) stop(kind StopKind, words string, cause error) *Check {
 	return k
 }
 
+// ErrLapsed is why a node that was stalled does not begin a write.
+var ErrLapsed = errors.New("this node's lease has lapsed")
+
+// Unsent is the error of a try that certainly had no effect, though nothing was
+// wrong with the write. One that is idempotent is tried again.
+func Unsent(idempotent bool, cause error) error {
+	if idempotent {
+		return cause
+	}
+	return &Stop{Kind: Failed, Words: "The backend could not be reached, so nothing was done.", Cause: cause}
+}
+
 // Execute makes one try of a write that is stored as running, with the stored
 // arguments. It returns Succeeded, Failed or Unknown.
-func (t *Tool) Execute(ctx context.Context, a *action.Action, log *slog.Logger) (action.State, action.Outcome) {
+func (t *Tool) Execute(ctx context.Context, a *action.Action, lapsed func() bool, log *slog.Logger) (action.State, action.Outcome) {
 	log = log.With("tool", t.Name, "id", a.ID)
 	if a.State != action.Running {
 		log.Error("a write was refused, since it is not stored as running", "state", a.State)
 		return action.Unknown, action.Outcome{}
 	}
-	request := Request{Customer: a.Customer, Arguments: a.Arguments, Now: a.MovedAt, Action: a.ID}
+	request := Request{Customer: a.Customer, Arguments: a.Arguments, Now: a.MovedAt, Action: a.ID, Lapsed: lapsed}
 	if a.Subject != nil {
 		request.Subject = a.Subject
 	}
 	result, err := guard(ctx, t.Timeout, func(ctx context.Context, r Request) (any, error) {
+		if lapsed() {
+			return nil, Unsent(t.Write.Idempotent, ErrLapsed)
+		}
 		result, err := t.Run(ctx, r)
 		if err == nil && ctx.Err() != nil {
 			log.Warn("a write succeeded after its time-out") // for whoever resolves it

@@ -58,7 +58,7 @@ func (k *Check) rule(l Ledger, counts func(*action.Action) bool) action.Terms {
 	if err == nil && w.Rules != nil {
 		rule, err = evaluate(l, w.Rules, k.request)
 	}
-	terms.Summary = k.summary(l)
+	terms.Summary, terms.Rule, k.Rule = k.summary(l), rule.Name, rule.Name
 
 	switch {
 	case err != nil:

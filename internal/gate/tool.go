@@ -118,7 +118,11 @@ type Request struct {
 	Subject   any
 	Totals    map[string]*big.Rat
 	Now       time.Time
-	Action    string // set when a write runs
+
+	// These are set when a write runs. Once Lapsed is true, another node may
+	// have given the write up, so a request that has yet to leave must not.
+	Action string
+	Lapsed func() bool
 }
 
 // Text is a result as the model gets it.
@@ -140,6 +144,7 @@ const (
 
 // A Rule is a verdict and its particulars.
 type Rule struct {
+	Name    string
 	Then    Verdict
 	Role    string
 	Quorum  int

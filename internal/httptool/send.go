@@ -35,7 +35,7 @@ type response struct {
 }
 
 // send makes one exchange. Its error means that no status came.
-func (t *Tool) send(ctx context.Context, q *request) (response, error) {
+func (t *Tool) send(ctx context.Context, q *request, lapsed func() bool) (response, error) {
 	out, err := q.http(ctx, t.spec.Method)
 	if err != nil {
 		return response{}, t.unsent(ctx, err)
@@ -51,6 +51,9 @@ func (t *Tool) send(ctx context.Context, q *request) (response, error) {
 			return response{}, t.unsent(ctx, err)
 		}
 		defer func() { _ = conn.Close() }()
+		if lapsed != nil && lapsed() { // connecting takes time
+			return response{}, t.unsent(ctx, gate.ErrLapsed)
+		}
 		via = conn
 	} else if out.Header[idempotencyHeader] == nil {
 		// This sends no header. It lets a read by POST, like a GET, outlive a
@@ -73,10 +76,7 @@ func (t *Tool) send(ctx context.Context, q *request) (response, error) {
 // unsent is the error of a request that certainly did not leave.
 func (t *Tool) unsent(ctx context.Context, err error) error {
 	cause := t.networkError(ctx, "nothing was sent", err)
-	if !t.spec.Write || t.spec.Idempotent {
-		return cause // to be tried again
-	}
-	return &gate.Stop{Kind: gate.Failed, Words: "The backend could not be reached, so nothing was done.", Cause: cause}
+	return gate.Unsent(!t.spec.Write || t.spec.Idempotent, cause)
 }
 
 func (t *Tool) read(ctx context.Context, in *http.Response) (Reply, error) {

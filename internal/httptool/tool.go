@@ -112,7 +112,7 @@ func (t *Tool) call(ctx context.Context, r gate.Request, judge func(gate.Request
 	if err != nil {
 		return Reply{}, err
 	}
-	got, err := t.send(ctx, request)
+	got, err := t.send(ctx, request, r.Lapsed)
 	if err != nil {
 		return Reply{}, err
 	}

@@ -1,12 +1,14 @@
-// Package live carries news of conversations to their readers in this process:
-// text that is still being written, and word that more has been stored.
-// Publishing never waits for a reader.
+// Package live carries news of conversations to their readers, on this node and
+// on others: text that is still being written, and word that more has been
+// stored. Publishing never waits for a reader. News can be lost between nodes,
+// so nothing but speed depends on it.
 package live
 
 import (
 	"context"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/okaygate/okaygate/internal/record"
 )
@@ -20,6 +22,11 @@ const (
 	Delta                    // Message has more Text
 	Retract                  // Message will not be stored
 	Progress                 // Tool has started
+
+	// Only other nodes hear of these.
+	opened      // a new draft is in place of any other
+	kept        // Message has been stored
+	interrupted // the draft is no longer wanted
 )
 
 // News is one thing that happened in a conversation.
@@ -36,6 +43,7 @@ type Hub struct {
 	mu      sync.Mutex
 	readers map[string][]*Reader
 	drafts  map[string]*Draft
+	outbox  *outbox // nil without a relay
 }
 
 // A Reader queues the news of one conversation. News of a kind runs together
@@ -103,6 +111,7 @@ func (h *Hub) Publish(conversation string, n News) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.publish(conversation, n)
+	h.outbox.add(conversation, n, 0)
 }
 
 func (h *Hub) publish(conversation string, n News) {
@@ -118,6 +127,7 @@ type Draft struct {
 	cancel       context.CancelFunc
 	message      string
 	text         []byte
+	mirror       *time.Timer // set if another node is writing it; discards it if that falls silent
 }
 
 // Open starts a conversation's draft. The context that it returns ends with
@@ -127,13 +137,18 @@ func (h *Hub) Open(ctx context.Context, conversation string) (context.Context, *
 	d := &Draft{hub: h, conversation: conversation, cancel: cancel, message: record.NewID("msg")}
 	h.mu.Lock()
 	defer h.mu.Unlock()
+	h.replace(d)
+	h.outbox.add(conversation, News{Kind: opened}, 0)
+	context.AfterFunc(ctx, func() { d.whileOpen(d.discard) })
+	return ctx, d
+}
+
+func (h *Hub) replace(d *Draft) {
 	if h.drafts == nil {
 		h.drafts = map[string]*Draft{}
 	}
-	h.drafts[conversation].discard()
-	h.drafts[conversation] = d
-	context.AfterFunc(ctx, func() { d.whileOpen(d.discard) })
-	return ctx, d
+	h.drafts[d.conversation].discard()
+	h.drafts[d.conversation] = d
 }
 
 // Interruptible returns a context that also ends at the conversation's next Interrupt.
@@ -147,14 +162,24 @@ func (h *Hub) Interrupt(conversation string) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.drafts[conversation].discard()
+	h.outbox.add(conversation, News{Kind: interrupted}, 0)
 }
 
 // Text adds to the draft.
-func (d *Draft) Text(delta string) {
-	d.whileOpen(func() {
-		d.text = append(d.text, delta...)
-		d.hub.publish(d.conversation, News{Kind: Delta, Message: d.message, Text: d.text[len(d.text)-len(delta):]})
-	})
+func (d *Draft) Text(delta string) { d.whileOpen(func() { d.add(delta) }) }
+
+func (d *Draft) add(delta string) {
+	offset := len(d.text)
+	d.text = append(d.text, delta...)
+	n := News{Kind: Delta, Message: d.message, Text: d.text[offset:]}
+	d.hub.publish(d.conversation, n)
+	d.relay(n, offset)
+}
+
+func (d *Draft) relay(n News, offset int) {
+	if d.mirror == nil {
+		d.hub.outbox.add(d.conversation, n, offset)
+	}
 }
 
 // Retract takes back the text so far. What follows is a new message.
@@ -168,11 +193,12 @@ func (d *Draft) Message() string {
 }
 
 // Keep ends a draft whose message has been stored.
-func (d *Draft) Keep() {
-	d.whileOpen(func() {
-		d.text = nil
-		d.discard()
-	})
+func (d *Draft) Keep() { d.whileOpen(d.keep) }
+
+func (d *Draft) keep() {
+	d.relay(News{Kind: kept, Message: d.message}, 0)
+	d.text = nil
+	d.discard()
 }
 
 func (d *Draft) whileOpen(f func()) {
@@ -185,7 +211,9 @@ func (d *Draft) whileOpen(f func()) {
 
 func (d *Draft) retract() {
 	if len(d.text) > 0 {
-		d.hub.publish(d.conversation, News{Kind: Retract, Message: d.message})
+		n := News{Kind: Retract, Message: d.message}
+		d.hub.publish(d.conversation, n)
+		d.relay(n, 0)
 		d.message, d.text = record.NewID("msg"), nil
 	}
 }

@@ -76,7 +76,9 @@ func New(t testing.TB) *Server {
 }
 
 // Crash stops the server with no checkpoint, as a power cut would.
-func (s *Server) Crash() error { return s.run("pg_ctl", "stop", "--pgdata", s.dir, "--mode", "immediate") }
+func (s *Server) Crash() error {
+	return s.run("pg_ctl", "stop", "--pgdata", s.dir, "--mode", "immediate")
+}
 
 // Restart starts a server that has stopped, and waits until it answers.
 func (s *Server) Restart() error {

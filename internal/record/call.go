@@ -18,6 +18,7 @@ type Call struct {
 	Tool         string            `json:"tool"`
 	Arguments    json.RawMessage   `json:"arguments"` // canonical, if valid
 	Authorized   bool              `json:"authorized,omitzero"`
+	Rule         string            `json:"rule,omitzero"` // the name of the one that matched
 	At           time.Time         `json:"at"`
 
 	// A call that made an action has no Status or Answer: the action has them.
@@ -38,3 +39,6 @@ const (
 	Duplicate Status = "duplicate" // of an open action
 	Dropped   Status = "dropped"   // a person took over first, or the turn broke off
 )
+
+// Acted stands for the status of a call that made an action, in reports of the call alone.
+const Acted Status = "action"

@@ -61,6 +61,7 @@ type Conversation struct {
 	CreatedAt time.Time `json:"created_at"`
 	UpdatedAt time.Time `json:"updated_at"`
 	ClosesAt  time.Time `json:"closes_at,omitzero"`
+	EndedAt   time.Time `json:"ended_at,omitzero"` // when it was closed with nothing left open
 }
 
 // Human says that a person has the conversation, or has been asked to take it.

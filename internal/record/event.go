@@ -33,7 +33,6 @@ const (
 	KindAssistant Kind = "assistant" // content blocks, as received from it
 	KindUpdate    Kind = "update"    // a string that the model has yet to hear
 	KindAttempt   Kind = "attempt"   // a model.Attempt
-	KindSeat      Kind = "seat"      // a Seat
 )
 
 // A Role says who wrote a message.
@@ -54,10 +53,4 @@ type Message struct {
 	Text   string `json:"text"`
 	Action string `json:"action,omitzero"`
 	Author string `json:"author,omitzero"` // the reviewer or the actor
-}
-
-// A Seat records that a reviewer took over or released a conversation.
-type Seat struct {
-	Reviewer string `json:"reviewer"`
-	Taken    bool   `json:"taken"`
 }

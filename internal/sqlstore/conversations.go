@@ -37,9 +37,9 @@ func (t *Tx) DueConversations(limit int) ([]Due, error) { return t.due("conversa
 // SaveConversation stores a new or changed conversation.
 func (t *Tx) SaveConversation(c *record.Conversation) {
 	t.conversations[c.ID] = c
-	t.exec(`INSERT INTO conversations (id, customer, state, due_at, data) VALUES ($1, $2, $3, $4, $5)
-		ON CONFLICT (id) DO UPDATE SET state = excluded.state, due_at = excluded.due_at, data = excluded.data`,
-		c.ID, c.Customer.ID, string(c.State), millis(c.ClosesAt), t.encode(c))
+	t.exec(`INSERT INTO conversations (id, customer, state, due_at, ended_at, data) VALUES ($1, $2, $3, $4, $5, $6)
+		ON CONFLICT (id) DO UPDATE SET state = excluded.state, due_at = excluded.due_at, ended_at = excluded.ended_at, data = excluded.data`,
+		c.ID, c.Customer.ID, string(c.State), millis(c.ClosesAt), millis(c.EndedAt), t.encode(c))
 }
 
 // Append adds an event to a conversation's log and returns its number. The

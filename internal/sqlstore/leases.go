@@ -1,6 +1,7 @@
 package sqlstore
 
 import (
+	"cmp"
 	"crypto/rand"
 	"database/sql"
 	"errors"
@@ -51,25 +52,33 @@ func (t *Tx) Offer(kind LeaseKind, id string) {
 		string(kind), id, t.Customer, rand.Text(), millis(t.Now))
 }
 
-// Keep returns [ErrLeaseLost] if another worker has taken the lease. If it has
-// only lapsed, Keep puts it back in force and says so.
+// Keep renews a lease, or returns [ErrLeaseLost] if another worker has taken
+// it. If it had only lapsed, Keep puts it back in force and says so.
 func (t *Tx) Keep(l Lease) (lapsed bool, err error) {
-	const ours = `kind = $1 AND id = $2 AND token = $3`
-	inForce, err := t.readLeases(ours+` AND expires_at > $4`, string(l.Kind), l.ID, l.token, millis(t.Now))
-	if err != nil || len(inForce) > 0 {
-		return false, err
+	const renew = `UPDATE leases SET expires_at = $4 WHERE kind = $1 AND id = $2 AND token = $3`
+	args := []any{string(l.Kind), l.ID, l.token, millis(t.Now.Add(LeaseTime))}
+	switch {
+	case t.exec(renew+` AND expires_at > $5`, append(args, millis(t.Now))...) == 1:
+		return false, nil
+	case t.exec(renew, args...) == 1:
+		return true, nil
 	}
-	if t.exec(`UPDATE leases SET expires_at = $4 WHERE `+ours, string(l.Kind), l.ID, l.token, millis(t.Now.Add(LeaseTime))) == 0 {
-		return true, ErrLeaseLost
-	}
-	return true, nil
+	return true, ErrLeaseLost
 }
 
-// Extend makes a lease that is still in force end after d. With 0 it hands the
-// unfinished work back.
-func (t *Tx) Extend(l Lease, d time.Duration) {
-	t.exec(`UPDATE leases SET expires_at = $5 WHERE kind = $1 AND id = $2 AND token = $3 AND expires_at > $4`,
-		string(l.Kind), l.ID, l.token, millis(t.Now), millis(t.Now.Add(d)))
+// Extend makes a lease that is still in force end after d, and reports whether
+// it did. With 0 it hands the unfinished work back.
+//
+// It is called without the customer's lock, and so never waits for a row: that
+// could deadlock, or let one stalled customer cost a node all its leases.
+func (t *Tx) Extend(l Lease, d time.Duration) bool {
+	var unlessLocked string
+	if t.db.Server != nil {
+		unlessLocked = " FOR UPDATE SKIP LOCKED"
+	}
+	return t.exec(`UPDATE leases SET expires_at = $5 WHERE (kind, id) IN (
+		SELECT kind, id FROM leases WHERE kind = $1 AND id = $2 AND token = $3 AND expires_at > $4`+unlessLocked+`)`,
+		string(l.Kind), l.ID, l.token, millis(t.Now), millis(t.Now.Add(d))) == 1
 }
 
 // Release ends a lease whose work is done.
@@ -77,12 +86,15 @@ func (t *Tx) Release(l Lease) {
 	t.exec(`DELETE FROM leases WHERE kind = $1 AND id = $2 AND token = $3`, string(l.Kind), l.ID, l.token)
 }
 
-// LapsedLeases lists work that has lost its worker.
-func (t *Tx) LapsedLeases(limit int) ([]Lease, error) {
-	return t.readLeases(`expires_at <= $1 ORDER BY expires_at LIMIT $2`, millis(t.Now), limit)
+// Leased reports whether a piece of work has a lease, in force or not.
+func (t *Tx) Leased(kind LeaseKind, id string) bool {
+	found, err := scan(t, scanString, `SELECT id FROM leases WHERE kind = $1 AND id = $2`, string(kind), id)
+	t.err = cmp.Or(t.err, err)
+	return len(found) > 0
 }
 
-func (t *Tx) readLeases(where string, args ...any) ([]Lease, error) {
+// LapsedLeases lists work that has lost its worker.
+func (t *Tx) LapsedLeases(limit int) ([]Lease, error) {
 	return scan(t, func(rows *sql.Rows, l *Lease) error { return rows.Scan(&l.Kind, &l.ID, &l.Customer) },
-		`SELECT kind, id, customer FROM leases WHERE `+where, args...)
+		`SELECT kind, id, customer FROM leases WHERE expires_at <= $1 ORDER BY expires_at LIMIT $2`, millis(t.Now), limit)
 }

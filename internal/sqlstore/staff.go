@@ -17,7 +17,7 @@ func (t *Tx) AddReviewer(r identity.Reviewer, tokenHash string) bool {
 
 // RemoveReviewer reports whether there was one to remove.
 func (t *Tx) RemoveReviewer(name string) bool {
-	return t.exec(`DELETE FROM reviewers WHERE name = $1`, fold(name)) == 1
+	return !unstorable(name) && t.exec(`DELETE FROM reviewers WHERE name = $1`, fold(name)) == 1
 }
 
 // Reviewers lists them by name.
@@ -41,5 +41,6 @@ func (t *Tx) Pause() (record.Pause, error) {
 
 // SavePause throws the switch.
 func (t *Tx) SavePause(p record.Pause) {
+	t.lock("pause")
 	t.exec(`INSERT INTO pauses (seq, data) SELECT COALESCE(MAX(seq), 0) + 1, $1 FROM pauses`, t.encode(p))
 }

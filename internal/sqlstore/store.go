@@ -3,6 +3,7 @@
 package sqlstore
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"embed"
@@ -10,64 +11,41 @@ import (
 	"fmt"
 	"io/fs"
 	"log/slog"
-	"time"
+	"sync"
 
 	"github.com/pressly/goose/v3"
-	"github.com/riverqueue/river/riverdriver"
 	"github.com/riverqueue/river/rivermigrate"
 
+	"github.com/okaygate/okaygate/internal/fault"
+	"github.com/okaygate/okaygate/internal/live"
 	"github.com/okaygate/okaygate/internal/telemetry"
 )
 
 //go:embed migrations/*.sql
 var migrations embed.FS
 
-// A Database is an open database and what is particular to its kind.
-type Database struct {
-	// A transaction on Writer must exclude every other for the same customer.
-	Writer  *sql.DB
-	Reader  *sql.DB
-	Dialect goose.Dialect
-	River   riverdriver.Driver[*sql.Tx]
-
-	// Now reads the database's clock, by which all deadlines and leases go.
-	Now func(context.Context, *sql.Tx) (time.Time, error)
-}
-
-// A Source opens a database. It has no exported field or method, so that the
-// root package can offer it without offering the store.
-type Source struct {
-	open func(context.Context) (Database, error)
-}
-
-// NewSource wraps a way to open a database.
-func NewSource(open func(context.Context) (Database, error)) Source { return Source{open} }
-
-// Connect opens a source's database as it is.
-func Connect(ctx context.Context, source Source) (Database, error) {
-	if source.open == nil {
-		return Database{}, errors.New(`no store is set; use one such as sqlite.File("okaygate.db")`)
-	}
-	return source.open(ctx)
-}
-
 // A Store is a migrated database.
-type Store struct{ db Database }
+type Store struct {
+	db  Database
+	log *slog.Logger
+}
 
-// Open connects to a database and brings its tables up to date.
+// Open connects to a database and brings its tables up to date. No other
+// process can open it until Unlock or Close.
 func Open(ctx context.Context, source Source, log *slog.Logger) (*Store, error) {
-	db, err := Connect(ctx, source)
+	db, err := source.connect(ctx)
 	if err != nil {
 		return nil, err
 	}
-	s := &Store{db}
-	if err := s.migrate(ctx, log); err != nil {
+	db.Unlock = sync.OnceFunc(db.Unlock)
+	s := &Store{db, log}
+	if err := s.migrate(ctx); err != nil {
 		return nil, errors.Join(fmt.Errorf("migrate the store: %w", err), s.Close())
 	}
 	return s, nil
 }
 
-func (s *Store) migrate(ctx context.Context, log *slog.Logger) error {
+func (s *Store) migrate(ctx context.Context) error {
 	files, err := fs.Sub(migrations, "migrations")
 	if err != nil {
 		return err
@@ -87,7 +65,7 @@ func (s *Store) migrate(ctx context.Context, log *slog.Logger) error {
 	if _, err := ours.Up(ctx); err != nil {
 		return err
 	}
-	rivers, err := rivermigrate.New(s.db.River, &rivermigrate.Config{Logger: telemetry.WarningsOnly(log)})
+	rivers, err := rivermigrate.New(s.db.River, &rivermigrate.Config{Logger: telemetry.WarningsOnly(s.log)})
 	if err != nil {
 		return err
 	}
@@ -95,46 +73,90 @@ func (s *Store) migrate(ctx context.Context, log *slog.Logger) error {
 	return err
 }
 
-// Close closes the database.
-func (s *Store) Close() error { return errors.Join(s.db.Reader.Close(), s.db.Writer.Close()) }
+// Unlock lets other processes open the store.
+func (s *Store) Unlock() { s.db.Unlock() }
 
-// Update runs f in a transaction that holds the customer's lock, and commits
-// it if f returns nil. Once begun, it outlives ctx, so that an error always
-// means that nothing was stored.
+// Relay reaches the other nodes. It is nil if the store is for one machine.
+func (s *Store) Relay() live.Relay {
+	if s.db.Server == nil {
+		return nil
+	}
+	return s.db.Server.Relay
+}
+
+// Close closes the database.
+func (s *Store) Close() error {
+	defer s.Unlock()
+	return errors.Join(s.db.Reader.Close(), s.db.Writer.Close())
+}
+
+var (
+	errAway = errors.New("the store is not answering")
+	errFull = fault.New(fault.ErrUnavailable, "the store's disk is full, so nothing was stored")
+)
+
+// Passing reports whether a transaction failed for a reason outside itself, so
+// that it is worth trying again.
+func Passing(err error) bool { return errors.Is(err, errAway) || errors.Is(err, errFull) }
+
+// Update runs f in a transaction that holds the customer's lock, if one is
+// named, and commits it if f returns nil. Once begun, it outlives ctx. So an
+// error means that nothing was stored, unless a server was lost in mid-commit.
 func (s *Store) Update(ctx context.Context, customer string, f func(*Tx) error) error {
-	return s.transact(ctx, s.db.Writer, nil, customer, f)
+	err := s.transact(ctx, s.db.Writer, &sql.TxOptions{Isolation: sql.LevelReadCommitted}, customer, f)
+	if err != nil && s.db.Full(err) {
+		s.log.Error("the store's disk is full; free some space, and work goes on", "error", err)
+		return errFull
+	}
+	return err
 }
 
 // View runs f on one snapshot of the store.
 func (s *Store) View(ctx context.Context, f func(*Tx) error) error {
-	return s.transact(ctx, s.db.Reader, &sql.TxOptions{ReadOnly: true}, "", f)
+	return s.transact(ctx, s.db.Reader, &sql.TxOptions{Isolation: sql.LevelRepeatableRead, ReadOnly: true}, "", f)
 }
 
-func (s *Store) transact(ctx context.Context, pool *sql.DB, opts *sql.TxOptions, customer string, f func(*Tx) error) error {
-	conn, err := pool.Conn(ctx)
+func (s *Store) transact(waiting context.Context, pool *sql.DB, opts *sql.TxOptions, customer string, f func(*Tx) error) error {
+	away := func(err error) error {
+		if err == nil || waiting.Err() != nil && errors.Is(err, waiting.Err()) {
+			return err
+		}
+		return fmt.Errorf("%w: %w", errAway, err)
+	}
+	connecting, ctx := waiting, context.WithoutCancel(waiting)
+	if server := s.db.Server; server != nil {
+		var cancel context.CancelFunc
+		connecting, cancel = context.WithTimeout(waiting, server.Timeout)
+		defer cancel()
+		if ctx, cancel = context.WithTimeout(ctx, server.Timeout); opts.ReadOnly {
+			ctx = connecting
+		}
+		defer cancel()
+	}
+	conn, err := pool.Conn(connecting)
 	if err != nil {
-		return err
+		return away(err)
 	}
 	defer func() { _ = conn.Close() }()
-
-	ctx = context.WithoutCancel(ctx)
 	sqlTx, err := conn.BeginTx(ctx, opts)
 	if err != nil {
-		return err
+		return away(err)
 	}
-	defer func() { _ = sqlTx.Rollback() }()
+	defer func() { _ = sqlTx.Rollback() }() // if f panics
 
-	now, err := s.db.Now(ctx, sqlTx)
-	if err != nil {
-		return err
+	tx := newTx(ctx, &s.db, sqlTx, customer)
+	if err := tx.begin(); err != nil {
+		return away(err)
 	}
-	tx := newTx(ctx, sqlTx, customer, now)
-	err = f(tx)
-	switch {
-	case tx.err != nil:
-		return tx.err
-	case err != nil:
-		return err
+	if err = f(tx); err == nil {
+		err = tx.saveAudit()
 	}
-	return sqlTx.Commit()
+	err = cmp.Or(tx.err, err)
+	if err == nil {
+		return away(sqlTx.Commit())
+	}
+	if sqlTx.Rollback() != nil {
+		return away(err) // it was the connection that failed, not the statement
+	}
+	return err
 }

@@ -6,9 +6,12 @@ import (
 	"database/sql"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
+	"github.com/okaygate/okaygate/internal/audit"
 	"github.com/okaygate/okaygate/internal/canon"
 	"github.com/okaygate/okaygate/internal/fault"
 	"github.com/okaygate/okaygate/internal/record"
@@ -22,20 +25,52 @@ import (
 type Tx struct {
 	Customer string    // whose lock is held; empty in a view
 	Now      time.Time // by the database's clock, to the millisecond
+	Began    time.Time // by this process's, just before Now was read
 
 	ctx context.Context
+	db  *Database
 	sql *sql.Tx
 	err error
+
+	entries []audit.Entry // for the audit record, when it commits
 
 	conversations map[string]*record.Conversation
 	actions       map[string]*storedAction
 }
 
-func newTx(ctx context.Context, tx *sql.Tx, customer string, now time.Time) *Tx {
+func newTx(ctx context.Context, db *Database, tx *sql.Tx, customer string) *Tx {
 	return &Tx{
-		Customer: customer, Now: now.UTC().Truncate(time.Millisecond), ctx: ctx, sql: tx,
+		Customer: customer, ctx: ctx, db: db, sql: tx,
 		conversations: map[string]*record.Conversation{}, actions: map[string]*storedAction{},
 	}
+}
+
+// begin reads the clock once it has the lock, so that a customer's times never run backwards.
+func (t *Tx) begin() error {
+	if t.Customer != "" {
+		t.lock("customer " + t.Customer)
+	}
+	if t.err != nil {
+		return t.err
+	}
+	t.Began = time.Now()
+	now, err := t.db.Now(t.ctx, t.sql)
+	t.Now = now.UTC().Truncate(time.Millisecond)
+	return err
+}
+
+// lock holds a lock until the transaction ends. A customer's comes before any other.
+func (t *Tx) lock(name string) {
+	if t.err == nil && t.db.Server != nil {
+		t.err = t.db.Server.Lock(t.ctx, t.sql, name)
+	}
+}
+
+// unstorable reports whether an argument is text that no column holds. A search
+// for it finds nothing, where PostgreSQL would refuse the statement.
+func unstorable(arg any) bool {
+	text, _ := arg.(string)
+	return !utf8.ValidString(text) || strings.Contains(text, "\x00")
 }
 
 // exec runs a statement and returns how many rows it changed.
@@ -66,7 +101,7 @@ func (t *Tx) encode(v any) string {
 
 // scan returns what read makes of each row of a query.
 func scan[T any](t *Tx, read func(*sql.Rows, *T) error, query string, args ...any) ([]T, error) {
-	if t.err != nil {
+	if t.err != nil || slices.ContainsFunc(args, unstorable) {
 		return nil, t.err
 	}
 	rows, err := t.sql.QueryContext(t.ctx, query, args...)
@@ -144,6 +179,7 @@ type Due struct{ ID, Customer string }
 
 func (t *Tx) due(table string, limit int, conditions ...string) ([]Due, error) {
 	where := strings.Join(append(conditions, "due_at <= $1"), " AND ")
-	return scan(t, func(rows *sql.Rows, d *Due) error { return rows.Scan(&d.ID, &d.Customer) },
-		"SELECT id, customer FROM "+table+" WHERE "+where+" ORDER BY due_at LIMIT $2", millis(t.Now), limit)
+	return scan(t, scanDue, "SELECT id, customer FROM "+table+" WHERE "+where+" ORDER BY due_at LIMIT $2", millis(t.Now), limit)
 }
+
+func scanDue(rows *sql.Rows, d *Due) error { return rows.Scan(&d.ID, &d.Customer) }

@@ -21,11 +21,13 @@ CREATE TABLE conversations (
     customer TEXT NOT NULL,
     state    TEXT NOT NULL,
     due_at   BIGINT,
+    ended_at BIGINT, -- null until it is closed with nothing open
     data     TEXT NOT NULL
 );
 CREATE INDEX conversations_by_customer ON conversations (customer, id);
 CREATE INDEX conversations_by_state ON conversations (state, id);
 CREATE INDEX conversations_due ON conversations (due_at) WHERE due_at IS NOT NULL;
+CREATE INDEX conversations_ended ON conversations (ended_at) WHERE ended_at IS NOT NULL;
 
 CREATE TABLE events (
     conversation TEXT NOT NULL,
@@ -41,6 +43,7 @@ CREATE TABLE calls (
     conversation TEXT NOT NULL,
     data         TEXT NOT NULL
 );
+CREATE INDEX calls_by_conversation ON calls (conversation);
 
 CREATE TABLE actions (
     id           TEXT NOT NULL PRIMARY KEY,
@@ -101,3 +104,42 @@ CREATE TABLE spending (
     cost  BIGINT NOT NULL,
     PRIMARY KEY (day, shard)
 );
+
+-- The audit record. Its hashes cover these very columns; see package audit.
+CREATE TABLE audit (
+    seq          BIGINT NOT NULL PRIMARY KEY,
+    at           BIGINT NOT NULL,
+    event        TEXT NOT NULL,
+    who          TEXT NOT NULL,
+    customer     TEXT NOT NULL,
+    conversation TEXT NOT NULL,
+    tool         TEXT NOT NULL,
+    id           TEXT NOT NULL,
+    status       TEXT NOT NULL,
+    rule         TEXT NOT NULL,
+    digest       TEXT NOT NULL,
+    detail       TEXT NOT NULL, -- empty once it is erased
+    detail_hash  TEXT NOT NULL,
+    hash         TEXT NOT NULL
+);
+CREATE INDEX audit_by_customer ON audit (customer, seq);
+
+-- On PostgreSQL, entries wait here to be chained. They are numbered by the
+-- transaction that made them, and then by their order in it.
+CREATE TABLE audit_queue (
+    txid BIGINT NOT NULL,
+    n    BIGINT NOT NULL,
+    data TEXT NOT NULL,
+    PRIMARY KEY (txid, n)
+);
+
+-- The one row that is about the store itself.
+CREATE TABLE store (
+    birthmark   TEXT NOT NULL, -- of the copy in which it was last opened
+    audit_seq   BIGINT NOT NULL,
+    audit_hash  TEXT NOT NULL,
+    erasures    BIGINT NOT NULL,
+    scrubbed    BIGINT NOT NULL, -- how many of those have been overwritten
+    scrubbed_at BIGINT NOT NULL
+);
+INSERT INTO store VALUES ('', 0, '', 0, 0, 0);

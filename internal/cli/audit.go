@@ -1,0 +1,112 @@
+package cli
+
+import (
+	"bufio"
+	"context"
+	"encoding/csv"
+	"encoding/json"
+	"errors"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/okaygate/okaygate"
+	"github.com/okaygate/okaygate/internal/term"
+)
+
+type auditCmd struct {
+	Export exportCmd `cmd:"" help:"Write the audit record to standard output."`
+	Verify verifyCmd `cmd:"" help:"Check that no entry has been changed or removed, and print the head hash."`
+}
+
+type exportCmd struct {
+	Format   string `help:"jsonl or csv." enum:"jsonl,csv" default:"jsonl"`
+	Since    moment `help:"From this time, such as 2027-01-31 (UTC) or 2027-01-31T09:00:00+01:00." placeholder:"TIME"`
+	Until    moment `help:"Up to this time, but not including it." placeholder:"TIME"`
+	Customer string `help:"Only this customer's entries." placeholder:"ID"`
+	Tool     string `help:"Only this tool's entries." placeholder:"NAME"`
+}
+
+// A moment is a time, or a date for its start in UTC.
+type moment struct{ at time.Time }
+
+func (m *moment) UnmarshalText(text []byte) (err error) {
+	layout := time.RFC3339
+	if len(text) == len(time.DateOnly) {
+		layout = time.DateOnly
+	}
+	if m.at, err = time.Parse(layout, string(text)); err != nil {
+		return errors.New("write a date such as 2027-01-31, or a time with its zone such as 2027-01-31T09:00:00Z")
+	}
+	return nil
+}
+
+func (c *exportCmd) Run(ctx context.Context, r *run) error {
+	if !c.Until.at.IsZero() && !c.Since.at.Before(c.Until.at) {
+		return usageError("--until must be after --since; a date means the start of that day")
+	}
+	return r.withOldStore(ctx, func(agent *okaygate.Agent) error {
+		out := bufio.NewWriter(r.stdout)
+		lines, sheet := json.NewEncoder(out), csv.NewWriter(out)
+		if c.Format == "csv" {
+			_ = sheet.Write(strings.Fields("seq at event who customer conversation tool id status rule digest detail detail_hash hash"))
+		}
+		for e, err := range agent.Audit(ctx, okaygate.AuditFilter{Since: c.Since.at, Until: c.Until.at, Customer: c.Customer, Tool: c.Tool}) {
+			if err == nil && c.Format == "csv" {
+				err = sheet.Write(cells(e))
+			} else if err == nil {
+				err = lines.Encode(e)
+			}
+			if err != nil {
+				return err
+			}
+		}
+		sheet.Flush()
+		return out.Flush()
+	})
+}
+
+// formula matches where a spreadsheet could find one: at the start of a cell,
+// or after a semicolon, at which some split a line whatever its quotes.
+var formula = regexp.MustCompile(`(^|;)([\s\p{Z}"]*[-=+@＝＋－＠])`)
+
+func cells(e okaygate.AuditEntry) []string {
+	row := []string{
+		strconv.FormatInt(e.Seq, 10), e.At.Format("2006-01-02T15:04:05.000Z"), e.Event, e.Who, e.Customer, e.Conversation,
+		e.Tool, e.ID, e.Status, e.Rule, e.Digest, string(e.Detail), e.DetailHash, e.Hash,
+	}
+	for i, cell := range row {
+		row[i] = formula.ReplaceAllString(term.Plain(cell), "$1'$2")
+	}
+	return row
+}
+
+type verifyCmd struct {
+	Head *string `help:"A head hash from an earlier run, which the record must still hold." placeholder:"HASH"`
+	asJSON
+}
+
+var sha256Hex = regexp.MustCompile(`^[0-9a-f]{64}$`)
+
+func (c *verifyCmd) Run(ctx context.Context, r *run) error {
+	var kept string
+	if c.Head != nil { // even if empty, as from a variable that was not set
+		if kept = strings.ToLower(strings.TrimSpace(*c.Head)); !sha256Hex.MatchString(kept) {
+			return usageError("--head must be a hash that `audit verify` printed: 64 hexadecimal digits")
+		}
+	}
+	return r.withOldStore(ctx, func(agent *okaygate.Agent) error {
+		head, err := agent.VerifyAudit(ctx, kept)
+		switch {
+		case err != nil:
+		case c.JSON:
+			return r.stdout.json(head)
+		case head.Seq == 0:
+			r.stdout.line("The audit record is empty.")
+		default:
+			r.stdout.line("The audit record is whole, up to entry %d. Its head is %s", head.Seq, head.Hash)
+		}
+		return err
+	})
+}

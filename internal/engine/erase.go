@@ -1,0 +1,89 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/okaygate/okaygate/internal/action"
+	"github.com/okaygate/okaygate/internal/audit"
+	"github.com/okaygate/okaygate/internal/fault"
+	"github.com/okaygate/okaygate/internal/identity"
+	"github.com/okaygate/okaygate/internal/record"
+	"github.com/okaygate/okaygate/internal/sqlstore"
+)
+
+// scrubInterval spaces out the scrubs that retention calls for, since each holds up every writer.
+const scrubInterval = 24 * time.Hour
+
+// Erase erases a customer's conversations, and returns how many they had.
+func (e *Engine) Erase(ctx context.Context, customer string) (n int, err error) {
+	if err := (identity.Customer{ID: customer}).Validate(); err != nil {
+		return 0, err
+	}
+	err = e.update(ctx, customer, func(u *unit) error {
+		open, err := u.tx.OpenActions()
+		if err != nil {
+			return err
+		}
+		for _, a := range open {
+			if a.State == action.Running || a.State == action.Unknown {
+				return fault.New(fault.ErrConflict, "the action %s is %s, and its record is needed until it has an outcome; wait for it, or resolve it", a.ID, a.State)
+			}
+			u.tx.Audit(audit.Entry{
+				Event: audit.Outcome, Who: byOperator, Customer: customer, Conversation: a.Conversation,
+				Tool: a.Tool, ID: a.ID, Status: string(action.Withdrawn), Rule: ruleOf(a), Digest: a.Digest,
+			})
+		}
+		all, err := u.tx.Conversations(sqlstore.Filter{Customer: customer})
+		n = len(all)
+		return errors.Join(err, u.erase(byOperator, all...))
+	})
+	if err != nil {
+		return 0, err
+	}
+	return n, e.whileOpen(func() error { return e.store.Scrub(ctx, 0) })
+}
+
+func (u *unit) erase(who string, conversations ...*record.Conversation) error {
+	ids := make([]string, len(conversations))
+	for i, c := range conversations {
+		ids[i] = c.ID
+		u.tx.Audit(audit.Entry{Event: audit.Erasure, Who: who, Customer: c.Customer.ID, Conversation: c.ID})
+		u.after = append(u.after, func() { u.hub.Interrupt(c.ID) })
+	}
+	return u.tx.Erase(ids...)
+}
+
+// retire erases the conversations that ended longer ago than they are kept.
+func (e *Engine) retire(ctx context.Context) error {
+	if e.retention == 0 {
+		return nil
+	}
+	keep := e.retention
+	for _, t := range e.tools {
+		if t.Write != nil {
+			for _, total := range t.Write.Totals {
+				keep = max(keep, total.Window) // or erasing would make room under a limit
+			}
+		}
+	}
+	var ended []sqlstore.Due
+	err := e.view(ctx, func(tx *sqlstore.Tx) (err error) {
+		ended, err = tx.EndedConversations(tx.Now.Add(-keep), sweepBatch)
+		return err
+	})
+	for _, due := range ended {
+		err = errors.Join(err, e.sweepOne(ctx, due.Customer, func(u *unit) error {
+			c, err := u.tx.Conversation(due.ID)
+			if err != nil {
+				return err
+			}
+			return u.erase(bySystem, c)
+		}))
+	}
+	if err != nil || len(ended) == sweepBatch {
+		return err
+	}
+	return e.whileOpen(func() error { return e.store.Scrub(ctx, scrubInterval) })
+}

@@ -1,0 +1,80 @@
+package engine
+
+import (
+	"context"
+
+	"github.com/okaygate/okaygate/internal/audit"
+	"github.com/okaygate/okaygate/internal/record"
+	"github.com/okaygate/okaygate/internal/sqlstore"
+)
+
+// MarkRestored treats the store as one that has been restored from a backup.
+func (e *Engine) MarkRestored(ctx context.Context) error {
+	if err := e.update(ctx, "", func(u *unit) error { u.tx.MarkRestored(); return nil }); err != nil {
+		return err
+	}
+	return e.claim(ctx)
+}
+
+// claim makes this copy of the store the one in use. If it came from a backup,
+// whatever was open then may have happened since, so first that is all put in
+// the hands of people. The mark goes last, so a crash leaves nothing undone.
+func (e *Engine) claim(ctx context.Context) error {
+	var restored bool
+	var customers []string
+	err := e.view(ctx, func(tx *sqlstore.Tx) (err error) {
+		if restored, err = tx.Restored(); restored && err == nil {
+			customers, err = tx.BusyCustomers()
+		}
+		return err
+	})
+	for i := 0; err == nil && i < len(customers); i++ {
+		err = e.update(ctx, customers[i], (*unit).distrust)
+	}
+	if err != nil {
+		return err
+	}
+	if restored {
+		e.log.Warn("the store was restored from a backup, so all that was open in it now waits for staff", "customers", len(customers))
+	}
+	return e.update(ctx, "", func(u *unit) error {
+		if restored {
+			u.tx.Audit(audit.Entry{Event: audit.Restore, Who: bySystem})
+		}
+		return u.tx.Claim()
+	})
+}
+
+// distrust stops a customer's turns, and voids the consent to their open actions.
+// A turn that was taken up again could ask once more for a write that needs no one's.
+func (u *unit) distrust() error {
+	u.leaveWork = true
+	u.tx.DropLeases()
+	all, err := u.tx.Conversations(sqlstore.Filter{Customer: u.tx.Customer})
+	if err != nil {
+		return err
+	}
+	for _, seen := range all {
+		if seen.Turn == nil {
+			continue
+		}
+		c, err := u.touch(seen.ID)
+		if err != nil {
+			return err
+		}
+		if !c.Silent() {
+			c.Human = &record.Human{Reason: "The store was restored from a backup made in the middle of a turn. What the customer asked for may have been done since."}
+			u.notify(c, noticeHandedOver, "")
+		}
+		if err := u.silence(c); err != nil {
+			return err
+		}
+		u.tx.Append(c, record.KindUpdate, marked(restored, ""))
+	}
+
+	open, err := u.tx.OpenActions()
+	for i := 0; err == nil && i < len(open); i++ {
+		err = u.change(open[i], func() error { return open[i].Restore(u.tx.Now) })
+	}
+	return err
+}

@@ -1,0 +1,182 @@
+package live
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"log/slog"
+	"sync"
+	"time"
+	"unicode/utf8"
+)
+
+// A Relay carries packets to every node, the sender too, in the order sent.
+type Relay interface {
+	// Send takes packets of under 8,000 bytes.
+	Send(ctx context.Context, packets []string) error
+
+	// Listen calls hear with each packet, until ctx ends or it loses touch.
+	Listen(ctx context.Context, hear func(packet string)) error
+}
+
+const (
+	maxPacket = 7900
+	maxPiece  = 1200   // bytes of text, each of which may take six in JSON
+	maxOutbox = 10_000 // notes, while the relay is down
+
+	// sendInterval gathers a node's news into few transactions.
+	sendInterval = 20 * time.Millisecond
+
+	// mirrorTime is how long another node's draft may go without a word.
+	mirrorTime = 2 * time.Minute
+)
+
+// A note is news between nodes, which may be of different releases. So a Kind's
+// number never changes, and one that is not known is ignored.
+type note struct {
+	Conversation string `json:"c"`
+	Kind         Kind   `json:"k"`
+	Seq          int64  `json:"s,omitzero"`
+	Message      string `json:"m,omitzero"`
+	Offset       int    `json:"o,omitzero"` // of Text in the message
+	Text         string `json:"t,omitzero"`
+	Tool         string `json:"f,omitzero"`
+}
+
+type packet[Note any] struct {
+	From  string `json:"from"`
+	Notes []Note `json:"notes"`
+}
+
+// An outbox holds what other nodes have yet to be told. The hub's lock guards it.
+type outbox struct {
+	notes []note
+	ready chan struct{}
+}
+
+func (o *outbox) add(conversation string, n News, offset int) {
+	if o == nil || len(o.notes) >= maxOutbox {
+		return
+	}
+	for first := true; first || len(n.Text) > 0; first = false {
+		end := min(len(n.Text), maxPiece)
+		for end < len(n.Text) && end > maxPiece-utf8.UTFMax && !utf8.RuneStart(n.Text[end]) {
+			end--
+		}
+		piece := note{conversation, n.Kind, n.Seq, n.Message, offset, string(n.Text[:end]), n.Tool}
+		if last := len(o.notes) - 1; last >= 0 && n.Kind == Delta && o.notes[last].Kind == Delta &&
+			o.notes[last].Message == n.Message && o.notes[last].Offset+len(o.notes[last].Text) == offset && len(o.notes[last].Text)+end <= maxPiece {
+			o.notes[last].Text += piece.Text
+		} else {
+			o.notes = append(o.notes, piece)
+		}
+		n.Text, offset = n.Text[end:], offset+end
+	}
+	select {
+	case o.ready <- struct{}{}:
+	default:
+	}
+}
+
+// Join exchanges news with the other nodes until leave is called.
+func (h *Hub) Join(relay Relay, log *slog.Logger) (leave func()) {
+	ctx, cancel := context.WithCancel(context.Background())
+	self, out := rand.Text()[:10], &outbox{ready: make(chan struct{}, 1)}
+	h.mu.Lock()
+	h.outbox = out
+	h.mu.Unlock()
+
+	var wg sync.WaitGroup
+	wg.Go(func() {
+		for ctx.Err() == nil {
+			err := relay.Listen(ctx, func(text string) { h.hear(self, text) })
+			if wait(ctx, time.After(time.Second)) {
+				log.Warn("live news from other nodes stopped; listening again", "error", err)
+			}
+		}
+	})
+	wg.Go(func() {
+		for more := true; more; wait(ctx, time.After(sendInterval)) {
+			more = wait(ctx, out.ready)
+			h.mu.Lock()
+			notes := out.notes
+			out.notes = nil
+			h.mu.Unlock()
+			if len(notes) > 0 {
+				sending, cancel := context.WithTimeout(context.Background(), 2*time.Second)
+				_ = relay.Send(sending, pack(self, notes)) // readers find what is stored by themselves
+				cancel()
+			}
+		}
+	})
+	return func() { cancel(); wg.Wait() }
+}
+
+func wait[T any](ctx context.Context, c <-chan T) bool {
+	select {
+	case <-c:
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
+
+func pack(from string, notes []note) (packets []string) {
+	const envelope = 64
+	p, size := packet[json.RawMessage]{From: from}, envelope
+	flush := func() {
+		text, _ := json.Marshal(p) // of strings and numbers
+		packets, p.Notes, size = append(packets, string(text)), nil, envelope
+	}
+	for _, n := range notes {
+		text, _ := json.Marshal(n)
+		if size+len(text) > maxPacket {
+			flush()
+		}
+		p.Notes, size = append(p.Notes, text), size+len(text)+1
+	}
+	flush()
+	return packets
+}
+
+func (h *Hub) hear(self, text string) {
+	var p packet[note]
+	if json.Unmarshal([]byte(text), &p) != nil || p.From == self {
+		return
+	}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for _, n := range p.Notes {
+		d := h.drafts[n.Conversation]
+		switch mirrored := d != nil && d.mirror != nil; {
+		case n.Kind == Stored, n.Kind == Progress:
+			h.publish(n.Conversation, News{Kind: n.Kind, Seq: n.Seq, Tool: n.Tool})
+		case n.Kind == interrupted:
+			d.discard()
+		case d != nil && !mirrored: // this node has the conversation now
+		case n.Kind == Delta:
+			h.mirror(d, n)
+		case !mirrored:
+		case n.Kind == kept && n.Message == d.message:
+			d.keep()
+		case n.Kind == opened, n.Kind == Retract && n.Message == d.message:
+			d.discard()
+		}
+	}
+}
+
+// mirror adds to this node's copy of another's draft. Text with a gap before
+// it is left out, and readers get the whole message when it is stored.
+func (h *Hub) mirror(d *Draft, n note) {
+	if n.Offset == 0 {
+		fresh := &Draft{hub: h, conversation: n.Conversation, message: n.Message}
+		fresh.mirror = time.AfterFunc(mirrorTime, func() { fresh.whileOpen(fresh.discard) })
+		fresh.cancel = func() { fresh.mirror.Stop() }
+		h.replace(fresh)
+		d = fresh
+	}
+	if d != nil && d.message == n.Message && len(d.text) == n.Offset {
+		d.mirror.Reset(mirrorTime)
+		d.add(n.Text)
+	}
+}

@@ -1,0 +1,140 @@
+// Package postgres stores an agent's record in PostgreSQL, where any number of
+// agents can share it.
+package postgres
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/stdlib"
+	"github.com/pressly/goose/v3"
+	"github.com/riverqueue/river/riverdriver/riverdatabasesql"
+
+	"github.com/okaygate/okaygate"
+	"github.com/okaygate/okaygate/internal/sqlstore"
+)
+
+const (
+	writers, readers = 16, 8
+
+	connectTimeout     = 5 * time.Second
+	transactionTimeout = 15 * time.Second
+
+	// A node that stalls in a transaction loses its locks before its leases
+	// lapse, so that others can take its work. Rules may take 4 seconds.
+	// A commit that is acknowledged before it is on disk could lose the record
+	// of a write that then runs again.
+	sessionSettings = `SELECT set_config('idle_in_transaction_session_timeout', '6s', false),
+		CASE current_setting('synchronous_commit') WHEN 'off' THEN set_config('synchronous_commit', 'on', false) END`
+
+	// Advisory locks are the whole database's, and each schema is a store of its own.
+	lockKey = `hashtextextended('okaygate ' || current_schema() || ' ' || $1, 0)`
+
+	diskFull = "53100"
+)
+
+// URL is the store in the database at url, such as
+// "postgres://okaygate:password@db.internal/okaygate?sslmode=verify-full".
+// [okaygate.Open] creates its tables in the first schema of the search path,
+// which should hold nothing else.
+//
+// An agent opens up to 26 connections. Each needs a session of its own, so a
+// pooler in between must not share sessions among transactions.
+func URL(url string) okaygate.Store {
+	return okaygate.Store(sqlstore.NewSource(func(ctx context.Context) (sqlstore.Database, error) {
+		db, err := open(ctx, url)
+		if err != nil {
+			return db, fmt.Errorf("open the PostgreSQL store: %w", err)
+		}
+		return db, nil
+	}))
+}
+
+func open(ctx context.Context, url string) (sqlstore.Database, error) {
+	config, err := pgx.ParseConfig(url)
+	if err != nil { // its words may quote the password
+		return sqlstore.Database{}, errors.New("its URL can't be used; check its parameters and the files that they name, and escape the password with %")
+	}
+	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, connectTimeout)
+	config.RuntimeParams["application_name"] = cmp.Or(config.RuntimeParams["application_name"], "okaygate")
+	channel, unlock, err := lockForOpening(ctx, config)
+	if err != nil {
+		return sqlstore.Database{}, err
+	}
+
+	writer := pool(config, writers)
+	return sqlstore.Database{
+		Writer:    writer,
+		Reader:    pool(config, readers),
+		Dialect:   goose.DialectPostgres,
+		River:     riverdatabasesql.New(writer),
+		Unlock:    unlock,
+		Now:       value[time.Time](`SELECT clock_timestamp()`),
+		Birthmark: value[string](birthmark),
+		Full: func(err error) bool {
+			refusal, ok := errors.AsType[*pgconn.PgError](err)
+			return ok && refusal.Code == diskFull
+		},
+		Server: &sqlstore.Server{
+			Lock: func(ctx context.Context, tx *sql.Tx, name string) error {
+				_, err := tx.ExecContext(ctx, `SELECT pg_advisory_xact_lock(`+lockKey+`)`, name)
+				return err
+			},
+			Timeout: transactionTimeout,
+			Relay:   relay{config, writer, channel},
+		},
+	}, nil
+}
+
+// birthmark names the cluster and the table. Restoring a dump makes the table
+// anew, where a physical replica keeps both.
+const birthmark = `SELECT system_identifier || '/' || 'store'::regclass::oid FROM pg_control_system()`
+
+// lockForOpening takes the lock that is held while the store is migrated, and
+// finds the name of its channel.
+func lockForOpening(ctx context.Context, config *pgx.ConnConfig) (channel string, unlock func(), err error) {
+	conn, err := pgx.ConnectConfig(ctx, config)
+	if err != nil {
+		return "", nil, err
+	}
+	unlock = func() { _ = conn.Close(context.Background()) }
+	var name *string
+	var encoding string
+	err = conn.QueryRow(ctx, `SELECT 'okaygate_' || md5(current_schema()), current_setting('server_encoding')
+		FROM pg_advisory_lock(`+lockKey+`)`, "open").Scan(&name, &encoding)
+	switch {
+	case err != nil:
+	case name == nil:
+		err = errors.New("no schema of its search path exists, or may be used by this role; create one")
+	case encoding != "UTF8":
+		err = fmt.Errorf("the database's encoding is %s, which can't hold all that customers write; create one with UTF8", encoding)
+	default:
+		return *name, unlock, nil
+	}
+	unlock()
+	return "", nil, err
+}
+
+func pool(config *pgx.ConnConfig, size int) *sql.DB {
+	db := stdlib.OpenDB(*config, stdlib.OptionAfterConnect(func(ctx context.Context, conn *pgx.Conn) error {
+		_, err := conn.Exec(ctx, sessionSettings)
+		return err
+	}))
+	db.SetMaxOpenConns(size)
+	db.SetMaxIdleConns(size)
+	db.SetConnMaxIdleTime(5 * time.Minute)
+	return db
+}
+
+func value[T any](query string) func(context.Context, *sql.Tx) (T, error) {
+	return func(ctx context.Context, tx *sql.Tx) (v T, err error) {
+		err = tx.QueryRowContext(ctx, query).Scan(&v)
+		return v, err
+	}
+}
