@@ -1,0 +1,125 @@
+package okaygate_test
+
+import (
+	"bytes"
+	"compress/gzip"
+	"errors"
+	"flag"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/okaygate/okaygate"
+	"github.com/okaygate/okaygate/claudetest"
+)
+
+var newFixture = flag.String("new-fixture", "", "write a store in today's format to this file, which must not exist")
+
+// Each file in testdata/formats is a store as some release left it when it was
+// killed. They are never made again: every later release must carry them on.
+func TestEveryStoredFormatOpensAndCarriesOn(t *testing.T) {
+	fixtures := must(filepath.Glob("testdata/formats/*.db.gz"))
+	if len(fixtures) == 0 {
+		t.Fatal("there are no fixtures")
+	}
+	for _, fixture := range fixtures {
+		t.Run(filepath.Base(fixture), func(t *testing.T) {
+			r := newRig(t)
+			if r.path == "" {
+				t.Skip("the fixtures are SQLite files")
+			}
+			zipped := must(gzip.NewReader(bytes.NewReader(must(os.ReadFile(fixture)))))
+			r.restart(func(r *rig) {
+				r.must(os.WriteFile(r.path, must(io.ReadAll(zipped)), 0o600))
+				r.ahead.Store(int64(time.Until(zipped.ModTime) + time.Minute))
+				r.cfg.Passive = true
+			})
+			carryOn(t, r)
+		})
+	}
+}
+
+func carryOn(t *testing.T, r *rig) {
+	in := map[okaygate.ActionState]okaygate.Action{}
+	for _, a := range must(r.Actions(r.ctx, sam, okaygate.ActionFilter{})) {
+		in[a.State] = a
+	}
+	equal(t, "states", len(in), 11)
+	equal(t, "the reviewers", must(r.Reviewers(r.ctx)), []okaygate.Reviewer{fay})
+	equal(t, "a reason", in[okaygate.Rejected].Outcome.Reason, "Too late.")
+	equal(t, "a result", must(r.CallRecord(r.ctx, sam, in[okaygate.Succeeded].Call)).Result, "receipt-ord_1-8000")
+	head := must(r.VerifyAudit(r.ctx, ""))
+
+	r.restart(func(r *rig) { r.cfg.Passive = false })
+	chatOf := func(a okaygate.Action) *chat { return &chat{r, okaygate.Customer{ID: a.Customer}, a.Conversation} }
+	chatOf(in[okaygate.Running]).reach(in[okaygate.Running], okaygate.Succeeded)
+	chatOf(in[okaygate.Approved]).reach(in[okaygate.Approved], okaygate.Succeeded)
+	equal(t, "the keys", r.shop.keys(), []string{in[okaygate.Running].ID, in[okaygate.Approved].ID})
+	chatOf(in[okaygate.AwaitingCustomer]).approve(bob, in[okaygate.AwaitingCustomer])
+	half := in[okaygate.AwaitingReview]
+	isErr(t, "a second approval by the same reviewer", r.try(fay, half, okaygate.Approve), okaygate.ErrConflict)
+	chatOf(half).approve(finn, half)
+	must(r.Resolve(r.ctx, sam, in[okaygate.Unknown].ID, okaygate.Failed, ""))
+	r.paid(7000, 6000, 1000, 60_000)
+	equal(t, "a refund over the stored total", r.chat(ann).ask("ord_9", 1).State, okaygate.AwaitingReview)
+
+	for _, conv := range must(r.Conversations(r.ctx, sam, okaygate.ConversationFilter{})) {
+		c := &chat{r, okaygate.Customer{ID: conv.Customer}, conv.ID}
+		if conv.State == okaygate.WithHuman {
+			r.must(r.Release(r.ctx, sam, c.id))
+		}
+		messages := c.say("Still there?").Messages
+		equal(t, "the answer", messages[len(messages)-1].Text, "Noted.")
+		equal(t, "the old messages", slices.Equal(messages[:len(conv.Messages)], conv.Messages), true)
+	}
+	must(r.VerifyAudit(r.ctx, head.Hash))
+}
+
+func TestMakingAFixture(t *testing.T) {
+	if *newFixture == "" {
+		t.Skip("this runs only with -new-fixture")
+	}
+	r := newRig(t)
+	must(r.AddReviewer(r.ctx, fay))
+	c := r.chat(ann)
+	c.say("My order?", claudetest.Blocks(claudetest.Thinking("A read."), claudetest.Call("get_order", `{"order_id":"ord_1"}`)))
+	c.ask("ord_2", 9000)
+	r.pass(73 * time.Hour) // it expires
+	c.edit(sam, c.ask("ord_1", 9000), "ord_1", 8000)
+	r.must(r.try(ann, c.ask("ord_3", 9000), okaygate.Reject))
+	c.rest()
+	r.shop.beforeWrites(returns(okaygate.Fail("The card has been closed.")))
+	c.approve(sam, c.ask("ord_4", 9000))
+	denied := c.ask("ord_5", 9000)
+	r.shop.change("ord_5", func(o *order) { o.Total = 1 })
+	c.approve(sam, denied)
+	large := c.approve(ann, c.ask("ord_6", 60_000))
+	c.approve(fay, large)
+	rejected := c.ask("ord_7", 9000)
+	must(r.Decide(r.ctx, sam, rejected.ID, okaygate.Choice{Verdict: okaygate.Reject, Digest: rejected.Digest, Reason: "Too late."}))
+	c.rest()
+	r.shop.afterWrites(returns(errDropped))
+	other := r.chat(ann)
+	other.approve(sam, other.askCredit(9000))
+	r.must(r.TakeOver(r.ctx, sam, other.id))
+	r.must(r.trySend(sam, other.id, "I am looking into it."))
+	r.chat(bob).ask("ord_bob", 1000)
+
+	last := r.chat(ann)
+	running, approved := last.ask("ord_8", 7000), last.ask("ord_9", 6000)
+	die, died := r.dying()
+	r.shop.beforeWrites(func() error { return errors.Join(r.try(sam, approved, okaygate.Approve), die()) })
+	r.must(r.try(sam, running, okaygate.Approve))
+	<-died
+	_ = r.Close() // it can't hand its leases back
+	r.sql(`VACUUM`)
+
+	file := must(os.OpenFile(*newFixture, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644))
+	zipped := gzip.NewWriter(file)
+	zipped.ModTime = time.Now().Add(time.Duration(r.ahead.Load()))
+	r.must(errors.Join(second(zipped.Write(must(os.ReadFile(r.path)))), zipped.Close(), file.Close()))
+	r.open()
+}
