@@ -265,6 +265,11 @@ func TestErrorJudgesTheReply(t *testing.T) {
 		"a refusal":                     {`status >= 400 ? body.error : ""`, reply{422, `{"error":"Already refunded."}`}, okaygate.Failed, "Already refunded."},
 		"a failure in a 200":            {graphQL, reply{200, `{"errors":[{"message":"Too late."}]}`}, okaygate.Failed, "Too late."},
 		"a 200 that can't be judged":    {`body.error`, reply{200, `OK`}, okaygate.Unknown, ""},
+		"a page in a 200":               {graphQL, reply{200, `<html>Sign in</html>`}, okaygate.Unknown, ""},
+		"a failure after a warning":     {`has(body.error) ? "No." : ""`, reply{200, `Warning: {"error":1}`}, okaygate.Unknown, ""},
+		"a failure with a repeated key": {`body[?"error"].orValue("")`, reply{200, `{"error":"No.","a":1,"a":2}`}, okaygate.Unknown, ""},
+		"text that it expects":          {`body == "OK" || !has(body.error) ? "" : "No."`, reply{200, `OK`}, okaygate.Succeeded, ""},
+		"no body":                       {graphQL, reply{204, ``}, okaygate.Succeeded, ""},
 		"a large body that it needs":    {graphQL, reply{200, `{"errors":"` + strings.Repeat("x", 300) + `"}`}, okaygate.Unknown, ""},
 		"a large body that it tests":    {`has(body.error) ? "No." : ""`, reply{200, `{"error":"` + strings.Repeat("x", 300) + `"}`}, okaygate.Unknown, ""},
 		"a large body that it does not": {`status >= 400 ? body.error : ""`, reply{200, strings.Repeat("x", 300)}, okaygate.Succeeded, ""},
@@ -279,6 +284,13 @@ func TestErrorJudgesTheReply(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestASubjectOfTextDoesNotPassForOneThatLacksAField(t *testing.T) {
+	r := start(t, "result.customer_id == customer.id", "anyone", "subject.customer_id == customer.id", "anyone",
+		"args.cents > subject.total_cents", "has(subject.hold)", "then: confirm", "then: allow")
+	r.answer("GET /orders/1", 200, `<html>Back soon</html>`)
+	equal(t, "the state", r.refund("1").State, okaygate.AwaitingReview)
 }
 
 func TestAVariableIsSentAsItIs(t *testing.T) {

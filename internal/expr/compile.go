@@ -29,6 +29,8 @@ var base = sync.OnceValues(func() (*cel.Env, error) {
 			cel.Overload("number_of_number", []*cel.Type{cel.IntType}, cel.IntType),
 			cel.Overload("number_of_string", []*cel.Type{cel.StringType}, cel.IntType),
 			cel.SingletonUnaryBinding(convertToNumber)),
+		cel.Function(notText,
+			cel.Overload("not_text", []*cel.Type{cel.DynType}, cel.DynType, cel.UnaryBinding(refuseText))),
 		cel.Function("sum",
 			cel.MemberOverload(listSum, []*cel.Type{cel.ListType(cel.DynType)}, cel.IntType, cel.UnaryBinding(sum))),
 	)
@@ -100,7 +102,8 @@ func (c *compiler) environment() (*cel.Env, error) {
 }
 
 // rewrite prepares the parsed tree for the checker. It puts variables' values
-// in, gives all numbers one type, and makes x["y"] the same as x.y.
+// in, gives all numbers one type, makes x["y"] the same as x.y, and keeps text
+// from being tested for a field.
 func (c *compiler) rewrite() {
 	build := ast.NewExprFactory()
 	id := ast.MaxID(c.tree)
@@ -113,6 +116,10 @@ func (c *compiler) rewrite() {
 		e.SetKindCase(build.NewCall(0, toNumber, build.NewLiteral(id, types.String(text))))
 	}
 	ast.PostOrderVisit(c.tree.Expr(), ast.NewExprVisitor(func(e ast.Expr) {
+		if reply := c.testedReply(e); reply != nil {
+			id++
+			reply.SetKindCase(build.NewCall(0, notText, build.NewIdent(id, reply.AsIdent())))
+		}
 		switch e.Kind() {
 		case ast.LiteralKind:
 			switch v := e.AsLiteral().(type) {

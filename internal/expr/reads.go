@@ -29,6 +29,9 @@ func (p *Program) Reads(name string) []string {
 func pathFrom(e ast.NavigableExpr) string {
 	var path []string
 	for parent, ok := e.Parent(); ok; parent, ok = parent.Parent() {
+		if parent.AsCall().FunctionName() == notText {
+			continue
+		}
 		field := parent.AsSelect().FieldName()
 		if call := parent.AsCall(); call.FunctionName() == operators.OptSelect {
 			name, _ := call.Args()[1].AsLiteral().(types.String)
