@@ -133,6 +133,8 @@ func (c *compiler) rewrite() {
 		case ast.IdentKind:
 			name := c.source.withNames(e.AsIdent())
 			switch value := c.source.withValues(e.AsIdent()); {
+			case name == overloads.TypeConvertDouble, name == overloads.TypeConvertUint:
+				c.report(e.ID(), "no value has the type %s; the type of every number is int", name)
 			case name == e.AsIdent():
 			case value == "true", value == "false":
 				e.SetKindCase(build.NewLiteral(0, types.Bool(value == "true")))
@@ -146,9 +148,13 @@ func (c *compiler) rewrite() {
 		case ast.CallKind:
 			call := e.AsCall()
 			switch args := call.Args(); call.FunctionName() {
-			case overloads.TypeConvertDouble, overloads.TypeConvertUint:
+			case overloads.TypeConvertDouble:
 				if !call.IsMemberFunction() {
 					e.SetKindCase(build.NewCall(0, toNumber, args...))
+				}
+			case overloads.TypeConvertUint:
+				if !call.IsMemberFunction() {
+					e.SetKindCase(build.NewCall(0, overloads.TypeConvertInt, args...))
 				}
 			case operators.Index:
 				if field, ok := args[1].AsLiteral().(types.String); ok {

@@ -24,7 +24,7 @@ import (
 // always have the same Go type and CEL's own equality holds.
 
 const (
-	// toNumber is the function that stands for double(), uint() and decimal literals.
+	// toNumber is the function that stands for double() and decimal literals.
 	toNumber = "number"
 
 	// maxBits bounds the work of one operation. Every number of canon.JSON fits.
@@ -145,9 +145,14 @@ var exact = map[string]func(n []*big.Rat) ref.Val{
 		}
 		return number(new(big.Rat).Quo(n[0], n[1]))
 	},
-	overloads.TypeConvertInt: func(n []*big.Rat) ref.Val {
-		return number(new(big.Rat).SetInt(new(big.Int).Quo(n[0].Num(), n[0].Denom())))
+	operators.Modulo: func(n []*big.Rat) ref.Val {
+		if n[1].Sign() == 0 {
+			return types.NewErr("modulus by zero")
+		}
+		times := truncate(new(big.Rat).Quo(n[0], n[1]))
+		return number(new(big.Rat).Sub(n[0], times.Mul(times, n[1])))
 	},
+	overloads.TypeConvertInt: func(n []*big.Rat) ref.Val { return number(truncate(n[0])) },
 	overloads.TypeConvertString: func(n []*big.Rat) ref.Val {
 		text, err := decimal(n[0])
 		if err != nil {
@@ -157,15 +162,20 @@ var exact = map[string]func(n []*big.Rat) ref.Val{
 	},
 }
 
-// useExact puts the functions of exact into a program.
+func truncate(r *big.Rat) *big.Rat { return new(big.Rat).SetInt(new(big.Int).Quo(r.Num(), r.Denom())) }
+
+// useExact puts the functions of exact into a program, and has format keep digits.
 func useExact(step interpreter.InterpretableV2) (interpreter.InterpretableV2, error) {
 	call, ok := step.(interpreter.InterpretableCall)
-	if !ok || exact[call.Function()] == nil {
+	if !ok || exact[call.Function()] == nil && call.Function() != format {
 		return step, nil
 	}
 	ours := exact[call.Function()]
 	theirs, err := standard(call.Function())
 	return interpreter.NewCall(call.ID(), call.Function(), call.OverloadID(), call.Args(), func(args ...ref.Val) ref.Val {
+		if call.Function() == format {
+			return theirs(writeNumbers(args)...)
+		}
 		numbers := make([]*big.Rat, len(args))
 		for i, arg := range args {
 			var ok bool
