@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"golang.org/x/net/http/httpguts"
 
@@ -53,13 +54,21 @@ func (l *loader) origins(n *node) []string {
 	var origins []string
 	for _, item := range l.items(n) {
 		origin := strings.ToLower(strings.TrimSuffix(l.words(item), "/"))
-		if u, ok := webURL(origin); origin != "" && (!ok || origin != u.Scheme+"://"+u.Host || strings.Contains(origin, "*")) {
+		switch u, err := url.Parse(origin); {
+		case origin == "":
+		case err != nil, u.Hostname() == "", origin != u.Scheme+"://"+u.Host, strings.Contains(origin, "*"):
 			l.report(item.line, "%q is not an origin; use a scheme and a host with no path or *, such as https://shop.example", item.text)
+		case strings.ContainsFunc(origin, func(r rune) bool { return r > unicode.MaxASCII }):
+			l.report(item.line, "%q is not ASCII, so no browser sends it; write the name in its xn-- form", item.text)
+		default:
+			origins = append(origins, strings.TrimSuffix(strings.TrimSuffix(origin, ":"), usualPorts[u.Scheme]))
 		}
-		origins = append(origins, origin)
 	}
 	return origins
 }
+
+// usualPorts are those that a browser leaves out of an origin.
+var usualPorts = map[string]string{"http": ":80", "https": ":443"}
 
 func webURL(text string) (*url.URL, bool) {
 	u, err := url.Parse(text)
