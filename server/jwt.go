@@ -15,6 +15,7 @@ import (
 
 	"github.com/okaygate/okaygate"
 	"github.com/okaygate/okaygate/internal/canon"
+	"github.com/okaygate/okaygate/internal/identity"
 )
 
 const (
@@ -164,6 +165,9 @@ func customerOf(claims jwt.MapClaims) (okaygate.Customer, error) {
 		if c.Actor, _ = act["sub"].(string); c.Actor == "" {
 			return okaygate.Customer{}, badToken(`has an act that is not like {"sub": "NAME"}`)
 		}
+	}
+	if err := identity.Customer(c).Validate(); err != nil {
+		return okaygate.Customer{}, badToken("is refused: " + err.Error())
 	}
 	return c, nil
 }
