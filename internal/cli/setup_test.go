@@ -91,6 +91,9 @@ func TestSmokeMakesATurnAndChangesNothing(t *testing.T) {
 	}
 	_, note := p.exits(0, "smoke", "--customer", "cus_demo")
 	inOrder(t, note, "No call succeeded")
+	p.api.Script(claudetest.Use("hand_over", `{"reason":"Unsure."}`))
+	_, note = p.exits(0, "smoke", "--customer", "cus_demo")
+	inOrder(t, note, "No call succeeded")
 }
 
 func TestSmokeSaysWhatToMend(t *testing.T) {
@@ -99,6 +102,12 @@ func TestSmokeSaysWhatToMend(t *testing.T) {
 	p.api.Script(claudetest.Reply{Status: 401}, claudetest.Reply{Status: 404})
 	p.fails(1, "the API refused the key", smoke...)
 	p.fails(1, "unknown or retired", smoke...)
+
+	p.set("SHOP_TOKEN", "a-stale-token")
+	for _, call := range []claudetest.Reply{claudetest.Use("get_order", `{"order_id":"1002"}`), refund("100")} {
+		p.api.Script(call)
+		p.fails(1, "a backend answered 401; check the credentials", smoke...)
+	}
 
 	down := httptest.NewServer(nil)
 	down.Close()

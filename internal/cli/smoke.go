@@ -9,9 +9,12 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/okaygate/okaygate"
 	"github.com/okaygate/okaygate/internal/canon"
+	"github.com/okaygate/okaygate/internal/gate"
+	"github.com/okaygate/okaygate/internal/httptool"
 	"github.com/okaygate/okaygate/sqlite"
 )
 
@@ -46,7 +49,8 @@ func (c *smokeCmd) Run(ctx context.Context, r *run) (err error) {
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
 	cfg.Agent.Model, cfg.Agent.Store = model(cfg.Model), sqlite.File(filepath.Join(dir, "smoke.db"))
-	cfg.Agent.ReviewAll, cfg.Agent.Logger = true, r.logger(slog.LevelWarn)
+	watch := credentialWatch{r.logger(slog.LevelWarn).Handler(), new(atomic.Bool)}
+	cfg.Agent.ReviewAll, cfg.Agent.Logger = true, slog.New(watch)
 	agent, err := okaygate.Open(ctx, cfg.Agent)
 	if err != nil {
 		return err
@@ -63,7 +67,30 @@ func (c *smokeCmd) Run(ctx context.Context, r *run) (err error) {
 	if err != nil {
 		return err
 	}
+	if watch.refused.Load() {
+		return fmt.Errorf("a backend answered 401; %w. The log above names the tool", httptool.ErrCredentials)
+	}
 	return r.judgeSmoke(ctx, agent, conv)
+}
+
+// A credentialWatch notices a backend's 401 on its way to the log. The record
+// may not show one, since it can read as a denial, like any other 4xx.
+type credentialWatch struct {
+	slog.Handler
+	refused *atomic.Bool
+}
+
+func (w credentialWatch) Handle(ctx context.Context, line slog.Record) error {
+	for attr := range line.Attrs {
+		if err, ok := attr.Value.Any().(error); ok && errors.Is(err, httptool.ErrCredentials) {
+			w.refused.Store(true)
+		}
+	}
+	return w.Handler.Handle(ctx, line)
+}
+
+func (w credentialWatch) WithAttrs(attrs []slog.Attr) slog.Handler {
+	return credentialWatch{w.Handler.WithAttrs(attrs), w.refused}
 }
 
 func (r *run) judgeSmoke(ctx context.Context, agent *okaygate.Agent, conv okaygate.Conversation) error {
@@ -82,12 +109,14 @@ func (r *run) judgeSmoke(ctx context.Context, agent *okaygate.Agent, conv okayga
 	slices.Sort(ids)
 
 	var rows [][]string
+	reached := len(conv.Actions) > 0
 	for _, id := range ids {
 		call, err := agent.CallRecord(ctx, looker, id)
 		if err != nil {
 			return err
 		}
 		rows = append(rows, []string{"call", fmt.Sprintf("%s %s: %s", call.Tool, call.Arguments, call.Status)})
+		reached = reached || call.Status == string(okaygate.Succeeded) && call.Tool != gate.HandOver
 		if call.Status == string(okaygate.Failed) {
 			broke = append(broke, fmt.Errorf("the call of %s failed: %s Check that its backend is up, and its URL and headers; the log above has the cause", call.Tool, call.Result))
 		}
@@ -100,7 +129,7 @@ func (r *run) judgeSmoke(ctx context.Context, agent *okaygate.Agent, conv okayga
 	r.stdout.line("SMOKE_OK request_id=%s calls=%d evidence=%d status=%s model=%s cost_usd=%.4f",
 		last.RequestID, len(ids), len(conv.Result.Evidence), conv.Result.Status, last.Model, conv.Cost)
 	r.stdout.table(append(rows, []string{"reply", conv.Result.Summary}))
-	if len(conv.Result.Evidence) == 0 && len(conv.Actions) == 0 {
+	if !reached {
 		r.note("No call succeeded, so your backend is not shown to work. Ask for a record that this customer has, with --message.")
 	}
 	return nil
