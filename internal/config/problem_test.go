@@ -166,6 +166,7 @@ func TestEachMistakeIsNamedOnceAtItsLine(t *testing.T) {
 		{"", "metrics_listen: 127.0.0.1:8080", "46: metrics_listen is the same as listen; give it another port"},
 		{"", "store: mysql://db/shop", "46: store is a URL of an unknown kind; use a file's path, or postgres://"},
 		{"", "cors_origins: [https://bücher.example]", `46: "https://bücher.example" is not ASCII, so no browser sends it; write the name in its xn-- form`},
+		{"watch: [status", "watch: [subject.status", `35: watch can't have "subject.status", since its paths start inside the subject; remove subject. from it`},
 		{"", `cors_origins: ["*"]`, `46: "*" is not an origin; use a scheme and a host with no path or *, such as https://shop.example`},
 		{"", "cors_origins: [https://shop.example/help]", `46: "https://shop.example/help" is not an origin; use a scheme and a host with no path or *, such as https://shop.example`},
 		{"", "instructions_file: missing.md", "46: instructions_file can't be read: there is no missing.md; give its path from this file's folder"},
