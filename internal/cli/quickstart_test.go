@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -44,7 +45,7 @@ okaygate() {
 	}
 
 	cmd := exec.CommandContext(t.Context(), "bash", "-c", script+"wait")
-	cmd.Dir, cmd.Env = p.dir, append(p.env, "OKAYGATE="+must(os.Executable()), "PATH="+os.Getenv("PATH"))
+	cmd.Dir, cmd.Env = p.dir, slices.Concat(p.env, []string{"OKAYGATE=" + must(os.Executable()), "PATH=" + os.Getenv("PATH")})
 	out, err := cmd.CombinedOutput()
 	if err != nil {
 		t.Fatalf("%v\n%s", err, out)
