@@ -96,7 +96,8 @@ type Decision struct {
 }
 
 // A Change is one difference between two revisions of an action. Its field is
-// such as "arguments.cents", "subject.status", "subject" (its ID) or "rule".
+// such as "arguments.cents", "subject.status", "subject" (its ID),
+// "customer.claims.account" or "rule".
 type Change struct {
 	Field string          `json:"field"`
 	From  json.RawMessage `json:"from"`

@@ -49,6 +49,7 @@ type Action struct {
 	RetryAt    time.Time `json:"retry_at,omitzero"`
 	Retries    int       `json:"retries,omitzero"`
 	Idempotent bool      `json:"idempotent,omitzero"` // the first try carried the key
+	Sent       string    `json:"sent,omitzero"`       // a hash of its request, if that is known
 
 	CreatedAt time.Time `json:"created_at"`
 	MovedAt   time.Time `json:"moved_at"` // when it entered its state

@@ -243,10 +243,11 @@ func (a *Action) Deny(reason string, now time.Time) error {
 }
 
 // SendBack makes an approved action wait again, on new terms.
-func (a *Action) SendBack(terms Terms, changes []Change, now time.Time) error {
+func (a *Action) SendBack(c identity.Customer, terms Terms, changes []Change, now time.Time) error {
 	if err := a.expect(Approved); err != nil {
 		return err
 	}
+	a.Customer = c
 	a.revise(terms, changes)
 	return a.move(a.awaits(a.Need), now)
 }

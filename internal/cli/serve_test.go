@@ -147,3 +147,28 @@ func TestServeSaysWhyItCannotStart(t *testing.T) {
 	p.write("okaygate.yaml", good+"store: no/such/folder.db\n")
 	p.fails(1, "folder.db", "serve")
 }
+
+func TestAWriteIsNotRetriedAtAnotherBackend(t *testing.T) {
+	p := shopProject(t, "")
+	direct := p.listen(p.shop.API("dummy-shop-token"))
+	p.set("SHOP_URL", p.listen(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Method == "POST" {
+			w.WriteHeader(http.StatusBadGateway)
+			return
+		}
+		p.shop.API("dummy-shop-token").ServeHTTP(w, r)
+	})))
+	n := p.serve()
+	staff, customer := n.ok("reviewer", "add", "sam"), n.ok("token", "cus_demo")
+	a := n.chat(customer, "One.", refund("9000")).Actions[0]
+	n.decide(staff, a, 200)
+	n.await(customer, a.Conversation, "Taking longer")
+	n.terminate()
+	n.ended()
+
+	p.set("SHOP_URL", direct)
+	p.serve().await(customer, a.Conversation, `"state":"unknown"`)
+	if len(p.receipts()) > 0 {
+		t.Errorf("receipts: %q", p.receipts())
+	}
+}

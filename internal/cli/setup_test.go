@@ -72,7 +72,7 @@ func TestCheckPrintsEachMistakeAtItsLineAndOpensNothing(t *testing.T) {
 }
 
 func TestATokenCarriesItsActorAndExactClaims(t *testing.T) {
-	token := shopProject(t, "").ok("token", "cus_1", "--actor", "kim", "--claim", "org=9007199254740993", "--claim", "tier=a;b=c")
+	token := shopProject(t, "").ok("token", "cus_1", "--expires", "7d", "--actor", "kim", "--claim", "org=9007199254740993", "--claim", "tier=a;b=c")
 	claims := string(must(base64.RawURLEncoding.DecodeString(strings.Split(token, ".")[1])))
 	inOrder(t, claims, `"act":{"sub":"kim"}`, `"exp":`, `"org":9007199254740993`, `"sub":"cus_1"`, `"tier":"a;b=c"`)
 }

@@ -14,7 +14,6 @@ import (
 	"github.com/okaygate/okaygate"
 	"github.com/okaygate/okaygate/internal/canon"
 	"github.com/okaygate/okaygate/internal/gate"
-	"github.com/okaygate/okaygate/internal/httptool"
 	"github.com/okaygate/okaygate/sqlite"
 )
 
@@ -68,7 +67,7 @@ func (c *smokeCmd) Run(ctx context.Context, r *run) (err error) {
 		return err
 	}
 	if watch.refused.Load() {
-		return fmt.Errorf("a backend answered 401; %w. The log above names the tool", httptool.ErrCredentials)
+		return fmt.Errorf("a backend answered 401; %w. The log above names the tool", gate.ErrCredentials)
 	}
 	return r.judgeSmoke(ctx, agent, conv)
 }
@@ -82,7 +81,7 @@ type credentialWatch struct {
 
 func (w credentialWatch) Handle(ctx context.Context, line slog.Record) error {
 	for attr := range line.Attrs {
-		if err, ok := attr.Value.Any().(error); ok && errors.Is(err, httptool.ErrCredentials) {
+		if err, ok := attr.Value.Any().(error); ok && errors.Is(err, gate.ErrCredentials) {
 			w.refused.Store(true)
 		}
 	}

@@ -7,13 +7,14 @@ import (
 
 	"github.com/golang-jwt/jwt/v5"
 
+	"github.com/okaygate/okaygate/internal/config"
 	"github.com/okaygate/okaygate/internal/identity"
 )
 
 type tokenCmd struct {
-	Customer string        `arg:"" name:"customer-id" help:"The customer's ID."`
-	Expires  time.Duration `help:"How long the token lasts." default:"24h"`
-	Actor    string        `help:"Who is signed in on the customer's behalf." placeholder:"NAME"`
+	Customer string `arg:"" name:"customer-id" help:"The customer's ID."`
+	Expires  string `help:"How long the token lasts." default:"24h"`
+	Actor    string `help:"Who is signed in on the customer's behalf." placeholder:"NAME"`
 	claims
 }
 
@@ -36,8 +37,9 @@ func (c *tokenCmd) Run(r *run) error {
 	if err := (identity.Customer{ID: c.Customer, Actor: c.Actor}).Validate(); err != nil {
 		return usageError(err.Error())
 	}
-	if c.Expires < time.Second {
-		return usageError("--expires must be a second or more")
+	life, err := config.ParseDuration(c.Expires)
+	if err != nil || life < time.Second {
+		return usageError("--expires must be a second or more, with a unit, such as 15m or 7d")
 	}
 	cfg, err := r.load()
 	if err != nil {
@@ -49,7 +51,7 @@ func (c *tokenCmd) Run(r *run) error {
 	}
 
 	claims := c.values()
-	claims["sub"], claims["exp"] = c.Customer, time.Now().Add(c.Expires).Unix()
+	claims["sub"], claims["exp"] = c.Customer, time.Now().Add(life).Unix()
 	if c.Actor != "" {
 		claims["act"] = map[string]string{"sub": c.Actor}
 	}

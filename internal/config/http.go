@@ -55,7 +55,7 @@ func (l *loader) http(n *node, t *tool) backend {
 		fetch:          func(ctx context.Context, r gate.Request) (any, error) { return made.Fetch(ctx, r) },
 		document:       func(result any) json.RawMessage { return result.(httptool.Reply).JSON },
 		checkArguments: made.CheckArguments,
-		vet:            made.Vet,
+		wire:           made.Wire,
 		sends:          r.sends,
 	}
 }

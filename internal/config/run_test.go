@@ -305,3 +305,32 @@ func TestAnEchoedSecretIsHiddenButASettingIsNot(t *testing.T) {
 	r.answer("GET /orders/1", 200, `{"id":"`+shopToken+`","customer_id":"cus_ann","status":"paid"}`)
 	equal(t, "the result", r.call("get_order", `{"order_id":"1"}`), `{"id":"[redacted]","status":"paid"}`)
 }
+
+func TestClaimsThatARequestUsesAreWatched(t *testing.T) {
+	for place, edits := range map[string][]string{
+		"the body": {`"reference": action.id`, `"to": customer.claims.account`},
+		"the URL":  {"/refunds", "/refunds?to={customer.claims.account}"},
+	} {
+		t.Run(place, func(t *testing.T) {
+			r := start(t, edits...)
+			later := okaygate.Customer{ID: ann.ID, Claims: map[string]any{"tier": "gold", "account": 2, "exp": 1}}
+			a := r.refund("9000")
+			must(r.agent.Start(r.ctx, later))
+			a = r.approve(sam, a)
+			equal(t, "the state", a.State, okaygate.AwaitingReview)
+			equal(t, "the changes", fmt.Sprintf("%s", a.Changes), "[{customer.claims.account 9007199254740993 2}]")
+
+			later.Claims["exp"] = 2
+			must(r.agent.Start(r.ctx, later))
+			equal(t, "after a change that alters nothing", r.approve(sam, a).State, okaygate.Succeeded)
+			equal(t, "requests", len(r.sent("POST")), 1)
+		})
+	}
+}
+
+func TestAnApprovedWriteWaitsOutABadCredential(t *testing.T) {
+	r := start(t)
+	a := r.refund("9000")
+	r.answer("GET /orders/1", 401, `{}`)
+	equal(t, "the state", r.approve(sam, a).State, okaygate.Approved)
+}

@@ -37,7 +37,7 @@ type backend struct {
 
 	document       func(result any) json.RawMessage // the whole of what either returned
 	checkArguments func(json.RawMessage) error
-	vet            func(gate.Request) error
+	wire           func(gate.Request) (gate.Wire, error)
 
 	sends []string // the fields of the subject that go into a request
 }

@@ -160,15 +160,20 @@ var leadingDays = regexp.MustCompile(`^(\d{1,4}(?:\.\d+)?)d`)
 
 func (l *loader) duration(n *node) time.Duration {
 	word := l.words(n)
-	d, err := time.ParseDuration(leadingDays.ReplaceAllStringFunc(word, func(days string) string {
-		count, _ := strconv.ParseFloat(strings.TrimSuffix(days, "d"), 64)
-		return strconv.FormatFloat(count*24, 'f', -1, 64) + "h"
-	}))
+	d, err := ParseDuration(word)
 	if word != "" && (err != nil || d < time.Millisecond) {
 		l.report(n.line, "%s can't be %q; use a number above 0 with a unit, such as 90s, 15m, 24h or 7d", n.name, n.text)
 		return 0
 	}
 	return d
+}
+
+// ParseDuration is [time.ParseDuration] with days, as in 7d.
+func ParseDuration(text string) (time.Duration, error) {
+	return time.ParseDuration(leadingDays.ReplaceAllStringFunc(text, func(days string) string {
+		count, _ := strconv.ParseFloat(strings.TrimSuffix(days, "d"), 64)
+		return strconv.FormatFloat(count*24, 'f', -1, 64) + "h"
+	}))
 }
 
 // paths reads a list of dotted paths.

@@ -16,7 +16,7 @@ const maxQuorum = 100
 
 func (l *loader) write(t *tool, tools []*tool) *gate.Write {
 	w := &gate.Write{
-		Vet:        t.backend.vet,
+		Wire:       t.backend.wire,
 		Expires:    cmp.Or(l.duration(t.at["expires"]), gate.DefaultExpires),
 		Idempotent: t.info.Idempotent,
 	}

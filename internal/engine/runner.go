@@ -82,7 +82,7 @@ func (u *unit) start(a *action.Action, ahead []*action.Action) (step, error) {
 // running: it waits for a retry, or its runner died.
 func (u *unit) resume(a *action.Action) (step, error) {
 	tool := u.writer(a.Tool)
-	if tool == nil || !tool.Write.Idempotent || !a.MayRetry(u.tx.Now) {
+	if tool == nil || !tool.MayRetry(a, gate.Ledger{Now: u.tx.Now, Log: u.log, Locked: u.tx.Began}) {
 		return nil, u.change(a, func() error { return a.GiveUp(u.tx.Now) })
 	}
 	switch held, err := u.hold(a); {

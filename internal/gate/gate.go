@@ -129,11 +129,14 @@ func (k *Check) authorize(ctx context.Context) bool {
 }
 
 func (k *Check) vet(ctx context.Context) {
-	vet := k.tool.Write.Vet
-	if vet == nil {
+	wire := k.tool.Write.Wire
+	if wire == nil {
 		return
 	}
-	flaw, err := guard(ctx, k.tool.Timeout, func(_ context.Context, r Request) (error, error) { return vet(r), nil }, k.request)
+	flaw, err := guard(ctx, k.tool.Timeout, func(_ context.Context, r Request) (flaw, _ error) {
+		_, flaw = wire(r)
+		return flaw, nil
+	}, k.request)
 	switch stop, stopped := errors.AsType[*Stop](flaw); {
 	case err != nil:
 		k.stop(Failed, safeWords(err), err)
@@ -169,10 +172,8 @@ func (t *Tool) Execute(ctx context.Context, a *action.Action, lapsed func() bool
 		log.Error("a write was refused, since it is not stored as running", "state", a.State)
 		return action.Unknown, action.Outcome{}
 	}
-	request := Request{Customer: a.Customer, Arguments: a.Arguments, Now: a.MovedAt, Action: a.ID, Lapsed: lapsed}
-	if a.Subject != nil {
-		request.Subject = a.Subject
-	}
+	request := running(a)
+	request.Lapsed = lapsed
 	result, err := guard(ctx, t.Timeout, func(ctx context.Context, r Request) (any, error) {
 		if lapsed() {
 			return nil, Unsent(t.Write.Idempotent, ErrLapsed)

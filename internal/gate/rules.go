@@ -51,6 +51,11 @@ func (k *Check) rule(l Ledger, counts func(*action.Action) bool) action.Terms {
 		Watched:   watch(k.subject, w.Watch),
 		Patience:  w.Expires,
 	}
+	for path, value := range terms.Watched {
+		if string(value) == "null" {
+			l.Log.Info("a watched field is null or missing; if it always is, check its spelling", "tool", k.tool.Name, "field", path)
+		}
+	}
 	var rule Rule
 	var err error
 	k.request.Now = l.Now
@@ -189,7 +194,7 @@ func (k *Check) Recheck(a *action.Action, l Ledger) error {
 		})
 	}
 	switch {
-	case k.Stop != nil && k.Stop.Kind == Failed:
+	case k.Stop != nil && (k.Stop.Kind == Failed || errors.Is(k.Stop.Cause, ErrCredentials)):
 		a.Postpone(l.Now)
 		return nil
 	case k.Stop != nil:
@@ -197,6 +202,7 @@ func (k *Check) Recheck(a *action.Action, l Ledger) error {
 	}
 
 	changes := action.Diff("subject.", watch(a.Subject, k.tool.Write.Watch), terms.Watched)
+	changes = append(changes, k.claimChanges(a.Customer, l)...)
 	changes, err := withChange(changes, "subject", a.SubjectID, terms.SubjectID)
 	if err != nil {
 		return err
@@ -204,7 +210,9 @@ func (k *Check) Recheck(a *action.Action, l Ledger) error {
 	// An approval covers only the doubts that its reviewer was shown.
 	newDoubt := slices.ContainsFunc(terms.Doubts, func(d string) bool { return !slices.Contains(a.Doubts, d) })
 	if a.Satisfies(terms.Need) && !newDoubt && (len(changes) == 0 || !a.Need.Asks()) {
-		return a.Start(k.request.Customer, terms, changes, k.tool.Write.Idempotent, l.Now)
+		err := a.Start(k.request.Customer, terms, changes, k.tool.Write.Idempotent, l.Now)
+		a.Sent = k.tool.fingerprint(a, l)
+		return err
 	}
 
 	was, why := a.Need, terms.Need.Why
@@ -220,7 +228,7 @@ func (k *Check) Recheck(a *action.Action, l Ledger) error {
 	if changes, err = withChange(changes, "rule", was, is); err != nil {
 		return err
 	}
-	return a.SendBack(terms, changes, l.Now)
+	return a.SendBack(k.request.Customer, terms, changes, l.Now)
 }
 
 func withChange[T comparable](changes []action.Change, field string, from, to T) ([]action.Change, error) {

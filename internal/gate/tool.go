@@ -88,9 +88,9 @@ type Write struct {
 	Subject func(context.Context, Request) (id string, subject any, err error)
 	Watch   []string // dotted paths, or WholeSubject
 
-	// Vet says why Run could not even try an authorized request, so that nobody
-	// is asked to approve it. The model reads the error.
-	Vet func(Request) error
+	// Wire returns what Run would send, for a tool whose requests can be known.
+	// If it can't be built, nobody is asked to approve it, and the model reads why.
+	Wire func(Request) (Wire, error)
 
 	Totals     []Total
 	Rules      func(Request) (Rule, error)
@@ -98,6 +98,16 @@ type Write struct {
 	Expires    time.Duration
 	Idempotent bool
 }
+
+// A Wire is a request as its backend would get it. It may hold secrets.
+type Wire struct {
+	Message string // where it goes, and what it says
+	Headers string // these may differ between tries, so that a key can be replaced
+}
+
+// ErrCredentials, in the cause of a [Stop], says that the backend turned away
+// okaygate itself, and not this customer or this call.
+var ErrCredentials = errors.New("check the credentials in the tool's headers")
 
 // WholeSubject, as a path to watch, stands for every field.
 const WholeSubject = "*"

@@ -135,3 +135,8 @@ func logged(err error) string {
 	}
 	return err.Error() + " " + logged(errors.Unwrap(err))
 }
+
+func vet(tool *Tool, r gate.Request) error {
+	_, err := tool.Wire(r)
+	return err
+}

@@ -12,9 +12,6 @@ import (
 // maxWords bounds what Error may say, since it often quotes the reply.
 const maxWords = 8 << 10
 
-// ErrCredentials is in the logged cause of a 401.
-var ErrCredentials = errors.New("check the credentials in the tool's headers")
-
 // outcome says what a response means for a call that the model made.
 func (t *Tool) outcome(r gate.Request, got response) (Reply, error) {
 	switch class := got.status / 100; {
@@ -114,7 +111,7 @@ func (t *Tool) statusError(status int) error {
 	case status/100 == 3:
 		return t.errorf("the answer was %s; redirects are not followed, so give the tool the final URL", name)
 	case status == http.StatusUnauthorized:
-		return fmt.Errorf("%w; %w", t.errorf("the answer was %s", name), ErrCredentials)
+		return fmt.Errorf("%w; %w", t.errorf("the answer was %s", name), gate.ErrCredentials)
 	}
 	return t.errorf("the answer was %s", name)
 }

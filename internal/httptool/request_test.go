@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
 
@@ -43,7 +44,7 @@ func TestWhatTheBackendIsSent(t *testing.T) {
 			shop := serve(t, answer(200, "{}"))
 			tool := toolAt(strings.Replace(c.line, " ", " "+shop.URL, 1), c.spec)
 			equal(t, "CheckArguments", tool.CheckArguments(json.RawMessage(c.arguments)), nil)
-			equal(t, "Vet", tool.Vet(callWith(c.arguments)), nil)
+			equal(t, "Wire", vet(tool, callWith(c.arguments)), nil)
 			must(tool.Run(t.Context(), callWith(c.arguments)))
 			got := shop.requests()[0]
 			equal(t, "the target", got.target, c.target)
@@ -135,7 +136,7 @@ func TestARequestThatCantBeBuiltStopsBeforeAnythingIsSent(t *testing.T) {
 		c.spec.Write = true
 		tool := toolAt("POST "+shop.URL+c.path, c.spec)
 		equal(t, "CheckArguments", tool.CheckArguments(json.RawMessage(`{}`)), nil)
-		equal(t, "Vet", meaning(nil, tool.Vet(callWith(`{}`))), c.want)
+		equal(t, "Wire", meaning(nil, vet(tool, callWith(`{}`))), c.want)
 		_, err := tool.Run(t.Context(), callWith(`{}`))
 		equal(t, "Run", meaning(nil, err), c.want)
 		contains(t, "the cause", logged(err), c.cause)
@@ -146,7 +147,7 @@ func TestARequestThatCantBeBuiltStopsBeforeAnythingIsSent(t *testing.T) {
 func TestAWriteIsVettedBeforeItHasAnAction(t *testing.T) {
 	r := callWith(`{}`)
 	r.Action = ""
-	equal(t, "Vet", toolAt("PUT https://shop.example/{action.id}", Spec{Write: true, Idempotent: true}).Vet(r), nil)
+	equal(t, "Wire", vet(toolAt("PUT https://shop.example/{action.id}", Spec{Write: true, Idempotent: true}), r), nil)
 }
 
 func TestNewExplainsABadSpec(t *testing.T) {
@@ -167,4 +168,13 @@ func TestNewExplainsABadSpec(t *testing.T) {
 		_, err := New(spec)
 		contains(t, "the error", logged(err), want)
 	}
+}
+
+func TestAWriteWhoseLeaseLapsesWhileItConnectsIsNotSent(t *testing.T) {
+	backend := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("it was sent") }))
+	defer backend.Close()
+	r := callWith(`{}`)
+	r.Lapsed = func() bool { return true }
+	_, err := toolAt("POST "+backend.URL+"/refunds", Spec{Write: true}).Run(t.Context(), r)
+	contains(t, "the error", err.Error(), "nothing was done")
 }

@@ -130,10 +130,13 @@ func (t *Tool) CheckArguments(arguments json.RawMessage) error {
 	return err
 }
 
-// Vet returns a [*gate.Stop] if the whole request can't be built, so that
-// nobody is asked to approve a write that could not be sent.
-func (t *Tool) Vet(r gate.Request) error {
+// Wire returns the request that Run would send, or a [*gate.Stop] if it can't
+// be built.
+func (t *Tool) Wire(r gate.Request) (gate.Wire, error) {
 	r.Action = cmp.Or(r.Action, standIn)
-	_, err := t.build(r)
-	return err
+	q, err := t.build(r)
+	if err != nil {
+		return gate.Wire{}, err
+	}
+	return gate.Wire{Message: fmt.Sprintf("%s %q %q", t.spec.Method, q.url, q.body), Headers: fmt.Sprintf("%q", q.header)}, nil
 }

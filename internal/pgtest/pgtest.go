@@ -38,6 +38,9 @@ func Start() (*Server, error) {
 		}
 		initdb = debian[len(debian)-1]
 	}
+	if initdb, err = filepath.EvalSymlinks(initdb); err != nil { // its fellows are beside the real one
+		return nil, err
+	}
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return nil, err

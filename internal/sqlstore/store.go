@@ -133,15 +133,11 @@ func (s *Store) transact(waiting context.Context, pool *sql.DB, opts *sql.TxOpti
 		}
 		defer cancel()
 	}
-	conn, err := pool.Conn(connecting)
+	conn, sqlTx, err := s.begin(connecting, ctx, pool, opts)
 	if err != nil {
 		return away(err)
 	}
 	defer func() { _ = conn.Close() }()
-	sqlTx, err := conn.BeginTx(ctx, opts)
-	if err != nil {
-		return away(err)
-	}
 	defer func() { _ = sqlTx.Rollback() }() // if f panics
 
 	tx := newTx(ctx, &s.db, sqlTx, customer)
@@ -159,4 +155,22 @@ func (s *Store) transact(waiting context.Context, pool *sql.DB, opts *sql.TxOpti
 		return away(err) // it was the connection that failed, not the statement
 	}
 	return err
+}
+
+// begin waits for a connection under one context, and begins under another. Once
+// a server has restarted, each of the pool's old connections fails one begin.
+func (s *Store) begin(connecting, ctx context.Context, pool *sql.DB, opts *sql.TxOptions) (*sql.Conn, *sql.Tx, error) {
+	for tries := 0; ; tries++ {
+		conn, err := pool.Conn(connecting)
+		if err != nil {
+			return nil, nil, err
+		}
+		tx, err := conn.BeginTx(ctx, opts)
+		if err == nil {
+			return conn, tx, nil
+		}
+		if _ = conn.Close(); s.db.Server == nil || tries >= pool.Stats().MaxOpenConnections {
+			return nil, nil, err
+		}
+	}
 }
