@@ -4,7 +4,7 @@
 //
 // Make each function a [Tool] with [NewTool], behind a [Read] or a [Write]
 // gate. [Open] an [Agent] on the tools, a model from package claude and a store
-// from package sqlite. Customers then [Agent.Send] it messages, and they and
+// from package sqlite or postgres. Customers then [Agent.Send] it messages, and they and
 // your staff [Agent.Decide] the actions that wait for them. Package server
 // serves an agent over HTTP, and package claudetest stands in for the model in tests.
 //
