@@ -14,7 +14,10 @@ import (
 // follows goes on in the background, whatever becomes of the method's context.
 type Agent struct {
 	engine *engine.Engine
+	handle
 }
+
+type handle = engine.Handle
 
 // Open checks the tools, opens the store, and carries on with any work that
 // was left in it.
@@ -27,7 +30,7 @@ func Open(ctx context.Context, cfg Config) (*Agent, error) {
 	if err != nil {
 		return nil, fmt.Errorf("okaygate: %w", err)
 	}
-	return &Agent{e}, nil
+	return &Agent{e, e.Handle()}, nil
 }
 
 // Close stops the agent and closes its store. It waits for writes that have

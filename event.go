@@ -39,7 +39,8 @@ const (
 	EventResult  EventType = "result"
 )
 
-// Live events reach only those who are reading, in the process that runs the turn.
+// Live events reach only those who are reading: on SQLite in the process that
+// runs the turn, and on PostgreSQL on any node.
 const (
 	// EventDelta adds Text to the reply MessageID. The reply ends with an
 	// EventMessage of that ID, whose text replaces the deltas, or an EventRetract.

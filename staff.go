@@ -16,7 +16,8 @@ func (a *Agent) AddReviewer(ctx context.Context, r Reviewer) (token string, err 
 	return a.engine.AddReviewer(ctx, identity.Reviewer(r))
 }
 
-// RemoveReviewer ends a reviewer's token at once. What they decided stands.
+// RemoveReviewer ends a reviewer's token, and their sessions in the inbox, at
+// once. What they decided stands.
 func (a *Agent) RemoveReviewer(ctx context.Context, name string) error {
 	return a.engine.RemoveReviewer(ctx, name)
 }

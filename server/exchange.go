@@ -6,7 +6,10 @@ import (
 	"log/slog"
 	"net/http"
 	"runtime/debug"
+	"strings"
 	"time"
+
+	"github.com/okaygate/okaygate/internal/inbox"
 )
 
 // patience is how long a stream or a wait gives its reader to take one write.
@@ -77,7 +80,7 @@ func panicked(v any) error { return fmt.Errorf("panic: %v\n%s", v, debug.Stack()
 // the caller put there.
 func (h *Handler) logRequest(x *exchange, r *http.Request, start time.Time) {
 	route, level := routeOf(r), slog.LevelInfo
-	if route == livePath || route == readyPath {
+	if route == livePath || route == readyPath || r.Header.Get(inbox.RefreshHeader) != "" && x.status == http.StatusOK && strings.HasPrefix(route, "/inbox") {
 		level = slog.LevelDebug
 	}
 	h.log.Log(r.Context(), level, "request",

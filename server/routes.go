@@ -8,7 +8,7 @@ const (
 )
 
 // route lists the API. Who may call a private route is in its handler's signature.
-func (h *Handler) route(metrics http.Handler) http.Handler {
+func (h *Handler) route(cfg Config) http.Handler {
 	const conflict, tooMany = http.StatusConflict, http.StatusTooManyRequests
 	rt := newRouter(h)
 
@@ -64,9 +64,11 @@ func (h *Handler) route(metrics http.Handler) http.Handler {
 
 	private(rt, route{pattern: "GET /v1/pause", id: "getPause", summary: "Ask whether writes are paused"}, h.getPause)
 	private(rt, route{pattern: "PUT /v1/pause", id: "setPause", summary: "Pause or resume all writes"}, h.setPause)
-	if metrics != nil {
-		private(rt, route{pattern: "GET /metrics", id: "getMetrics", summary: "Read the metrics"}, serveMetrics(metrics))
+	if cfg.Metrics != nil {
+		private(rt, route{pattern: "GET /metrics", id: "getMetrics", summary: "Read the metrics"}, serveMetrics(cfg.Metrics))
 	}
+
+	h.routeInbox(rt.mux, cfg.OIDC)
 
 	var document []byte
 	public(rt, route{pattern: "GET " + livePath, id: "getHealth", summary: "Ask whether the process is up"}, h.live)

@@ -1,5 +1,6 @@
 // Package server serves an [okaygate.Agent] over HTTP: a JSON API for
-// customers and reviewers, with a stream of events for each conversation.
+// customers and reviewers, with a stream of events for each conversation; the
+// reviewers' inbox at /inbox; and the customers' chat at /chat and /widget.js.
 //
 // A [Handler] can have a server to itself, or sit in yours behind
 // [http.StripPrefix]. The routes are described at its /openapi.json, and in
@@ -33,6 +34,10 @@ type Config struct {
 	// Origins are the sites whose pages may call the API from a browser, each
 	// such as "https://shop.example". By default there are none.
 	Origins []string
+
+	// OIDC, if set, lets reviewers sign in to the inbox through an identity
+	// provider, as well as by token.
+	OIDC *OIDC
 
 	// MaxBody limits a request's body, in bytes. It defaults to 1 MiB.
 	MaxBody int64
@@ -78,7 +83,7 @@ func New(cfg Config) (*Handler, error) {
 		log:       cmp.Or(cfg.Logger, slog.Default()),
 	}
 	h.serving, h.drain = context.WithCancel(context.Background())
-	h.routes = allowOrigins(cfg.Origins, h.route(cfg.Metrics))
+	h.routes = allowOrigins(cfg.Origins, h.route(cfg))
 	return h, nil
 }
 
@@ -95,6 +100,9 @@ func (cfg Config) check() error {
 	}
 	if cfg.MaxDepth < 0 {
 		errs = append(errs, errors.New("MaxDepth is negative"))
+	}
+	if cfg.OIDC != nil {
+		errs = append(errs, cfg.OIDC.check())
 	}
 	for _, origin := range cfg.Origins {
 		errs = append(errs, checkOrigin(origin))

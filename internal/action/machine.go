@@ -78,7 +78,18 @@ func (a *Action) move(to State, now time.Time) error {
 // awaits returns the state that the decisions on this revision have earned
 // against a need.
 func (a *Action) awaits(need Need) State {
-	confirmed, reviewers := false, 0
+	switch confirmed, reviewers := a.Consent(need); {
+	case need.Confirm && !confirmed:
+		return AwaitingCustomer
+	case reviewers < need.Quorum:
+		return AwaitingReview
+	}
+	return Approved
+}
+
+// Consent says whether the customer has confirmed this revision, and how many
+// reviewers who count towards a need have approved it.
+func (a *Action) Consent(need Need) (confirmed bool, reviewers int) {
 	for _, d := range a.Decisions {
 		switch {
 		case !d.Approve || d.Digest != a.Digest:
@@ -88,13 +99,7 @@ func (a *Action) awaits(need Need) State {
 			reviewers++
 		}
 	}
-	switch {
-	case need.Confirm && !confirmed:
-		return AwaitingCustomer
-	case reviewers < need.Quorum:
-		return AwaitingReview
-	}
-	return Approved
+	return confirmed, reviewers
 }
 
 // Satisfies reports whether the action has the consent that a need asks for.
@@ -134,7 +139,8 @@ func (a *Action) current(digest string) error {
 	return nil
 }
 
-func (a *Action) eligible(r identity.Reviewer) error {
+// Eligible reports why a reviewer may never decide this action.
+func (a *Action) Eligible(r identity.Reviewer) error {
 	if slices.ContainsFunc(a.Actors, r.Is) {
 		return fault.New(fault.ErrForbidden, "%s asked for this action, so someone else must decide it", r.Name)
 	}
@@ -179,7 +185,12 @@ func (a *Action) Replace(now time.Time) error {
 
 // Reviewable reports why a reviewer may not decide the revision that they saw.
 func (a *Action) Reviewable(r identity.Reviewer, digest string) error {
-	return cmp.Or(a.expect(AwaitingReview), a.eligible(r), a.current(digest))
+	return cmp.Or(a.expect(AwaitingReview), a.Eligible(r), a.current(digest))
+}
+
+// ApprovedBy reports whether a reviewer has approved this revision.
+func (a *Action) ApprovedBy(r identity.Reviewer) bool {
+	return slices.ContainsFunc(a.Decisions, func(d Decision) bool { return d.Digest == a.Digest && r.Is(d.Reviewer) })
 }
 
 // Approve records a reviewer's yes. Short of the quorum, the wait goes on.
@@ -187,7 +198,7 @@ func (a *Action) Approve(r identity.Reviewer, digest, reason string, now time.Ti
 	if err := a.Reviewable(r, digest); err != nil {
 		return err
 	}
-	if slices.ContainsFunc(a.Decisions, func(d Decision) bool { return d.Digest == digest && r.Is(d.Reviewer) }) {
+	if a.ApprovedBy(r) {
 		return fault.New(fault.ErrConflict, "%s has approved already; the action waits for someone else", r.Name)
 	}
 	a.Decisions = append(a.Decisions, Decision{Reviewer: r.Name, Roles: r.Roles, Approve: true, Reason: reason, Digest: digest, At: now})
@@ -341,7 +352,7 @@ func (a *Action) Resolve(r identity.Reviewer, result State, note string, now tim
 			return err
 		}
 	}
-	if err := cmp.Or(a.expect(Unknown), a.eligible(r)); err != nil {
+	if err := cmp.Or(a.expect(Unknown), a.Eligible(r)); err != nil {
 		return err
 	}
 	return a.end(result, Outcome{ResolvedBy: r.Name, Note: note}, now)

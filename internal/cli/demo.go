@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -14,7 +15,8 @@ import (
 )
 
 type demoCmd struct {
-	Terminal bool   `help:"Chat in the terminal. This is the default."`
+	Listen   string `help:"Serve the demo's page here." default:"127.0.0.1:8080" placeholder:"ADDR"`
+	Terminal bool   `help:"Chat in the terminal, and serve no page."`
 	Data     string `help:"Keep the conversation and the shop in this folder, to carry on later." placeholder:"DIR"`
 }
 
@@ -25,6 +27,9 @@ func (c *demoCmd) Run(ctx context.Context, r *run) error {
 		}
 	}
 	cfg := demo.Config{Data: c.Data, In: r.stdin, Out: r.stdout.w, Log: r.logger(slog.LevelWarn)}
+	if !c.Terminal {
+		cfg.Listen = cmp.Or(c.Listen, "127.0.0.1:0")
+	}
 	if os.Getenv("ANTHROPIC_API_KEY") != "" {
 		cfg.Claude = claude.New(claude.Config{})
 	}

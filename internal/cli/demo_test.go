@@ -17,7 +17,7 @@ import (
 func demo(t *testing.T, input string, flags ...string) string {
 	t.Helper()
 	var out, log bytes.Buffer
-	if status := cli.Run(t.Context(), append([]string{"demo"}, flags...), strings.NewReader(input), &out, &log); status != 0 {
+	if status := cli.Run(t.Context(), append([]string{"demo", "--terminal"}, flags...), strings.NewReader(input), &out, &log); status != 0 {
 		t.Fatalf("exit status %d\n%s%s", status, &out, &log)
 	}
 	lines := strings.Split(out.String(), "\n")
@@ -59,7 +59,7 @@ yes
 Change my plan to team
 yes
 What plan am I on?
-/receipts`, "--terminal"),
+/receipts`),
 		"The model is SCRIPTED",
 		"agent You are on the enterprise plan.\nstatus completed",
 		"agent Order 1001: Two mugs",

@@ -51,7 +51,7 @@ func (*serveCmd) Run(ctx context.Context, r *run) (err error) {
 	}
 	defer func() { err = errors.Join(err, agent.Close()) }()
 	handler, err := server.New(server.Config{
-		Agent: agent, Customers: customers, Origins: cfg.Origins, Metrics: watch.metrics, Logger: log,
+		Agent: agent, Customers: customers, OIDC: oidc(cfg.OIDC), Origins: cfg.Origins, Metrics: watch.metrics, Logger: log,
 		MaxBody: cfg.RequestBytes, MaxDepth: cfg.Agent.Limits.JSONDepth,
 	})
 	if err != nil {
@@ -84,6 +84,16 @@ func (*serveCmd) Run(ctx context.Context, r *run) (err error) {
 	handler.Drain()
 	_ = front.Shutdown(ctx) // whoever is too slow is cut off below
 	return errors.Join(agent.Shutdown(ctx), front.Close(), back.Close(), group.Wait())
+}
+
+func oidc(o *config.OIDC) *server.OIDC {
+	if o == nil {
+		return nil
+	}
+	return &server.OIDC{
+		Issuer: o.Issuer, ClientID: o.ClientID, ClientSecret: o.ClientSecret, RedirectURL: o.RedirectURL,
+		Groups: o.Groups, GroupsClaim: o.GroupsClaim, NameClaim: o.NameClaim, Scopes: o.Scopes,
+	}
 }
 
 // listen opens the API's port, and that of the metrics if they have their own.

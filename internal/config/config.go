@@ -33,6 +33,7 @@ type Config struct {
 
 	Model        Model
 	Customers    Customers
+	OIDC         *OIDC    // nil if it is not set
 	Origins      []string // for CORS
 	RequestBytes int64
 	Drain        time.Duration
@@ -109,11 +110,12 @@ func (l *loader) config(root *node) *Config {
 		root.children = slices.DeleteFunc(root.children, func(n *node) bool { return strings.HasPrefix(n.name, "x-") })
 	}
 	f := l.fields(root, "listen", "metrics_listen", "store", "cors_origins", "drain", "retention", "instructions", "instructions_file",
-		"model", "customers", "limits", "review_all", "spend", "prices", "tools")
+		"model", "customers", "reviewers", "limits", "review_all", "spend", "prices", "tools")
 	c := &Config{
 		Listen:        cmp.Or(l.address(f.at["listen"]), defaultListen),
 		MetricsListen: l.address(f.at["metrics_listen"]),
 		Store:         l.store(f.at["store"]),
+		OIDC:          l.oidc(f.at["reviewers"]),
 		Origins:       l.origins(f.at["cors_origins"]),
 		Drain:         cmp.Or(l.duration(f.at["drain"]), defaultDrain),
 		Customers:     l.customers(l.need(f, "customers", "the file", "add customers with a secret, or with jwks_url, issuer and audience")),

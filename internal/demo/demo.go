@@ -24,6 +24,7 @@ import (
 type Config struct {
 	Claude okaygate.Model // nil for the scripted model
 	Data   string         // empty for a folder that is removed afterwards
+	Listen string         // the address of the web pages; empty for a chat in the terminal
 	In     io.Reader
 	Out    io.Writer
 	Log    *slog.Logger
@@ -76,6 +77,9 @@ func Run(ctx context.Context, cfg Config) (err error) {
 	}
 	defer func() { err = errors.Join(err, agent.Close()) }()
 
+	if cfg.Listen != "" {
+		return serveWeb(ctx, cfg, agent, backend, banner)
+	}
 	s := &session{agent: agent, screen: &screen{out: cfg.Out}, shop: backend}
 	s.screen.printf("okaygate demo: a made-up shop and its support agent\n\n%s\n\n%s\n\n", banner, suggestions)
 	if err := s.run(ctx, cfg.In); ctx.Err() == nil {

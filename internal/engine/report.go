@@ -7,6 +7,7 @@ import (
 	"github.com/okaygate/okaygate/internal/action"
 	"github.com/okaygate/okaygate/internal/record"
 	"github.com/okaygate/okaygate/internal/sqlstore"
+	"github.com/okaygate/okaygate/internal/tally"
 	"github.com/okaygate/okaygate/internal/telemetry"
 )
 
@@ -32,6 +33,7 @@ func (u *unit) reportCall(call *record.Call, status record.Status) {
 }
 
 func (u *unit) reportMove(was, is action.Action) {
+	tally.Move(u.tx.Tally, &was, &is, ruleOf(&was))
 	u.after = append(u.after, func() {
 		u.metrics.Moved(is.Tool, was.State, is.State, is.MovedAt.Sub(was.MovedAt))
 		u.log.Info("an action moved", "conversation", is.Conversation, "id", is.ID, "tool", is.Tool, "state", is.State)

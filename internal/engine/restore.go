@@ -40,6 +40,7 @@ func (e *Engine) claim(ctx context.Context) error {
 	return e.update(ctx, "", func(u *unit) error {
 		if restored {
 			u.tx.Audit(audit.Entry{Event: audit.Restore, Who: bySystem})
+			u.tx.EndSessions() // some have been signed out since
 		}
 		return u.tx.Claim()
 	})

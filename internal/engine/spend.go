@@ -6,6 +6,7 @@ import (
 	"github.com/okaygate/okaygate/internal/model"
 	"github.com/okaygate/okaygate/internal/price"
 	"github.com/okaygate/okaygate/internal/record"
+	"github.com/okaygate/okaygate/internal/tally"
 )
 
 // Caps limit what the model may cost. Zero is no cap.
@@ -19,10 +20,8 @@ func (u *unit) charge(c *record.Conversation, at model.Attempt) {
 	if !known { // a gateway may answer under a name of its own
 		cost, known = u.prices.Of(u.model.Name(), at.Usage)
 	}
-	if cost > 0 {
-		c.Cost += cost
-		u.tx.Spend(cost)
-	}
+	c.Cost += cost
+	tally.Attempt(u.tx.Tally, at.Usage, cost)
 	u.after = append(u.after, func() {
 		u.metrics.Attempt(u.model.Name(), at, cost)
 		if !known {
@@ -40,11 +39,11 @@ func (u *unit) stopAtCap(c *record.Conversation) (bool, error) {
 	if u.caps.Conversation > 0 && c.Cost >= u.caps.Conversation {
 		which = "conversation"
 	} else if u.caps.Day > 0 {
-		spent, err := u.tx.SpentToday()
+		spent, err := u.tx.Today(tally.Cost)
 		if err != nil {
 			return false, err
 		}
-		if spent >= u.caps.Day {
+		if price.Cost(spent) >= u.caps.Day {
 			which = "day"
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
+	"time"
 
 	"github.com/okaygate/okaygate/internal/audit"
 	"github.com/okaygate/okaygate/internal/fault"
@@ -37,7 +38,7 @@ func (e *Engine) AddReviewer(ctx context.Context, r identity.Reviewer) (string, 
 	return token, nil
 }
 
-// RemoveReviewer ends a reviewer's token.
+// RemoveReviewer ends a reviewer's token and sessions.
 func (e *Engine) RemoveReviewer(ctx context.Context, name string) error {
 	return e.update(ctx, "", func(u *unit) error {
 		if !u.tx.RemoveReviewer(name) {
@@ -60,15 +61,57 @@ func (e *Engine) Reviewers(ctx context.Context) (all []*identity.Reviewer, err e
 // Authenticate finds the reviewer who has a token.
 func (e *Engine) Authenticate(ctx context.Context, token string) (r identity.Reviewer, err error) {
 	err = e.view(ctx, func(tx *sqlstore.Tx) error {
-		found, err := tx.ReviewerWith(hash(token))
-		if err != nil {
-			return err
-		}
-		if len(found) == 0 {
-			return fault.New(fault.ErrNotFound, "no reviewer has this token")
-		}
-		r = *found[0]
-		return nil
+		r, err = holder(tx.ReviewerWith(hash(token)))
+		return err
 	})
 	return r, err
+}
+
+func holder(found []*identity.Reviewer, err error) (identity.Reviewer, error) {
+	if err == nil && len(found) == 0 {
+		err = fault.New(fault.ErrNotFound, "no reviewer has this token")
+	}
+	if err != nil {
+		return identity.Reviewer{}, err
+	}
+	return *found[0], nil
+}
+
+// SessionLife is how long a sign-in lasts: a working day.
+const SessionLife = 12 * time.Hour
+
+// SignIn starts a session for the reviewer who has a token, and returns its own.
+func (e *Engine) SignIn(ctx context.Context, token string) (session string, err error) {
+	return e.signIn(ctx, func(tx *sqlstore.Tx) (identity.Reviewer, error) { return holder(tx.ReviewerWith(hash(token))) })
+}
+
+// SignInAs starts a session for a reviewer whom the caller vouches for.
+func (e *Engine) SignInAs(ctx context.Context, r identity.Reviewer) (session string, err error) {
+	return e.signIn(ctx, func(*sqlstore.Tx) (identity.Reviewer, error) { return r, r.Validate() })
+}
+
+func (e *Engine) signIn(ctx context.Context, who func(*sqlstore.Tx) (identity.Reviewer, error)) (string, error) {
+	session := rand.Text()
+	return session, e.update(ctx, "", func(u *unit) error {
+		u.tx.LockStaff()
+		r, err := who(u.tx)
+		if err == nil {
+			u.tx.AddSession(r, hash(session), SessionLife)
+		}
+		return err
+	})
+}
+
+// SignedIn finds the reviewer who has a session.
+func (e *Engine) SignedIn(ctx context.Context, session string) (r identity.Reviewer, err error) {
+	err = e.view(ctx, func(tx *sqlstore.Tx) error {
+		r, err = holder(tx.Session(hash(session)))
+		return err
+	})
+	return r, err
+}
+
+// SignOut ends a session.
+func (e *Engine) SignOut(ctx context.Context, session string) error {
+	return e.update(ctx, "", func(u *unit) error { u.tx.EndSession(hash(session)); return nil })
 }

@@ -93,7 +93,7 @@ func (u *unit) need(kind sqlstore.LeaseKind, id string) {
 
 // ledger reads what a write's rules may know.
 func (u *unit) ledger(t *gate.Tool, conversation string) (gate.Ledger, error) {
-	actions, err := u.tx.RecentActions(conversation, u.tx.Now.Add(-t.Memory()))
+	actions, err := u.tx.RecentActions(u.tx.Customer, conversation, u.tx.Now.Add(-t.Memory()))
 	return gate.Ledger{Now: u.tx.Now, Log: u.log, Locked: u.tx.Began, Actions: actions}, err
 }
 

@@ -24,18 +24,31 @@ func (k *Check) totals(l Ledger, counts func(*action.Action) bool) (amounts map[
 			// A negative one would make room under a limit for other calls.
 			return nil, nil, fmt.Errorf("total %s: the amount is negative, or is no decimal", total.Name)
 		}
-		sum := new(big.Rat).Set(amount)
-		for _, past := range l.Actions {
-			recent := past.State == action.Succeeded && l.Now.Sub(past.MovedAt) < total.Window
-			if (past.State.Open() || recent) && counts(past) {
-				if added, ok := new(big.Rat).SetString(string(past.Amounts[total.Name])); ok {
-					sum.Add(sum, added)
-				}
-			}
-		}
+		sum := total.sum(l, counts)
+		sum.Add(sum, amount)
 		amounts[total.Name], totals[total.Name] = json.Number(amount.FloatString(places)), sum
 	}
 	return amounts, totals, nil
+}
+
+func (total Total) sum(l Ledger, counts func(*action.Action) bool) *big.Rat {
+	sum := new(big.Rat)
+	for _, past := range l.Actions {
+		recent := past.State == action.Succeeded && l.Now.Sub(past.MovedAt) < total.Window
+		if (past.State.Open() || recent) && counts(past) {
+			if added, ok := new(big.Rat).SetString(string(past.Amounts[total.Name])); ok {
+				sum.Add(sum, added)
+			}
+		}
+	}
+	return sum
+}
+
+// Standing returns the total over all of a ledger, as a decimal.
+func (total Total) Standing(l Ledger) string {
+	sum := total.sum(l, func(*action.Action) bool { return true })
+	places, _ := sum.FloatPrec()
+	return sum.FloatString(places)
 }
 
 // asks reports whether other arguments would give the tool what this call's do.

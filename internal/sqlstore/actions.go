@@ -37,7 +37,7 @@ func (t *Tx) Action(id string) (*action.Action, error) {
 
 // Actions lists actions.
 func (t *Tx) Actions(f Filter) ([]*action.Action, error) {
-	query, args := f.query("actions")
+	query, args := f.query("data", "actions")
 	return t.readActions(query, args...)
 }
 
@@ -46,14 +46,14 @@ func (t *Tx) OpenActions() ([]*action.Action, error) {
 	return t.readActions(`SELECT data FROM actions WHERE customer = $1 AND ended_at IS NULL`, t.Customer)
 }
 
-// RecentActions lists that customer's actions that are open, belong to a
+// RecentActions lists a customer's actions that are open, belong to a
 // conversation, or ended after a time.
-func (t *Tx) RecentActions(conversation string, since time.Time) ([]*action.Action, error) {
+func (t *Tx) RecentActions(customer, conversation string, since time.Time) ([]*action.Action, error) {
 	return t.readActions(`SELECT data FROM actions WHERE id IN (
 			SELECT id FROM actions WHERE customer = $1 AND ended_at IS NULL
 			UNION SELECT id FROM actions WHERE conversation = $2
 			UNION SELECT id FROM actions WHERE customer = $1 AND ended_at > $3
-		) ORDER BY id`, t.Customer, conversation, since.UnixMilli())
+		) ORDER BY id`, customer, conversation, since.UnixMilli())
 }
 
 // DueActions lists those whose wait has run out or whose retry has come.
@@ -89,12 +89,12 @@ func (t *Tx) SaveAction(a *action.Action) {
 	if !a.State.Open() {
 		endedAt = a.MovedAt
 	}
-	values := []any{a.ID, string(a.State), a.Digest, millis(a.DueAt()), millis(endedAt), t.encode(a)}
+	values := []any{a.ID, string(a.State), a.Digest, millis(a.DueAt()), millis(endedAt), t.encode(a), a.Need.Role}
 	if was := t.actions[a.ID]; was == nil {
-		t.exec(`INSERT INTO actions (id, state, digest, due_at, ended_at, data, conversation, customer, tool)
-			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)`, append(values, a.Conversation, a.Customer.ID, a.Tool)...)
-	} else if t.exec(`UPDATE actions SET state = $2, digest = $3, due_at = $4, ended_at = $5, data = $6
-			WHERE id = $1 AND state = $7 AND digest = $8`, append(values, string(was.state), was.digest)...) != 1 && t.err == nil {
+		t.exec(`INSERT INTO actions (id, state, digest, due_at, ended_at, data, role, conversation, customer, tool)
+			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)`, append(values, a.Conversation, a.Customer.ID, a.Tool)...)
+	} else if t.exec(`UPDATE actions SET state = $2, digest = $3, due_at = $4, ended_at = $5, data = $6, role = $7
+			WHERE id = $1 AND state = $8 AND digest = $9`, append(values, string(was.state), was.digest)...) != 1 && t.err == nil {
 		t.err = fmt.Errorf("action %s changed under its customer's lock", a.ID)
 	}
 	t.actions[a.ID] = &storedAction{a, a.State, a.Digest}

@@ -27,7 +27,7 @@ func (t *Tx) Conversation(id string) (*record.Conversation, error) {
 
 // Conversations lists conversations, for reading only.
 func (t *Tx) Conversations(f Filter) ([]*record.Conversation, error) {
-	query, args := f.query("conversations")
+	query, args := f.query("data", "conversations")
 	return records[record.Conversation](t, query, args...)
 }
 

@@ -146,6 +146,7 @@ func (s *Store) transact(waiting context.Context, pool *sql.DB, opts *sql.TxOpti
 	}
 	if err = f(tx); err == nil {
 		err = tx.saveAudit()
+		tx.saveTallies()
 	}
 	err = cmp.Or(tx.err, err)
 	if err == nil {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"database/sql"
 	"encoding/json"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -32,7 +31,9 @@ type Tx struct {
 	sql *sql.Tx
 	err error
 
-	entries []audit.Entry // for the audit record, when it commits
+	// These are written last.
+	entries []audit.Entry
+	tallies map[string]int64
 
 	conversations map[string]*record.Conversation
 	actions       map[string]*storedAction
@@ -146,27 +147,6 @@ func only[T any](what, id string, found []*T, err error) (*T, error) {
 // gets the same.
 func NotFound(what, id string) error {
 	return fault.New(fault.ErrNotFound, "there is no %s %.80q", what, id)
-}
-
-// A Filter selects records, oldest first. Empty fields select all.
-type Filter struct {
-	Conversation, Customer, State, Tool string
-	After                               string // an ID
-	Limit                               int
-}
-
-func (f Filter) query(table string) (query string, args []any) {
-	query, args = "SELECT data FROM "+table+" WHERE id > $1", []any{f.After}
-	for _, match := range [][2]string{{"conversation", f.Conversation}, {"customer", f.Customer}, {"state", f.State}, {"tool", f.Tool}} {
-		if column, value := match[0], match[1]; value != "" {
-			args = append(args, value)
-			query += fmt.Sprintf(" AND %s = $%d", column, len(args))
-		}
-	}
-	if query += " ORDER BY id"; f.Limit > 0 {
-		query += fmt.Sprintf(" LIMIT %d", f.Limit)
-	}
-	return query, args
 }
 
 // millis is a time as it is stored; the zero time is null.

@@ -51,6 +51,7 @@ CREATE TABLE actions (
     customer     TEXT NOT NULL,
     tool         TEXT NOT NULL,
     state        TEXT NOT NULL,
+    role         TEXT NOT NULL, -- that its reviewers need, or empty
     digest       TEXT NOT NULL,
     due_at       BIGINT,
     ended_at     BIGINT, -- null while the action is open
@@ -59,6 +60,8 @@ CREATE TABLE actions (
 CREATE INDEX actions_by_conversation ON actions (conversation, id);
 CREATE INDEX actions_by_customer ON actions (customer, ended_at);
 CREATE INDEX actions_by_state ON actions (state, id);
+CREATE INDEX actions_open_by_role ON actions (state, role, id) WHERE ended_at IS NULL;
+CREATE INDEX actions_open_by_tool ON actions (state, tool, id) WHERE ended_at IS NULL;
 CREATE INDEX actions_due ON actions (due_at) WHERE due_at IS NOT NULL;
 
 -- A row exists for as long as there is work to do. The token is new for each
@@ -96,13 +99,22 @@ CREATE TABLE pauses (
     data TEXT NOT NULL
 );
 
--- What the model cost on a day (UTC), in billionths of a dollar. A day has
--- several rows, so that conversations don't all queue for one.
-CREATE TABLE spending (
+-- Sums by day (UTC), for spend caps and the overview. A sum has several rows, so
+-- that conversations don't all queue for one.
+CREATE TABLE tallies (
     day   TEXT NOT NULL,
+    name  TEXT NOT NULL,
     shard BIGINT NOT NULL,
-    cost  BIGINT NOT NULL,
-    PRIMARY KEY (day, shard)
+    n     BIGINT NOT NULL,
+    PRIMARY KEY (day, name, shard)
+);
+
+-- Reviewers who are signed in to the inbox.
+CREATE TABLE sessions (
+    token_hash TEXT NOT NULL PRIMARY KEY,
+    name       TEXT NOT NULL, -- case-folded
+    expires_at BIGINT NOT NULL,
+    data       TEXT NOT NULL
 );
 
 -- The audit record. Its hashes cover these very columns; see package audit.

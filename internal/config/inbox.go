@@ -1,0 +1,52 @@
+package config
+
+import "strings"
+
+// OIDC says how reviewers sign in to the inbox. Package server describes its fields.
+type OIDC struct {
+	Issuer, ClientID, ClientSecret, RedirectURL string
+	Groups                                      map[string][]string
+	GroupsClaim, NameClaim                      string
+	Scopes                                      []string
+}
+
+// oidc reads the key reviewers, and returns nil if it has no oidc.
+func (l *loader) oidc(reviewers *node) *OIDC {
+	n := l.fields(reviewers, "oidc").at["oidc"]
+	if n == nil {
+		return nil
+	}
+	f := l.fields(n, "issuer", "client_id", "client_secret", "redirect_url", "groups", "groups_claim", "name_claim", "scopes")
+	o := &OIDC{
+		Issuer:       l.words(l.need(f, "issuer", "oidc", "give your identity provider's address")),
+		ClientID:     l.words(l.need(f, "client_id", "oidc", "register okaygate with the provider, which gives you one")),
+		ClientSecret: l.words(f.at["client_secret"]),
+		RedirectURL:  l.words(l.need(f, "redirect_url", "oidc", "give this server's /inbox/callback, as browsers reach it")),
+		GroupsClaim:  l.words(f.at["groups_claim"]),
+		NameClaim:    l.words(f.at["name_claim"]),
+		Scopes:       l.wordList(f.at["scopes"]),
+		Groups:       map[string][]string{},
+	}
+	if u, ok := webURL(o.Issuer); o.Issuer != "" && (!ok || u.Scheme != "https" && !isLoopback(u.Hostname())) {
+		l.report(f.at["issuer"].line, "issuer is not an https:// URL; use one, since whoever can answer for it can be any reviewer")
+	}
+	if u, ok := webURL(o.RedirectURL); o.RedirectURL != "" && (!ok || !strings.HasSuffix(u.Path, "/inbox/callback")) {
+		l.report(f.at["redirect_url"].line, "redirect_url does not lead to the inbox; write it like https://support.example/inbox/callback")
+	}
+	const mend = "name each group that may review, with its roles, as in {support: [], finance-team: [finance]}"
+	groups := l.need(f, "groups", "oidc", mend)
+	for _, group := range l.entries(groups) {
+		o.Groups[group.name] = l.wordList(group)
+	}
+	if groups != nil && len(o.Groups) == 0 && (groups.kind == mapping || groups.kind == null) {
+		l.report(groups.keyLine, "groups is empty; %s", mend)
+	}
+	return o
+}
+
+func (l *loader) wordList(n *node) (words []string) {
+	for _, item := range l.items(n) {
+		words = append(words, l.words(item))
+	}
+	return words
+}

@@ -1,0 +1,146 @@
+package demo
+
+import (
+	"context"
+	"crypto/rand"
+	"embed"
+	"errors"
+	"fmt"
+	"html/template"
+	"io"
+	"net"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"time"
+
+	"github.com/golang-jwt/jwt/v5"
+
+	"github.com/okaygate/okaygate"
+	"github.com/okaygate/okaygate/examples/shop"
+	"github.com/okaygate/okaygate/internal/engine"
+	"github.com/okaygate/okaygate/internal/identity"
+	"github.com/okaygate/okaygate/internal/inbox"
+	"github.com/okaygate/okaygate/server"
+)
+
+//go:embed web
+var web embed.FS
+
+var reviewers = []string{firstReviewer, "reviewer-2"}
+
+func serveWeb(ctx context.Context, cfg Config, agent *okaygate.Agent, backend *shop.Shop, banner string) error {
+	secret := rand.Text() + rand.Text()
+	customers, err := server.NewVerifier(server.JWT{Secret: secret})
+	if err != nil {
+		return err
+	}
+	product, err := server.New(server.Config{Agent: agent, Customers: customers, Logger: cfg.Log})
+	if err != nil {
+		return err
+	}
+	listener, err := net.Listen("tcp", cfg.Listen)
+	if err != nil {
+		return fmt.Errorf("%w; choose another address with --listen", err)
+	}
+
+	s := stage{engine.Of(agent), backend, secret, cfg.Claude == nil}
+	mux := http.NewServeMux()
+	mux.Handle("/", product)
+	mux.HandleFunc("GET /{$}", s.page)
+	mux.HandleFunc("GET /demo/token", s.customerToken)
+	mux.HandleFunc("GET /demo/receipts", s.receipts)
+	mux.HandleFunc("GET /demo/seat", s.seat)
+	mux.Handle("GET /demo/web/", http.StripPrefix("/demo", http.FileServerFS(web)))
+	framed := http.StripPrefix("/demo", inbox.New(inbox.Config{Engine: s.engine, MaxBody: 1 << 20, Log: cfg.Log, Framed: true}))
+	mux.Handle("/demo/inbox", framed)
+	mux.Handle("/demo/inbox/", framed)
+
+	front := &http.Server{Handler: mux, ReadHeaderTimeout: 10 * time.Second}
+	if listener.Addr().(*net.TCPAddr).IP.IsLoopback() {
+		front.Handler = onlyLoopback(mux)
+	} else {
+		cfg.Log.Warn("the demo signs in whoever can reach it, as a customer and as a reviewer")
+	}
+	if _, err := fmt.Fprintf(cfg.Out, "%s\n\nOpen http://%s and press Ctrl-C to stop.\n", banner, listener.Addr()); err != nil {
+		return errors.Join(err, listener.Close())
+	}
+	stop := context.AfterFunc(ctx, func() { _ = front.Close() })
+	defer stop()
+	if err := front.Serve(listener); ctx.Err() == nil {
+		return err
+	}
+	return nil
+}
+
+// onlyLoopback turns away a site that has pointed its own name at this machine.
+// The demo asks for no password, and may be spending a real key.
+func onlyLoopback(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		host := (&url.URL{Host: r.Host}).Hostname()
+		if address, _ := netip.ParseAddr(host); host != "localhost" && !address.IsLoopback() {
+			http.Error(w, "Open the demo at the address that it printed.", http.StatusMisdirectedRequest)
+			return
+		}
+		next.ServeHTTP(w, r)
+	})
+}
+
+// A stage puts the chat and the inbox side by side, and signs the visitor in to both.
+type stage struct {
+	engine   *engine.Engine
+	shop     *shop.Shop
+	secret   string
+	scripted bool
+}
+
+func (s stage) page(w http.ResponseWriter, _ *http.Request) {
+	w.Header().Set("Content-Security-Policy", "default-src 'self'; base-uri 'none'; frame-ancestors 'none'")
+	w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	_ = template.Must(template.ParseFS(web, "web/demo.html")).Execute(w, struct {
+		Scripted  bool
+		Reviewers []string
+	}{s.scripted, reviewers})
+}
+
+func (s stage) customerToken(w http.ResponseWriter, _ *http.Request) {
+	claims := jwt.MapClaims{"sub": shop.CustomerID, "exp": time.Now().Add(time.Hour).Unix()}
+	token, err := jwt.NewWithClaims(jwt.SigningMethodHS256, claims).SignedString([]byte(s.secret))
+	text(w, token, err)
+}
+
+func (s stage) receipts(w http.ResponseWriter, _ *http.Request) {
+	all, err := s.shop.Receipts()
+	words := "nothing yet"
+	if len(all) > 0 {
+		words = fmt.Sprintf("%s (%s)", all[len(all)-1].What, all[len(all)-1].ID)
+	}
+	text(w, words, err)
+}
+
+func (s stage) seat(w http.ResponseWriter, r *http.Request) {
+	who := identity.Reviewer{Name: reviewers[0]}
+	if r.FormValue("as") == reviewers[1] {
+		who.Name = reviewers[1]
+	}
+	session, err := s.engine.SignInAs(r.Context(), who)
+	if err != nil {
+		text(w, "", err)
+		return
+	}
+	for _, path := range []string{"/demo/inbox", "/inbox"} {
+		http.SetCookie(w, &http.Cookie{Name: inbox.SessionCookie, Value: session, Path: path, HttpOnly: true, SameSite: http.SameSiteLaxMode})
+	}
+	http.Redirect(w, r, "/demo/inbox", http.StatusSeeOther)
+}
+
+func text(w http.ResponseWriter, words string, err error) {
+	if err != nil {
+		http.Error(w, err.Error(), http.StatusServiceUnavailable)
+		return
+	}
+	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	w.Header().Set("Cache-Control", "no-store")
+	_, _ = io.WriteString(w, words)
+}

@@ -1,0 +1,117 @@
+package inbox
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+
+	"github.com/okaygate/okaygate/internal/action"
+	"github.com/okaygate/okaygate/internal/engine"
+	"github.com/okaygate/okaygate/internal/fault"
+)
+
+type actionPage struct {
+	*visit
+	engine.Dossier
+	Chat transcript
+	Next string // the oldest other action that waits for this reviewer
+}
+
+func (in *inbox) action(v *visit) (err error) {
+	ctx, page := v.r.Context(), actionPage{visit: v}
+	if page.Dossier, err = in.Engine.Dossier(ctx, v.r.PathValue("id")); err != nil {
+		return err
+	}
+	if page.Chat, err = in.transcript(v, page.Conversation); err != nil {
+		return err
+	}
+	waiting, _, err := in.Engine.Queue(ctx, engine.Queue{States: forStaff, For: &v.Who, Size: 10})
+	if err != nil {
+		return err
+	}
+	for _, a := range waiting {
+		if a.ID != page.ID {
+			page.Next = cmp.Or(page.Next, a.ID)
+		}
+	}
+	return v.show("action", page)
+}
+
+// Barred says why this reviewer can't decide, if that is so.
+func (p actionPage) Barred() string {
+	var why visit
+	why.refuse(p.Eligible(p.Who))
+	return why.Trouble
+}
+
+// Approvals is how many of this revision's count towards its quorum.
+func (p actionPage) Approvals() int {
+	_, n := p.Consent(p.Need)
+	return n
+}
+
+// Resolvable reports whether it is for a reviewer to say what came of the action.
+func (p actionPage) Resolvable() bool {
+	return p.State == action.Unknown || p.Restored && p.State == action.AwaitingReview
+}
+
+// Shown names what the page offers to decide. Its script compares that with the
+// latest, and never puts a new revision under a reviewer's cursor.
+func (p actionPage) Shown() string {
+	if p.State != action.AwaitingReview && p.State != action.Unknown {
+		return ""
+	}
+	return string(p.State) + " " + p.Digest
+}
+
+func (in *inbox) decide(v *visit) error {
+	verdict := v.Typed("verdict")
+	if verdict != "approve" && verdict != "reject" {
+		return fault.New(fault.ErrInvalid, "the verdict must be approve or reject")
+	}
+	choice := engine.Choice{Action: v.r.PathValue("id"), Digest: v.Typed("digest"), Approve: verdict == "approve", Reason: v.Typed("reason")}
+	again := in.action
+	if v.r.PostForm.Has("arguments") {
+		choice.Arguments = []byte(v.Typed("arguments"))
+	}
+	_, err := in.Engine.Decide(v.r.Context(), v.Who, choice)
+	if choice.Arguments != nil && (errors.Is(err, fault.ErrInvalid) || errors.Is(err, fault.ErrUnavailable)) {
+		again = in.editForm
+	}
+	return v.then(in.overtaken(v, err), "/actions/"+choice.Action, again)
+}
+
+// overtaken puts a conflict in a reviewer's terms.
+func (in *inbox) overtaken(v *visit, err error) error {
+	if !errors.Is(err, fault.ErrConflict) {
+		return err
+	}
+	a, readErr := in.Engine.Action(v.r.Context(), v.Who, v.r.PathValue("id"))
+	if readErr != nil {
+		return err
+	}
+	var last action.Decision
+	if n := len(a.Decisions); n > 0 {
+		last = a.Decisions[n-1]
+	}
+	var words string
+	switch by := cmp.Or(a.Outcome.ResolvedBy, last.Reviewer); {
+	case v.r.Form.Get("digest") != a.Digest:
+		words = "this action changed while you were looking at it. Read it again below"
+	case a.State == action.Withdrawn || a.State == action.Expired:
+		words = fmt.Sprintf("before your decision arrived, it was %s", a.State)
+	case v.Who.Is(by) || a.State == action.AwaitingReview && a.ApprovedBy(v.Who):
+		words = "you had decided this already"
+	case by != "":
+		words = "someone else decided first: " + by
+	default:
+		return err
+	}
+	return fault.New(fault.ErrConflict, "%s", words)
+}
+
+func (in *inbox) resolve(v *visit) error {
+	id := v.r.PathValue("id")
+	_, err := in.Engine.Resolve(v.r.Context(), v.Who, id, action.State(v.Typed("outcome")), v.Typed("note"))
+	return v.then(in.overtaken(v, err), "/actions/"+id, in.action)
+}

@@ -1,0 +1,74 @@
+package inbox
+
+import (
+	"encoding/json"
+
+	"github.com/okaygate/okaygate/internal/action"
+	"github.com/okaygate/okaygate/internal/engine"
+	"github.com/okaygate/okaygate/internal/fault"
+)
+
+// An edit takes three steps: the form, its difference from the action, and the
+// decision. Each carries the digest that the reviewer began with.
+
+type editPage struct {
+	*visit
+	engine.Dossier
+	Began  string // the digest
+	Fields []field
+
+	// These are set once the form is valid, and differs from the action.
+	Edited     string
+	Difference []action.Change
+}
+
+func (in *inbox) editing(v *visit) (p editPage, err error) {
+	p.visit, p.Began = v, v.r.Form.Get("digest")
+	if p.Dossier, err = in.Engine.Dossier(v.r.Context(), v.r.PathValue("id")); err != nil {
+		return p, err
+	}
+	if err := p.Reviewable(v.Who, p.Began); err != nil {
+		return p, in.overtaken(v, err)
+	}
+	if p.Dossier.Tool == nil {
+		return p, fault.New(fault.ErrConflict, "its tool is gone, so it can't be edited; reject it")
+	}
+	arguments := p.Arguments
+	if sent := v.Typed("arguments"); json.Valid([]byte(sent)) { // back from a later step
+		arguments = []byte(sent)
+	}
+	p.Fields, err = fieldsOf(p.Dossier.Tool.Input.JSON(), arguments)
+	return p, err
+}
+
+func (in *inbox) editForm(v *visit) error {
+	p, err := in.editing(v)
+	if err != nil {
+		return v.then(err, "", in.action)
+	}
+	return v.show("edit", p)
+}
+
+func (in *inbox) previewEdit(v *visit) error {
+	if v.r.PostForm.Has("arguments") {
+		return in.editForm(v)
+	}
+	p, err := in.editing(v)
+	if err != nil {
+		return v.then(err, "", in.action)
+	}
+	edited, err := readFields(p.Fields, v.Typed)
+	if err == nil {
+		edited, err = p.Dossier.Tool.Input.Validate(edited)
+	}
+	var from, to map[string]json.RawMessage
+	if err == nil && json.Unmarshal(p.Arguments, &from) == nil && json.Unmarshal(edited, &to) == nil {
+		p.Edited, p.Difference = visibleJSON(edited), action.Diff("", from, to)
+	}
+	if err != nil {
+		v.refuse(fault.New(fault.ErrInvalid, "these arguments can't be used: %v", err))
+	} else if len(p.Difference) == 0 {
+		v.refuse(fault.New(fault.ErrInvalid, "you have not changed anything"))
+	}
+	return v.show("edit", p)
+}

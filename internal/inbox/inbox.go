@@ -1,0 +1,85 @@
+// Package inbox is the reviewers' web pages. They are HTML made on the server,
+// and each change is a plain form. A script adds only refreshing and shortcuts.
+//
+// Every link is relative, so the pages work under any prefix.
+package inbox
+
+import (
+	"embed"
+	"log/slog"
+	"net/http"
+
+	"github.com/okaygate/okaygate/internal/engine"
+)
+
+//go:embed static templates
+var files embed.FS
+
+// Config is what an inbox is made from.
+type Config struct {
+	Engine  *engine.Engine
+	OIDC    *OIDC // nil if reviewers sign in only by token
+	MaxBody int64
+	Log     *slog.Logger
+
+	// Framed lets pages of the same origin frame it. Only the demo's may be.
+	Framed bool
+}
+
+type inbox struct {
+	Config
+	provider provider
+}
+
+// New returns the handler of /inbox and all below it.
+func New(cfg Config) http.Handler {
+	in := &inbox{Config: cfg}
+	mux := http.NewServeMux()
+	for pattern, f := range map[string]func(*visit) error{
+		"GET /inbox":                              in.queue,
+		"GET /inbox/actions/{id}":                 in.action,
+		"POST /inbox/actions/{id}/decision":       in.decide,
+		"POST /inbox/actions/{id}/resolution":     in.resolve,
+		"GET /inbox/actions/{id}/edit":            in.editForm,
+		"POST /inbox/actions/{id}/edit":           in.previewEdit,
+		"GET /inbox/conversations":                in.conversations,
+		"GET /inbox/conversations/{id}":           in.conversation,
+		"POST /inbox/conversations/{id}/takeover": in.takeOver,
+		"POST /inbox/conversations/{id}/release":  in.release,
+		"POST /inbox/conversations/{id}/reply":    in.reply,
+		"GET /inbox/calls/{id}":                   in.call,
+		"GET /inbox/overview":                     in.overview,
+		"POST /inbox/pause":                       in.pause,
+		"POST /inbox/sign-out":                    in.signOut,
+		"/inbox/":                                 notFound,
+	} {
+		mux.Handle(pattern, in.serve(in.signedIn(f)))
+	}
+	mux.Handle("POST /inbox/sign-in", in.serve(in.signInByToken))
+	if cfg.OIDC != nil {
+		mux.Handle("GET /inbox/oidc", in.serve(in.goToProvider))
+		mux.Handle("GET /inbox/callback", in.serve(in.backFromProvider))
+	}
+	mux.HandleFunc("GET /inbox/static/{file}", func(w http.ResponseWriter, r *http.Request) {
+		http.ServeFileFS(w, r, files, "static/"+r.PathValue("file"))
+	})
+	return in.protect(mux)
+}
+
+func (in *inbox) protect(next http.Handler) http.Handler {
+	ancestors := "'none'"
+	if in.Framed {
+		ancestors = "'self'"
+	}
+	next = http.NewCrossOriginProtection().Handler(next)
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		h := w.Header()
+		h.Set("Content-Security-Policy", "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "+
+			"form-action 'self'; base-uri 'none'; frame-ancestors "+ancestors)
+		h.Set("Referrer-Policy", "same-origin")
+		h.Set("Cross-Origin-Opener-Policy", "same-origin")
+		h.Set("Cache-Control", "no-store")
+		r.Body = http.MaxBytesReader(w, r.Body, in.MaxBody)
+		next.ServeHTTP(w, r)
+	})
+}

@@ -1,0 +1,97 @@
+// The inbox works without this script. It keeps pages fresh, and adds shortcuts.
+
+const main = document.getElementById("main");
+const all = (selector, within = document) => [...within.querySelectorAll(selector)];
+
+// Refreshing fetches the page again, and swaps the parts marked data-live. None
+// of them holds a form, so nothing that is being typed or pressed is replaced.
+
+async function refresh() {
+  const response = await fetch(main.dataset.refresh || location.href, {
+    headers: { "Okaygate-Refresh": "1" },
+    signal: AbortSignal.timeout(10_000),
+  });
+  if (response.status === 401 || response.status === 404) {
+    return location.assign(new URL(main.dataset.refresh || location.href, location.href).href.split("#")[0]);
+  }
+  if (!response.ok) throw new Error(response.statusText);
+  const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
+  document.title = fresh.title;
+
+  const stale = fresh.getElementById("main").dataset.shown !== main.dataset.shown;
+  if (stale) {
+    document.getElementById("stale").hidden = false;
+    for (const button of all("[data-decides] button")) button.disabled = true;
+  }
+  for (const part of all("[data-live]")) {
+    const next = fresh.getElementById(part.id);
+    // Half of a new revision must not be shown beside half of the old.
+    if (next && !(stale && "revision" in part.dataset)) swap(part, next, response.url);
+  }
+}
+
+function swap(part, next, from) {
+  // This page may be at a form's address, from which the same link leads elsewhere.
+  for (const link of all("a[href]", next)) link.setAttribute("href", new URL(link.getAttribute("href"), from));
+  if (part.innerHTML === next.innerHTML || part.contains(getSelection().anchorNode) && !getSelection().isCollapsed) return;
+  const focused = part.contains(document.activeElement) && document.activeElement.id;
+  const atEnd = part.scrollHeight - part.scrollTop - part.clientHeight < 40;
+  part.replaceChildren(...next.childNodes);
+  if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
+  if (atEnd) part.scrollTop = part.scrollHeight;
+}
+
+async function keepFresh() {
+  const offline = document.getElementById("offline");
+  for (;;) {
+    const seconds = document.hidden ? 20 : main.dataset.seconds ?? 2;
+    await new Promise((wake) => {
+      const timer = new AbortController();
+      const done = () => (timer.abort(), wake());
+      setTimeout(done, seconds * 1000);
+      document.addEventListener("visibilitychange", done, { signal: timer.signal });
+    });
+    offline.hidden = await refresh().then(() => true, () => false);
+  }
+}
+
+// Shortcuts. No single key decides anything: "a" only goes to the button.
+
+const useKeys = document.getElementById("use-keys");
+
+function press(event) {
+  const typing = event.target.matches("input, textarea, select");
+  if (typing && event.key === "Enter" && (event.ctrlKey || event.metaKey)) return event.target.form?.requestSubmit();
+  if (typing && event.key === "Escape") return event.target.blur();
+  if (typing || !useKeys?.checked || event.ctrlKey || event.metaKey || event.altKey) return;
+
+  const step = { j: 1, k: -1 }[event.key];
+  const rows = all(".row");
+  const toClick = all("[data-key]").find((e) => e.dataset.key === event.key);
+  const toFocus = step
+    ? rows[Math.max(0, Math.min(rows.length - 1, rows.indexOf(document.activeElement) + step))]
+    : all("[data-focus-key]").find((e) => e.dataset.focusKey === event.key);
+  if (toClick || toFocus) event.preventDefault();
+  toClick?.click();
+  toFocus?.focus();
+}
+
+// A form is sent once, and says that it is on its way.
+function sending(event) {
+  if (event.target.method !== "post") return;
+  if (event.target.ariaBusy === "true") return event.preventDefault();
+  event.target.ariaBusy = "true";
+}
+
+document.addEventListener("keydown", press);
+document.addEventListener("submit", sending);
+addEventListener("pageshow", () => all("form").forEach((form) => (form.ariaBusy = null)));
+for (const details of all("details")) {
+  details.addEventListener("toggle", () => details.open && details.querySelector("textarea").focus());
+}
+for (const transcript of all(".transcript")) transcript.scrollTop = transcript.scrollHeight;
+if (useKeys) {
+  useKeys.checked = localStorage.getItem("okaygate-keys") !== "off";
+  useKeys.addEventListener("change", () => localStorage.setItem("okaygate-keys", useKeys.checked ? "on" : "off"));
+}
+if ("refresh" in main.dataset) keepFresh();

@@ -1,0 +1,54 @@
+package server
+
+import (
+	"errors"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/okaygate/okaygate/internal/engine"
+	"github.com/okaygate/okaygate/internal/inbox"
+)
+
+// OIDC says how reviewers sign in to the inbox through an OpenID Connect provider.
+type OIDC struct {
+	// Issuer is the provider's address. It is first called at the first sign-in.
+	Issuer, ClientID, ClientSecret string
+
+	// RedirectURL is /inbox/callback as browsers reach it, such as
+	// "https://support.example/inbox/callback". Register it with the provider.
+	RedirectURL string
+
+	// Groups gives the roles of each group whose members may review. A group may
+	// have none. Whoever is in no such group is turned away.
+	Groups map[string][]string
+
+	// These name claims of the ID token, and default to "groups" and "email".
+	// The name tells reviewers apart, so use a claim that they can't change.
+	GroupsClaim, NameClaim string
+
+	// Scopes are asked for beside openid, email and profile.
+	Scopes []string
+
+	// HTTPClient calls the provider.
+	HTTPClient *http.Client
+}
+
+func (o *OIDC) check() error {
+	redirect, err := url.Parse(o.RedirectURL)
+	switch {
+	case o.Issuer == "" || o.ClientID == "":
+		return errors.New("OIDC needs an Issuer and a ClientID")
+	case err != nil || redirect.Host == "" || !strings.HasSuffix(redirect.Path, "/inbox/callback"):
+		return errors.New("OIDC's RedirectURL must be like https://support.example/inbox/callback")
+	case len(o.Groups) == 0:
+		return errors.New("OIDC has no Groups, so nobody could sign in")
+	}
+	return nil
+}
+
+func (h *Handler) routeInbox(mux *http.ServeMux, oidc *OIDC) {
+	pages := inbox.New(inbox.Config{Engine: engine.Of(h.agent), OIDC: (*inbox.OIDC)(oidc), MaxBody: h.maxBody, Log: h.log})
+	mux.Handle("/inbox", pages)
+	mux.Handle("/inbox/", pages)
+}
