@@ -1,0 +1,204 @@
+package browsertest
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/chromedp/cdproto/dom"
+	"github.com/chromedp/cdproto/runtime"
+	"github.com/chromedp/chromedp"
+)
+
+const (
+	readText = `function() { return this.matches("input, textarea, select") ? this.value : this.innerText ?? this.textContent }`
+
+	// reach brings an element into view, and says why a user could not click it.
+	reach = `function() {
+		if (this.matches(":disabled")) return "it is disabled"
+		this.scrollIntoView({block: "nearest", inline: "nearest", behavior: "instant"})
+		const box = this.getClientRects()[0]
+		if (!box || !this.checkVisibility({visibilityProperty: true})) return "it is hidden"
+		const top = this.getRootNode().elementFromPoint(box.x + box.width / 2, box.y + box.height / 2)
+		return this.contains(top) || top?.closest("label")?.control === this ? "" : "it is covered"
+	}`
+)
+
+// Click clicks an element with the mouse, once it is shown and enabled.
+func (p *Page) Click(selector string) {
+	p.t.Helper()
+	p.await("click", selector, func(ctx context.Context, e element) error {
+		if err := e.require(ctx, reach); err != nil {
+			return err
+		}
+		boxes, err := chromedp.Call(ctx, dom.GetContentQuads, dom.GetContentQuadsParams{ObjectID: e.id})
+		if err != nil || len(boxes.Quads) == 0 {
+			return errors.Join(errors.New("it has no place on the page"), err)
+		}
+		q := boxes.Quads[0]
+		return chromedp.Do(ctx, chromedp.MouseClickXY((q[0]+q[4])/2, (q[1]+q[5])/2))
+	})
+}
+
+// Type types text into a field, key by key, in place of what it holds.
+func (p *Page) Type(selector, text string) {
+	p.t.Helper()
+	p.await("type into", selector, func(ctx context.Context, e element) error {
+		return e.require(ctx, `function() {
+			this.focus()
+			this.select?.()
+			return this.getRootNode().activeElement === this ? "" : "it takes no focus"
+		}`)
+	})
+	if text == "" {
+		text = "\b"
+	}
+	p.Press(text)
+}
+
+// Text returns the text that the first match shows, or a field's value.
+func (p *Page) Text(selector string) (text string) {
+	p.t.Helper()
+	p.await("read", selector, func(ctx context.Context, e element) (err error) {
+		text, err = e.call(ctx, readText)
+		return err
+	})
+	return text
+}
+
+// WaitText waits until the [Page.Text] of the first match contains text.
+func (p *Page) WaitText(selector, text string) {
+	p.t.Helper()
+	p.await(fmt.Sprintf("wait for %q in", text), selector, func(ctx context.Context, e element) error {
+		got, err := e.call(ctx, readText)
+		if err == nil && !strings.Contains(got, text) {
+			return fmt.Errorf("it says %q", got)
+		}
+		return err
+	})
+}
+
+// EvalOn is [Page.Eval] of an expression in an element's own frame, with the
+// element as this.
+func (p *Page) EvalOn(selector, js string) (result string) {
+	p.t.Helper()
+	var failure error
+	p.await("evaluate on", selector, func(ctx context.Context, e element) error {
+		result, failure = e.call(ctx, "function() { return ("+js+") }")
+		return nil // js may have effects, so it runs once
+	})
+	if failure != nil {
+		p.t.Fatalf("evaluate %s on %s: %v", js, selector, failure)
+	}
+	return result
+}
+
+// await tries f until it succeeds. It finds the element anew each time, since
+// a live page replaces its elements.
+func (p *Page) await(verb, selector string, f func(context.Context, element) error) {
+	p.t.Helper()
+	run(p, verb+" "+selector, chromedp.Func(func(ctx context.Context, _ *chromedp.Target) error {
+		var last error
+		for {
+			e, err := find(ctx, selector)
+			if err == nil {
+				err = f(ctx, e)
+			}
+			if err == nil {
+				return nil
+			}
+			if ctx.Err() != nil {
+				return errors.Join(last, ctx.Err())
+			}
+			last = err
+			time.Sleep(20 * time.Millisecond)
+		}
+	}))
+}
+
+// An element is a node in one of the page's frames.
+type element struct{ id runtime.RemoteObjectID }
+
+func find(ctx context.Context, selector string) (element, error) {
+	document, err := chromedp.Run(ctx, chromedp.Evaluate[*runtime.RemoteObject]("document"))
+	if err != nil {
+		return element{}, err
+	}
+	e := element{document.ObjectID}
+	for i, step := range strings.Split(selector, " >>> ") {
+		if i > 0 {
+			if e, err = e.inside(ctx); err != nil {
+				return e, err
+			}
+		}
+		match, err := e.invoke(ctx, fmt.Sprintf("function() { return this.querySelector(%q) }", step), false)
+		if err != nil {
+			return e, err
+		}
+		if e.id = match.ObjectID; e.id == "" {
+			return e, fmt.Errorf("nothing matches %s", step)
+		}
+	}
+	return e, nil
+}
+
+// inside returns a frame's document, or an element's shadow root.
+func (e element) inside(ctx context.Context) (element, error) {
+	described, err := chromedp.Call(ctx, dom.DescribeNode, dom.DescribeNodeParams{ObjectID: e.id})
+	if err != nil {
+		return e, err
+	}
+	root := described.Node.ContentDocument
+	if root == nil && len(described.Node.ShadowRoots) > 0 {
+		root = described.Node.ShadowRoots[0]
+	}
+	if root == nil {
+		return e, fmt.Errorf("the %s has no document or shadow root", described.Node.LocalName)
+	}
+	resolved, err := chromedp.Call(ctx, dom.ResolveNode, dom.ResolveNodeParams{BackendNodeID: root.BackendNodeID})
+	if err != nil {
+		return e, err
+	}
+	return element{resolved.Object.ObjectID}, nil
+}
+
+func (e element) invoke(ctx context.Context, function string, byValue bool) (*runtime.RemoteObject, error) {
+	r, err := chromedp.Call(ctx, runtime.CallFunctionOn, runtime.CallFunctionOnParams{
+		FunctionDeclaration: function, ObjectID: e.id, ReturnByValue: &byValue, AwaitPromise: new(true),
+	})
+	if err != nil {
+		return nil, err
+	}
+	if r.ExceptionDetails != nil {
+		return nil, &chromedp.ExceptionError{ExceptionDetails: r.ExceptionDetails}
+	}
+	return r.Result, nil
+}
+
+func (e element) call(ctx context.Context, function string) (string, error) {
+	result, err := e.invoke(ctx, function, true)
+	if err != nil {
+		return "", err
+	}
+	return textOf(result.Value), nil
+}
+
+// require calls a function that returns an objection, or "".
+func (e element) require(ctx context.Context, function string) error {
+	objection, err := e.call(ctx, function)
+	if objection != "" {
+		return errors.New(objection)
+	}
+	return err
+}
+
+func textOf(value []byte) string {
+	var text *string
+	if json.Unmarshal(value, &text) == nil && text != nil {
+		return *text
+	}
+	return string(value)
+}
