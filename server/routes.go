@@ -70,6 +70,8 @@ func (h *Handler) route(cfg Config) http.Handler {
 
 	h.routeInbox(rt.mux, cfg.OIDC)
 
+	h.routeChat(rt)
+
 	var document []byte
 	public(rt, route{pattern: "GET " + livePath, id: "getHealth", summary: "Ask whether the process is up"}, h.live)
 	public(rt, route{pattern: "GET " + readyPath, id: "getReadiness", summary: "Ask whether to send requests here"}, h.ready)

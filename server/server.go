@@ -31,13 +31,16 @@ type Config struct {
 	// are those of [okaygate.Agent.AddReviewer].
 	Customers Verifier
 
-	// Origins are the sites whose pages may call the API from a browser, each
-	// such as "https://shop.example". By default there are none.
+	// Origins are the sites whose pages may call the API from a browser, and
+	// show the chat, each such as "https://shop.example". By default there are none.
 	Origins []string
 
 	// OIDC, if set, lets reviewers sign in to the inbox through an identity
 	// provider, as well as by token.
 	OIDC *OIDC
+
+	// Chat sets the title, colour and wording of the customers' chat.
+	Chat Chat
 
 	// MaxBody limits a request's body, in bytes. It defaults to 1 MiB.
 	MaxBody int64
@@ -64,6 +67,7 @@ type Handler struct {
 	maxBody   int64
 	maxDepth  int
 	log       *slog.Logger
+	chat      map[string]http.Handler // by path
 	routes    http.Handler
 
 	serving context.Context // ends at Drain
@@ -75,7 +79,12 @@ func New(cfg Config) (*Handler, error) {
 	if err := cfg.check(); err != nil {
 		return nil, fmt.Errorf("server: %w", err)
 	}
+	chat, err := chatFiles(cfg)
+	if err != nil {
+		return nil, fmt.Errorf("server: %w", err)
+	}
 	h := &Handler{
+		chat:      chat,
 		agent:     cfg.Agent,
 		customers: cfg.Customers,
 		maxBody:   cmp.Or(cfg.MaxBody, defaultMaxBody),

@@ -52,7 +52,7 @@ func (*serveCmd) Run(ctx context.Context, r *run) (err error) {
 	defer func() { err = errors.Join(err, agent.Close()) }()
 	handler, err := server.New(server.Config{
 		Agent: agent, Customers: customers, OIDC: oidc(cfg.OIDC), Origins: cfg.Origins, Metrics: watch.metrics, Logger: log,
-		MaxBody: cfg.RequestBytes, MaxDepth: cfg.Agent.Limits.JSONDepth,
+		MaxBody: cfg.RequestBytes, MaxDepth: cfg.Agent.Limits.JSONDepth, Chat: server.Chat(cfg.Chat),
 	})
 	if err != nil {
 		return err

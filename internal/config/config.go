@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/okaygate/okaygate"
+	"github.com/okaygate/okaygate/internal/chat"
 	"github.com/okaygate/okaygate/internal/expr"
 )
 
@@ -35,6 +36,7 @@ type Config struct {
 	Customers    Customers
 	OIDC         *OIDC    // nil if it is not set
 	Origins      []string // for CORS
+	Chat         chat.Look
 	RequestBytes int64
 	Drain        time.Duration
 	Tools        []ToolInfo // in the order of Agent.Tools
@@ -110,13 +112,14 @@ func (l *loader) config(root *node) *Config {
 		root.children = slices.DeleteFunc(root.children, func(n *node) bool { return strings.HasPrefix(n.name, "x-") })
 	}
 	f := l.fields(root, "listen", "metrics_listen", "store", "cors_origins", "drain", "retention", "instructions", "instructions_file",
-		"model", "customers", "reviewers", "limits", "review_all", "spend", "prices", "tools")
+		"model", "customers", "reviewers", "limits", "review_all", "spend", "prices", "tools", "chat")
 	c := &Config{
 		Listen:        cmp.Or(l.address(f.at["listen"]), defaultListen),
 		MetricsListen: l.address(f.at["metrics_listen"]),
 		Store:         l.store(f.at["store"]),
 		OIDC:          l.oidc(f.at["reviewers"]),
 		Origins:       l.origins(f.at["cors_origins"]),
+		Chat:          l.chat(f.at["chat"]),
 		Drain:         cmp.Or(l.duration(f.at["drain"]), defaultDrain),
 		Customers:     l.customers(l.need(f, "customers", "the file", "add customers with a secret, or with jwks_url, issuer and audience")),
 		Agent: okaygate.Config{

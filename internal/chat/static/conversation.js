@@ -1,0 +1,125 @@
+// Keeps a copy of one conversation up to date.
+
+import { backOff, pause } from "./retry.js";
+
+export class Conversation {
+  state = "idle";
+  messages = [];
+  actions = new Map(); // by ID
+  replies = new Map(); // the text so far, by message ID
+  usingTool = false;
+  offline = false;
+
+  #api;
+  #onChange;
+  #verdicts = new Map(); // by action ID
+  #lastEvent = 0;
+  #left = new AbortController();
+  #signal;
+
+  // Without an ID, it is a conversation that the first message will start.
+  constructor(api, signal, id, onChange) {
+    this.id = id;
+    this.loaded = !id;
+    this.#api = api;
+    this.#signal = AbortSignal.any([signal, this.#left.signal]);
+    this.#onChange = onChange;
+  }
+
+  get #path() {
+    return `v1/conversations/${this.id}`;
+  }
+
+  leave() {
+    this.#left.abort();
+  }
+
+  // Follows the conversation until it is left, or until it turns out to be gone.
+  async follow(onGone) {
+    for (let failures = 0; !this.#signal.aborted; ) {
+      // Over HTTP/1 a browser has six connections for all its tabs, so one that is out of sight holds none.
+      if (document.hidden) {
+        await pause(60_000);
+        continue;
+      }
+      const hidden = new AbortController();
+      document.addEventListener("visibilitychange", () => hidden.abort(), { signal: hidden.signal });
+      try {
+        await this.#connect(AbortSignal.any([this.#signal, hidden.signal]), () => (failures = 0));
+      } catch (error) {
+        if (this.#signal.aborted) return;
+        if (error.status === 404) return onGone();
+        this.offline = failures > 0; // one break is not worth a banner
+        this.#onChange();
+      } finally {
+        hidden.abort();
+      }
+      await backOff(failures++);
+      if (!this.#signal.aborted) await this.#api.renew().catch(() => {}); // the token in hand may still do
+    }
+  }
+
+  async #connect(signal, onOpen) {
+    const snapshot = await this.#api.get(this.#path, signal);
+    this.#lastEvent = 0; // after a restore, the server is behind this copy
+    this.replies.clear(); // the text so far comes again
+    this.merge(snapshot);
+    const opened = () => {
+      this.offline = false;
+      onOpen();
+      this.#onChange();
+    };
+    await this.#api.follow(`${this.#path}/events`, signal, this.#lastEvent, opened, (...event) => this.#apply(...event));
+  }
+
+  // Takes in the conversation as a request returned it, unless the stream is ahead.
+  merge({ state, messages, actions, last_event }) {
+    if (Number(last_event) < this.#lastEvent) return;
+    Object.assign(this, { state, messages, actions: new Map(actions.map((a) => [a.id, a])), loaded: true });
+    this.#lastEvent = Number(last_event);
+    this.#settle();
+  }
+
+  #apply(type, data, id) {
+    if (id && id <= this.#lastEvent) return;
+    this.#lastEvent = id || this.#lastEvent;
+    this.usingTool = type === "progress";
+    switch (type) {
+      case "message": this.messages.push(data); break;
+      case "action": this.actions.set(data.id, data); break;
+      case "state": this.state = data.state; break;
+      case "delta": this.replies.set(data.message, (this.replies.get(data.message) ?? "") + data.text); break;
+      case "retract": this.replies.delete(data.message); break;
+    }
+    this.#settle();
+  }
+
+  #settle() {
+    for (const { id } of this.messages) this.replies.delete(id);
+    this.#onChange();
+  }
+
+  // Sends a verdict on an action as it was shown. It is never sent again unasked.
+  async decide({ id, digest }, verdict) {
+    this.#verdicts.set(id, { status: "sending" });
+    this.#onChange();
+    let status;
+    try {
+      await this.#api.post(`v1/actions/${id}/decisions`, this.#signal, { verdict, digest });
+    } catch (error) {
+      status = error.status === 409 ? "changed" : "undecided";
+    }
+    // The reply has no event ID, so it can't be ordered against the stream. A fresh read can.
+    await this.#api.get(this.#path, this.#signal).then((snapshot) => this.merge(snapshot), () => {});
+    const now = this.actions.get(id);
+    const arrived = now?.decisions.some((d) => d.role === "customer" && d.verdict === verdict && d.digest === digest);
+    this.#verdicts.set(id, { status: arrived ? undefined : status, state: now?.state });
+    this.#onChange();
+  }
+
+  // Says how the last verdict on an action fared, while that still matters.
+  verdictOn({ id, state }) {
+    const decision = this.#verdicts.get(id);
+    return decision?.status === "sending" || decision?.state === state ? decision.status : undefined;
+  }
+}

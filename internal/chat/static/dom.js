@@ -1,0 +1,35 @@
+// Builds elements. A string is always text, never markup.
+
+export const settings = JSON.parse(document.getElementById("settings").textContent);
+export const { words } = settings;
+
+export const $ = (selector) => document.querySelector(selector);
+
+// h("p.note", {title}, ...children) leaves out children that are false or missing.
+export function h(name, properties, ...children) {
+  const [tag, ...classes] = name.split(".");
+  const element = Object.assign(document.createElement(tag), properties);
+  element.classList.add(...classes);
+  for (const child of children.flat(Infinity)) if (child) element.append(child);
+  return element;
+}
+
+export function icon(name) {
+  const [svg, use] = ["svg", "use"].map((tag) => document.createElementNS("http://www.w3.org/2000/svg", tag));
+  svg.ariaHidden = true;
+  use.setAttribute("href", `#i-${name}`);
+  svg.append(use);
+  return svg;
+}
+
+const invisible = /((?!\n)[\p{Cc}\p{Cf}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}\u2800])/u;
+
+// Spells out the characters that could hide text or turn it round.
+export function revealed(text) {
+  const spell = (char) => `U+${char.codePointAt(0).toString(16).toUpperCase().padStart(4, "0")}`;
+  return text.split(invisible).map((part, i) => (i % 2 ? h("mark", {}, spell(part)) : part));
+}
+
+const dates = new Intl.DateTimeFormat(undefined, { month: "short", day: "numeric", hour: "numeric", minute: "2-digit" });
+
+export const time = (dateTime) => h("time", { dateTime }, dates.format(new Date(dateTime)));

@@ -1,0 +1,153 @@
+// Holds all that belongs to one customer: the conversation in view, the text
+// being typed, and the messages that the server has yet to accept.
+
+import { Conversation } from "./conversation.js";
+import { backOff, pause } from "./retry.js";
+
+const storageKey = `okaygate ${location.pathname}`;
+
+export class Session {
+  conversation; // undefined until it is known which to show
+  outbox = []; // {key, text, conversation, place, status}, oldest first
+  draft = "";
+  refusal; // names the words for why a message came back as the draft
+  offline = false;
+
+  #api;
+  #customer;
+  #onChange;
+  #ended = new AbortController();
+  #signal = this.#ended.signal;
+  #sending = false;
+
+  constructor(api, customer, onChange) {
+    this.#api = api;
+    this.#customer = customer;
+    this.#onChange = onChange;
+  }
+
+  // Carries on where this tab left off, or else with the customer's latest conversation.
+  async start() {
+    const saved = this.#load();
+    if (saved) {
+      ({ outbox: this.outbox, draft: this.draft } = saved);
+      this.open(saved.conversation);
+      return this.#flush();
+    }
+    for (let failures = 0; !this.#signal.aborted; await backOff(failures++)) {
+      try {
+        const [latest] = await this.list();
+        this.offline = false;
+        return this.open(latest && latest.state !== "closed" ? latest.id : null);
+      } catch {
+        this.offline = true;
+        this.#onChange();
+      }
+    }
+  }
+
+  end() {
+    this.#ended.abort();
+  }
+
+  // Returns the conversations in which something was said, the last to be active first.
+  async list() {
+    const all = [];
+    for (let cursor = ""; cursor !== null; ) {
+      const page = await this.#api.get(`v1/conversations${cursor && `?cursor=${cursor}`}`, this.#signal);
+      all.push(...page.items.filter((c) => c.messages.length));
+      cursor = page.next;
+    }
+    const active = (c) => Date.parse(c.messages.at(-1).created_at);
+    return all.sort((a, b) => active(b) - active(a));
+  }
+
+  // Shows a conversation, or for null a new one.
+  open(id, snapshot) {
+    this.conversation?.leave();
+    this.conversation = new Conversation(this.#api, this.#signal, id, this.#onChange);
+    if (snapshot) this.conversation.merge(snapshot);
+    if (id) this.conversation.follow(() => this.open(null));
+    this.#changed();
+  }
+
+  setDraft(text) {
+    this.draft = text;
+    this.refusal = undefined;
+    this.#changed();
+  }
+
+  send(text) {
+    if (!text.trim()) return;
+    if (this.conversation.state === "closed") this.open(null);
+    const key = crypto.getRandomValues(new Uint32Array(4)).join("-"); // randomUUID needs HTTPS
+    this.outbox.push({ key, text, conversation: this.conversation.id, status: "sending" });
+    this.#changed();
+    this.#flush();
+  }
+
+  // Returns the outbox's messages for the conversation in view, less one that
+  // is there already because the stream was quicker than the request's reply.
+  get unsent() {
+    const { id, messages } = this.conversation;
+    const arrived = ({ text, place }) => messages.slice(place ?? Infinity).some((m) => m.role === "customer" && m.text === text);
+    return this.outbox.filter((entry) => entry.conversation === id && !arrived(entry));
+  }
+
+  // Sends the outbox in order. A message keeps its key, so trying again is always safe.
+  async #flush() {
+    if (this.#sending) return;
+    this.#sending = true;
+    for (let entry, failures = 0; (entry = this.outbox[0]) && !this.#signal.aborted; this.#changed()) {
+      try {
+        await this.#deliver(entry);
+        failures = 0;
+      } catch (error) {
+        if (![400, 404, 409, 413, 422].includes(error.status)) {
+          entry.status = error.status === 429 ? "too_fast" : "unsent";
+          this.#changed();
+          await (error.retryAfter ? pause(error.retryAfter) : backOff(failures++));
+          continue;
+        }
+        this.draft = [entry.text, this.draft].filter(Boolean).join("\n");
+        this.refusal = error.status === 413 ? "too_long" : "refused";
+      }
+      this.outbox.shift();
+    }
+    this.#sending = false;
+  }
+
+  async #deliver(entry) {
+    if (!entry.conversation) {
+      const started = await this.#api.post("v1/conversations", this.#signal, {});
+      for (const waiting of this.outbox) waiting.conversation ??= started.id;
+      if (!this.conversation.id) this.open(started.id, started);
+    }
+    const inView = () => this.conversation.id === entry.conversation;
+    if (inView() && this.conversation.loaded) entry.place ??= this.conversation.messages.length;
+    this.#changed();
+    const path = `v1/conversations/${entry.conversation}/messages`;
+    const snapshot = await this.#api.post(path, this.#signal, { text: entry.text }, { "Idempotency-Key": entry.key });
+    if (inView()) this.conversation.merge(snapshot);
+  }
+
+  #changed() {
+    if (this.#signal.aborted) return;
+    const { outbox, draft } = this;
+    try {
+      sessionStorage.setItem(storageKey, JSON.stringify({ customer: this.#customer, conversation: this.conversation.id, outbox, draft }));
+    } catch {
+      // Where a frame may store nothing, only what is unsent at a reload is lost.
+    }
+    this.#onChange();
+  }
+
+  #load() {
+    try {
+      const saved = JSON.parse(sessionStorage.getItem(storageKey));
+      return saved?.customer === this.#customer ? saved : null;
+    } catch {
+      return null;
+    }
+  }
+}

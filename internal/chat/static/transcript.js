@@ -1,0 +1,88 @@
+// Lays a conversation out as rows, and redraws only those that have changed.
+
+import { card } from "./card.js";
+import { $, h, icon, revealed, time, words } from "./dom.js";
+import { markdown } from "./markdown.js";
+
+const log = $("#log");
+const longGap = 30 * 60_000;
+let drawn = new Map(); // {look, element}, by key
+
+// A row has a key, what it looks like as JSON, and a function that draws it.
+const row = (key, facts, draw) => ({ key, look: JSON.stringify(facts), draw });
+
+export function drawTranscript(conversation, unsent) {
+  const focused = document.activeElement.closest(".card")?.id;
+  const before = drawn;
+  drawn = new Map();
+  for (const { key, look, draw } of conversation ? rows(conversation, unsent) : []) {
+    drawn.set(key, before.get(key)?.look === look ? before.get(key) : { look, element: draw() });
+  }
+  for (const [key, old] of before) if (drawn.get(key) !== old) old.element.remove();
+  let next = log.firstChild;
+  for (const { element } of drawn.values()) {
+    if (element === next) next = next.nextSibling;
+    else log.insertBefore(element, next);
+  }
+  if (focused && document.activeElement === document.body) drawn.get(focused)?.element.focus({ preventScroll: true });
+}
+
+function* rows(conversation, unsent) {
+  const { messages, actions, replies, state, usingTool } = conversation;
+  const placed = new Map(); // by action ID: how many had spoken before its card
+  const lastNotices = new Map(messages.map((m) => [m.action, m]));
+  const cardRow = (action) => {
+    const status = conversation.verdictOn(action);
+    return row(action.id, [action, status], () => card(action, status, (...verdict) => conversation.decide(...verdict)));
+  };
+
+  let spoken = 0;
+  for (const [i, message] of messages.entries()) {
+    const { id, role, text, created_at } = message;
+    if (i === 0 || Date.parse(created_at) - Date.parse(messages[i - 1].created_at) > longGap) {
+      yield row(`${id} time`, null, () => h("p.when", {}, time(created_at)));
+    }
+    if (role !== "notice") {
+      spoken++;
+      yield row(id, text, () => bubble(role, text));
+      continue;
+    }
+    // A card stands where its first notice does. Until someone speaks again it
+    // takes the place of its notices, unless the last says more than the card.
+    const action = actions.get(message.action);
+    if (action && !placed.has(action.id)) {
+      placed.set(action.id, spoken);
+      yield cardRow(action);
+    }
+    const beside = action && placed.get(action.id) === spoken;
+    if (!beside || (lastNotices.get(action.id) === message && !text.endsWith(`: ${action.summary.replace(/\.$/, "")}.`))) {
+      yield row(id, beside, () => notice(text, !beside && action?.id));
+    }
+  }
+
+  for (const action of actions.values()) if (!placed.has(action.id)) yield cardRow(action);
+  for (const [id, text] of replies) yield row(id, [text], () => bubble("agent.partial", text));
+  for (const { key, text, status } of unsent) {
+    yield row(key, status, () => bubble("customer.unsent", text, h(`p.delivery.${status}`, { role: "status" }, words[status])));
+  }
+  if (state === "working" && !replies.size) {
+    const label = usingTool ? words.working : words.thinking;
+    yield row("progress", label, () => h("p.progress", {}, h("span.dots", {}, h("i"), h("i"), h("i")), label));
+  }
+}
+
+function bubble(kind, text, footnote) {
+  const [role] = kind.split(".");
+  return h(`div.message.${kind}`, {},
+    h(role === "staff" ? "p.who" : "p.who.unseen", {}, words[role]),
+    h("div.text", { dir: "auto" }, role === "agent" ? markdown(text) : text),
+    footnote);
+}
+
+function notice(text, cardID) {
+  const view = () => document.getElementById(cardID).focus();
+  return h("div.notice", { role: "note", ariaLabel: words.notice },
+    icon("info"),
+    h("p", {}, revealed(text)),
+    cardID && h("button.link", { onclick: view }, words.view));
+}

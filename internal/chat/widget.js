@@ -1,0 +1,178 @@
+// Puts okaygate's chat on this page, and defines the global okaygate.
+//
+// The page's own policy may forbid inline styles and HTML made from strings,
+// so this script uses neither.
+(({ title, accent, onAccent, words }) => {
+  "use strict";
+
+  const script = document.currentScript;
+  const { tokenUrl, tokenFunction, target } = script.dataset;
+  const chat = new URL("chat", script.src);
+  const remembered = `okaygate ${chat}`;
+  if (!tokenUrl === !tokenFunction) {
+    throw new Error("okaygate: give the script either data-token-url or data-token-function");
+  }
+
+  const styles = `
+    :host { all: initial; display: ${target ? "block" : "contents"}; height: 100%; }
+    [hidden] { display: none !important; }
+    button { font: inherit; cursor: pointer; }
+    .panel { position: relative; height: 100%; overflow: hidden; color-scheme: light dark; font: 15px/1.5 system-ui, sans-serif;
+      background: light-dark(#fff, #17191e); color: light-dark(#5a6170, #a3aab8); }
+    .floating { position: fixed; z-index: 2147483001; right: 20px; bottom: 88px; width: 400px; height: min(680px, 100dvh - 108px);
+      border-radius: 16px; box-shadow: 0 0 0 1px #80808033, 0 12px 40px #0003; }
+    iframe { position: absolute; inset: 0; width: 100%; height: 100%; border: 0; }
+    .panel:not(.ready) iframe { visibility: hidden; }
+    .cover { height: 100%; display: grid; place-content: center; justify-items: center; text-align: center; }
+    .cover button { margin: 4px; padding: 8px 16px; border: 1px solid #80808066; border-radius: 10px; background: none; color: inherit; }
+    .launcher { position: fixed; z-index: 2147483000; right: 20px; bottom: 20px; width: 56px; height: 56px; padding: 15px;
+      border: 0; border-radius: 50%; background: ${accent}; color: ${onAccent}; box-shadow: 0 4px 16px #0004; }
+    .launcher:focus-visible { outline: 2px solid #fff; box-shadow: 0 0 0 4px #000; }
+    .unread::after { content: ""; position: absolute; top: 0; right: 0; width: 12px; height: 12px;
+      border: 2px solid #fff; border-radius: 50%; background: #d92d20; }
+    svg { display: block; fill: none; stroke: currentColor; stroke-width: 2; stroke-linecap: round; stroke-linejoin: round; }
+    @media (max-width: 480px), (max-height: 480px) {
+      .floating { inset: 0; width: auto; height: auto; border-radius: 0; }
+    }`;
+  const bubble = "M7 4h10a4 4 0 0 1 4 4v5a4 4 0 0 1-4 4h-5l-5 4v-4a4 4 0 0 1-4-4V8a4 4 0 0 1 4-4z";
+  const chevron = "M6 9l6 6 6-6";
+
+  const make = (tag, properties, ...children) => {
+    const element = Object.assign(document.createElement(tag), properties);
+    element.append(...children);
+    return element;
+  };
+  const [svg, path] = ["svg", "path"].map((tag) => document.createElementNS("http://www.w3.org/2000/svg", tag));
+  svg.setAttribute("viewBox", "0 0 24 24");
+  svg.append(path);
+
+  const status = make("p", { role: "status" });
+  const retry = make("button", { onclick: load }, words.retry);
+  const cover = make("div", { className: "cover" }, status, retry, make("button", { onclick: close, hidden: !!target }, words.close));
+  const panel = make("div", { className: target ? "panel" : "panel floating", role: target ? "region" : "dialog", ariaLabel: title }, cover);
+  const launcher = make("button", { className: "launcher", hidden: !!target, onclick: () => (panel.hidden ? open() : close()) }, svg);
+
+  let frame, deadline;
+  let ready = false;
+  const queue = [];
+
+  function load() {
+    clearTimeout(deadline);
+    frame?.remove();
+    frame = make("iframe", { src: chat, title, onload: greet });
+    panel.append(frame);
+    setReady(false);
+  }
+
+  // A frame that was refused also loads. It just never answers.
+  function greet() {
+    setReady(false);
+    post({ okaygate: "hello", floating: !target });
+    deadline = setTimeout(() => {
+      status.textContent = words.unavailable;
+      retry.hidden = false;
+      console.error(`okaygate: ${chat} did not answer; is ${origin} among the server's cors_origins?`);
+    }, 3000);
+  }
+
+  function setReady(value) {
+    clearTimeout(deadline);
+    ready = cover.hidden = value;
+    panel.classList.toggle("ready", ready);
+    status.textContent = words.loading;
+    retry.hidden = true;
+    if (ready) queue.splice(0).forEach(post);
+  }
+
+  const post = (message) => frame.contentWindow.postMessage(message, chat.origin);
+  const tell = (message) => (ready ? post(message) : queue.push(message));
+
+  // An empty token means that nobody is signed in.
+  async function getToken() {
+    if (tokenFunction) return (await window[tokenFunction]()) || "";
+    const response = await fetch(tokenUrl, { cache: "no-store" });
+    if (response.status === 401 || response.status === 403) return "";
+    if (!response.ok) throw new Error(`${tokenUrl} answered ${response.status}`);
+    return response.text();
+  }
+
+  async function giveToken(id) {
+    try {
+      post({ okaygate: "token", id, token: await getToken() });
+    } catch (error) {
+      console.error("okaygate: could not get the customer's token:", error);
+      post({ okaygate: "token", id, failed: true });
+    }
+  }
+
+  addEventListener("message", ({ source, origin, data }) => {
+    if (!frame || source !== frame.contentWindow || origin !== chat.origin) return;
+    switch (data?.okaygate) {
+      case "ready": return setReady(true);
+      case "token": return giveToken(data.id);
+      case "news": return show(!panel.hidden, panel.hidden);
+      case "close": return close();
+    }
+  });
+
+  function show(shown, unread = false) {
+    panel.hidden = !shown;
+    path.setAttribute("d", shown ? chevron : bubble);
+    launcher.classList.toggle("unread", unread);
+    launcher.ariaExpanded = shown;
+    launcher.ariaLabel = shown ? words.close : unread ? `${words.open}: ${words.unread}` : words.open;
+  }
+
+  // The chat stays as it was from one page of the site to the next.
+  function memory(value) {
+    try {
+      return value ? sessionStorage.setItem(remembered, value) : sessionStorage.getItem(remembered);
+    } catch {
+      return null; // the visitor allows no storage
+    }
+  }
+
+  function reveal() {
+    if (!frame) load();
+    show(true);
+    if (!target) memory("open");
+  }
+
+  function open() {
+    reveal();
+    if (ready) refresh();
+    tell({ okaygate: "focus" });
+  }
+
+  function close() {
+    if (target || panel.hidden) return;
+    show(false);
+    memory("closed");
+    launcher.focus();
+  }
+
+  function send(text) {
+    reveal();
+    tell({ okaygate: "send", text: String(text) });
+  }
+
+  function refresh() {
+    if (frame) tell({ okaygate: "refresh" });
+  }
+
+  function mount() {
+    const parent = target ? document.querySelector(target) : document.body;
+    if (!parent) throw new Error(`okaygate: nothing on the page matches data-target="${target}"`);
+    const root = parent.appendChild(make("okaygate-chat")).attachShadow({ mode: "open" });
+    const sheet = new CSSStyleSheet();
+    sheet.replaceSync(styles);
+    root.adoptedStyleSheets = [sheet];
+    root.append(launcher, panel);
+  }
+
+  show(!!target || memory() === "open");
+  if (target || memory()) load();
+  window.okaygate = Object.freeze({ open, close, send, refresh });
+  if (document.readyState === "loading") addEventListener("DOMContentLoaded", mount);
+  else mount();
+})(SETTINGS);

@@ -1,0 +1,70 @@
+package chat
+
+import (
+	"maps"
+	"slices"
+)
+
+// defaultWords is all that the page and the widget say themselves.
+var defaultWords = map[string]string{
+	"subtitle":    "AI assistant",
+	"greeting":    "How can we help?",
+	"intro":       "Ask about an order or your account. Our team can step in when needed.",
+	"placeholder": "Write a message",
+	"send":        "Send",
+	"open":        "Open the chat",
+	"close":       "Close the chat",
+	"unread":      "New message",
+	"new":         "New conversation",
+	"history":     "Your conversations",
+	"no_history":  "You have no conversations yet.",
+	"needs_you":   "Needs your answer",
+	"back":        "Back to the conversation",
+	"latest":      "Go to the latest message",
+
+	"customer": "You",
+	"agent":    "Assistant",
+	"staff":    "Support team",
+	"notice":   "Notice",
+	"thinking": "Thinking",
+	"working":  "Looking into it",
+
+	"loading":     "Loading",
+	"sending":     "Sending",
+	"unsent":      "Not sent yet. We will keep trying.",
+	"too_fast":    "That is a lot of messages. This one will be sent in a moment.",
+	"too_long":    "That message is too long. Please shorten it.",
+	"refused":     "That message could not be sent. Its text has been kept.",
+	"offline":     "Can't connect. Trying again.",
+	"unavailable": "The chat is not available just now.",
+	"signed_out":  "Please sign in to chat with us.",
+	"retry":       "Try again",
+	"with_human":  "You are with our team",
+	"closed":      "This conversation is closed.",
+
+	"confirm":   "Confirm",
+	"cancel":    "Cancel",
+	"withdraw":  "Cancel request",
+	"details":   "Details",
+	"view":      "View",
+	"expires":   "Open until",
+	"repeats":   "This repeats a request that has been done already.",
+	"changed":   "This changed before your answer arrived. Please look again.",
+	"undecided": "We could not tell whether your answer arrived. Please try again.",
+
+	// The states of an action.
+	"awaiting_customer": "Please confirm",
+	"awaiting_review":   "Waiting for our team to review",
+	"approved":          "Approved",
+	"running":           "In progress",
+	"unknown":           "Our team is checking whether this went through",
+	"succeeded":         "Done",
+	"failed":            "Failed",
+	"denied":            "Not allowed",
+	"rejected":          "Declined",
+	"withdrawn":         "Withdrawn",
+	"expired":           "Expired",
+}
+
+// WordKeys lists the names of the words that a [Look] may replace.
+func WordKeys() []string { return slices.Sorted(maps.Keys(defaultWords)) }

@@ -1,0 +1,27 @@
+package config
+
+import "github.com/okaygate/okaygate/internal/chat"
+
+func (l *loader) chat(n *node) chat.Look {
+	f := l.fields(n, "title", "color", "words")
+	look := chat.Look{Title: l.words(f.at["title"]), Color: l.color(f.at["color"])}
+	for key, words := range l.fields(f.at["words"], chat.WordKeys()...).at {
+		if look.Words == nil {
+			look.Words = map[string]string{}
+		}
+		look.Words[key] = l.words(words)
+	}
+	return look
+}
+
+func (l *loader) color(n *node) string {
+	if n != nil && n.kind == null {
+		l.report(n.keyLine, `color is empty; put it in quotes, since # starts a comment`)
+		return ""
+	}
+	color := l.words(n)
+	if color != "" && chat.CheckColor(color) != nil {
+		l.report(n.line, `color can't be %q; use six hex digits in quotes, such as "#2456d6"`, n.text)
+	}
+	return color
+}
