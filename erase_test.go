@@ -10,6 +10,7 @@ import (
 
 	"github.com/okaygate/okaygate"
 	"github.com/okaygate/okaygate/claudetest"
+	"github.com/okaygate/okaygate/internal/audit"
 	"github.com/okaygate/okaygate/internal/sqlstore"
 )
 
@@ -111,4 +112,21 @@ func TestRetentionErasesOnlyWhatHasEnded(t *testing.T) {
 	equal(t, "one with an unknown outcome", unsettled.last().State, okaygate.Unknown)
 	equal(t, "the customer's other conversation", recent.ask("ord_2", 60).State, okaygate.Succeeded)
 	must(r.VerifyAudit(r.ctx, ""))
+}
+
+// Otherwise a check that runs meanwhile finds details lost, and no erasure.
+func TestAnErasureIsChainedWithItsBlanks(t *testing.T) {
+	r := newRig(t)
+	r.chat(ann).ask("ord_1", 50)
+	must(r.Erase(r.ctx, ann.ID))
+	r.must(r.Close())
+	store := must(sqlstore.Open(r.ctx, sqlstore.Source(r.store), r.cfg.Logger))
+	defer func() { _ = store.Close() }()
+	r.must(store.View(r.ctx, func(tx *sqlstore.Tx) error {
+		var v audit.Verifier
+		for _, e := range must(tx.AuditEntries(sqlstore.AuditFilter{}, 0, 100)) {
+			r.must(v.Next(e))
+		}
+		return v.End(must(tx.AuditHead()))
+	}))
 }

@@ -19,10 +19,10 @@ func (t *Tx) Audit(e audit.Entry) {
 	t.entries = append(t.entries, e)
 }
 
-// saveAudit chains the transaction's entries at once where it is the only writer.
-// On a server that would put every conversation behind one lock, so they are queued.
+// saveAudit chains the transaction's entries at once where it has the chain to itself.
+// On a server that would put every conversation behind one lock, so most are queued.
 func (t *Tx) saveAudit() error {
-	if t.db.Server == nil {
+	if t.db.Server == nil || t.chaining {
 		return t.chain(t.entries)
 	}
 	for n, e := range t.entries {

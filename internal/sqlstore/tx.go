@@ -35,6 +35,8 @@ type Tx struct {
 	entries []audit.Entry
 	tallies map[string]int64
 
+	chaining bool // it holds the chain's lock, and its customer has no entry queued
+
 	conversations map[string]*record.Conversation
 	actions       map[string]*storedAction
 }
