@@ -98,3 +98,50 @@ func TestANewerStoreIsRefused(t *testing.T) {
 	_, err := sqlstore.Open(r.ctx, sqlstore.Source(r.store), r.cfg.Logger)
 	contains(t, "the error", err.Error(), "its format is 999")
 }
+
+// What the model would do next, it may have done since the backup.
+func TestAWriteThatFollowsARestoredActionIsReviewed(t *testing.T) {
+	for name, end := range map[string]func(*chat) (later func()){
+		"expired": func(c *chat) func() {
+			c.ask("ord_1", 1000)
+			return func() { c.pass(73 * time.Hour) }
+		},
+		"resolved while it waited": func(c *chat) func() {
+			a := c.ask("ord_1", 9000)
+			return func() { must(c.Resolve(c.ctx, sam, a.ID, okaygate.Succeeded, "")) }
+		},
+		"resolved when unknown": func(c *chat) func() {
+			c.shop.afterWrites(returns(errDropped))
+			a := c.askCredit(70)
+			return func() { must(c.Resolve(c.ctx, sam, a.ID, okaygate.Succeeded, "")) }
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t)
+			c := r.chat(ann)
+			later := end(c)
+			r.must(r.MarkRestored(r.ctx))
+			r.api.Script(claudetest.Blocks(credit("ord_2", 50)))
+			later()
+			next := c.last()
+			equal(t, "a write that would need nobody", next.State, okaygate.AwaitingReview)
+			contains(t, "why", next.Rule.Reason, "may have been done since")
+			equal(t, "once it is approved", c.approve(sam, next).State, okaygate.Succeeded)
+			equal(t, "another customer's", r.chat(bob).ask("ord_bob", 50).State, okaygate.Succeeded)
+		})
+	}
+}
+
+func TestARestoreUnderARunningAgentStartsNoWrite(t *testing.T) {
+	r := newRig(t)
+	c := r.chat(ann)
+	a := c.ask("ord_1", 9000)
+	r.sql(sqlstore.MarkCopy)
+	_ = r.try(sam, a, okaygate.Approve) // refused, if the agent has noticed already
+	c.rest()
+	r.pass(time.Minute)
+	fresh := c.now(a)
+	r.paid()
+	contains(t, "why it waits", fresh.Rule.Reason, "may have run since")
+	equal(t, "after a fresh decision", c.approve(sam, fresh).State, okaygate.Succeeded)
+}

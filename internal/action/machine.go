@@ -331,6 +331,7 @@ const mayHaveRun = "The store was restored from a backup, so this may have run s
 // Restore voids what a backup says of an open action. One that had started is
 // for a person to resolve, and any other needs a reviewer's fresh approval.
 func (a *Action) Restore(now time.Time) error {
+	a.Restored = true
 	switch a.State {
 	case Unknown:
 		return nil
@@ -339,7 +340,6 @@ func (a *Action) Restore(now time.Time) error {
 	}
 	terms := a.Terms
 	terms.Need.Quorum = max(terms.Need.Quorum, 1)
-	a.Restored = true
 	a.revise(terms, a.Changes)
 	return a.move(a.awaits(a.Need), now)
 }

@@ -47,12 +47,16 @@ func (e *Engine) SetPause(ctx context.Context, r identity.Reviewer, paused bool,
 	return p, nil
 }
 
-// hold keeps a write back if writes are paused, and reports whether they are.
-// It is asked in the very transaction that would let a try begin.
+// hold keeps a write back, and says so, if writes are paused or the store has been
+// restored and not yet secured. It is asked in the very transaction that would let a try begin.
 func (u *unit) hold(a *action.Action) (bool, error) {
 	p, err := u.tx.Pause()
-	if !p.Paused || !a.RetryAt.IsZero() {
-		return p.Paused, err
+	held := p.Paused
+	if !held && err == nil {
+		held, err = u.tx.Restored()
+	}
+	if !held || err != nil || !a.RetryAt.IsZero() {
+		return held, err
 	}
 	return true, u.change(a, func() error { a.Hold(u.tx.Now); return nil })
 }

@@ -13,13 +13,21 @@ func (e *Engine) MarkRestored(ctx context.Context) error {
 	if err := e.update(ctx, "", func(u *unit) error { u.tx.MarkRestored(); return nil }); err != nil {
 		return err
 	}
-	return e.claim(ctx)
+	return e.secure(ctx)
 }
 
-// claim makes this copy of the store the one in use. If it came from a backup,
-// whatever was open then may have happened since, so first that is all put in
-// the hands of people. The mark goes last, so a crash leaves nothing undone.
+// claim makes this copy of the store the one in use.
 func (e *Engine) claim(ctx context.Context) error {
+	if err := e.secure(ctx); err != nil {
+		return err
+	}
+	return e.update(ctx, "", func(u *unit) error { return u.tx.Claim() })
+}
+
+// secure does nothing unless the store came from a backup. Whatever was open then
+// may have happened since, so that is all put in the hands of people. The mark
+// goes last, so a crash leaves nothing undone.
+func (e *Engine) secure(ctx context.Context) error {
 	var restored bool
 	var customers []string
 	err := e.view(ctx, func(tx *sqlstore.Tx) (err error) {
@@ -29,20 +37,26 @@ func (e *Engine) claim(ctx context.Context) error {
 		return err
 	})
 	for i := 0; err == nil && i < len(customers); i++ {
-		err = e.update(ctx, customers[i], (*unit).distrust)
+		err = e.whileRestored(ctx, customers[i], (*unit).distrust)
 	}
-	if err != nil {
+	if !restored || err != nil {
 		return err
 	}
-	if restored {
-		e.log.Warn("the store was restored from a backup, so all that was open in it now waits for staff", "customers", len(customers))
-	}
-	return e.update(ctx, "", func(u *unit) error {
-		if restored {
-			u.tx.Audit(audit.Entry{Event: audit.Restore, Who: bySystem})
-			u.tx.EndSessions() // some have been signed out since
-		}
+	e.log.Warn("the store was restored from a backup, so all that was open in it now waits for staff", "customers", len(customers))
+	return e.whileRestored(ctx, "", func(u *unit) error {
+		u.tx.Audit(audit.Entry{Event: audit.Restore, Who: bySystem})
+		u.tx.EndSessions() // some have been signed out since
 		return u.tx.Claim()
+	})
+}
+
+// whileRestored runs f as a unit, unless another node has secured the store by now.
+func (e *Engine) whileRestored(ctx context.Context, customer string, f func(*unit) error) error {
+	return e.update(ctx, customer, func(u *unit) error {
+		if restored, err := u.tx.Restored(); !restored || err != nil {
+			return err
+		}
+		return f(u)
 	})
 }
 

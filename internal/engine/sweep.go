@@ -42,6 +42,10 @@ func (e *Engine) takeUp(ctx context.Context) {
 	if e.draining.Load() {
 		return
 	}
+	if err := e.secure(ctx); err != nil { // in case a restore was made under this node
+		e.reportSweep(ctx, err)
+		return
+	}
 	var leases []sqlstore.Lease
 	e.reportSweep(ctx, e.view(ctx, func(tx *sqlstore.Tx) (err error) {
 		leases, err = tx.LapsedLeases(sweepBatch)

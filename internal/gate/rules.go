@@ -158,6 +158,11 @@ func (k *Check) Propose(id string, from action.Origin, l Ledger) (Proposal, erro
 	if overruled {
 		raise(action.Need{Quorum: 1}, "A reviewer recently rejected or edited a request like this.")
 	}
+	// The model carries on from a restored action, and may have done so once already.
+	if slices.ContainsFunc(l.Actions, func(past *action.Action) bool { return past.Restored }) {
+		terms.Need.Quorum = max(terms.Need.Quorum, 1)
+		terms.Need.Why = sentences(terms.Need.Why, "The store was restored from a backup while this customer had a request open, so the same may have been done since. Look in the backend.")
+	}
 	a, err := action.New(id, from, terms, l.nextPlace(), l.Now)
 	a.Repeats = repeats
 	return Proposal{Action: a, Replaces: replaces}, err
