@@ -8,6 +8,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -92,22 +93,25 @@ func open(ctx context.Context, url string) (sqlstore.Database, error) {
 	}, nil
 }
 
-// birthmark names the cluster and the table. Restoring a dump makes the table
-// anew, where a physical replica keeps both.
-const birthmark = `SELECT system_identifier || '/' || 'store'::regclass::oid FROM pg_control_system()`
+// birthmark names the cluster, the database and the table. Restoring a dump makes
+// the table anew, and copying a template the database. A physical replica keeps all three.
+const birthmark = `SELECT system_identifier || '/' || oid || '/' || 'store'::regclass::oid
+	FROM pg_control_system(), pg_database WHERE datname = current_database()`
 
 // lockForOpening takes the lock that is held while the store is migrated, and
-// finds the name of its channel.
+// finds the name of its channel. A node that falls silent loses the lock, or it
+// would keep every other node and command from starting.
 func lockForOpening(ctx context.Context, config *pgx.ConnConfig) (channel string, unlock func(), err error) {
 	conn, err := pgx.ConnectConfig(ctx, config)
 	if err != nil {
 		return "", nil, err
 	}
-	unlock = func() { _ = conn.Close(context.Background()) }
 	var name *string
 	var encoding string
-	err = conn.QueryRow(ctx, `SELECT 'okaygate_' || md5(current_schema()), current_setting('server_encoding')
-		FROM pg_advisory_lock(`+lockKey+`)`, "open").Scan(&name, &encoding)
+	if _, err = conn.Exec(ctx, `SET idle_session_timeout = '6s'`); err == nil {
+		err = conn.QueryRow(ctx, `SELECT 'okaygate_' || md5(current_schema()), current_setting('server_encoding')
+			FROM pg_advisory_lock(`+lockKey+`)`, "open").Scan(&name, &encoding)
+	}
 	switch {
 	case err != nil:
 	case name == nil:
@@ -115,10 +119,26 @@ func lockForOpening(ctx context.Context, config *pgx.ConnConfig) (channel string
 	case encoding != "UTF8":
 		err = fmt.Errorf("the database's encoding is %s, which can't hold all that customers write; create one with UTF8", encoding)
 	default:
-		return *name, unlock, nil
+		return *name, keepAlive(conn), nil
 	}
-	unlock()
+	_ = conn.Close(context.Background())
 	return "", nil, err
+}
+
+// keepAlive keeps a session from falling idle, until end closes it.
+func keepAlive(conn *pgx.Conn) (end func()) {
+	ctx, cancel := context.WithCancel(context.Background())
+	var wg sync.WaitGroup
+	wg.Go(func() {
+		for err := error(nil); err == nil; err = conn.Ping(ctx) {
+			select {
+			case <-time.After(time.Second):
+			case <-ctx.Done():
+			}
+		}
+		_ = conn.Close(context.Background())
+	})
+	return func() { cancel(); wg.Wait() }
 }
 
 func pool(config *pgx.ConnConfig, size int) *sql.DB {

@@ -1,9 +1,15 @@
 package postgres_test
 
 import (
+	"context"
 	"fmt"
+	"io"
+	"log/slog"
+	"net"
+	"net/url"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/okaygate/okaygate"
 	"github.com/okaygate/okaygate/internal/pgtest"
@@ -47,5 +53,46 @@ func TestAServersSettingsAreCheckedOrOverridden(t *testing.T) {
 		if _, err := okaygate.Open(t.Context(), okaygate.Config{Store: postgres.URL(url), Passive: true}); !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
+	}
+}
+
+// viaProxy returns a URL that reaches the same server, until silence is called.
+// The server's ends stay open, as they do when a machine freezes.
+func viaProxy(t *testing.T, direct string) (proxied string, silence func()) {
+	u, err := url.Parse(direct)
+	if err != nil {
+		t.Fatal(err)
+	}
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	heard, silence := context.WithCancel(t.Context())
+	context.AfterFunc(heard, func() { _ = listener.Close() })
+	go func() {
+		for client, err := listener.Accept(); err == nil; client, err = listener.Accept() {
+			context.AfterFunc(heard, func() { _ = client.Close() })
+			if server, err := net.Dial("tcp", u.Host); err == nil {
+				context.AfterFunc(t.Context(), func() { _ = server.Close() })
+				go func() { _, _ = io.Copy(server, client) }()
+				go func() { _, _ = io.Copy(client, server) }()
+			}
+		}
+	}()
+	return strings.Replace(direct, u.Host, listener.Addr().String(), 1), silence
+}
+
+func TestANodeThatFreezesAsItOpensKeepsNoOtherOut(t *testing.T) {
+	direct := pgtest.New(t).URL
+	proxied, silence := viaProxy(t, direct)
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute) // only so that a hang fails
+	defer cancel()
+	for _, url := range []string{proxied, direct} {
+		store, err := sqlstore.Open(ctx, sqlstore.Source(postgres.URL(url)), slog.Default())
+		if err != nil {
+			t.Fatal(err)
+		}
+		t.Cleanup(func() { _ = store.Close() })
+		silence()
 	}
 }
