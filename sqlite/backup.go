@@ -39,6 +39,9 @@ func Restore(ctx context.Context, backup, path string) (kept string, err error) 
 	}
 	defer unlock()
 	err = withCopy(ctx, backup, path, func(made string) error {
+		if err := checkWhole(ctx, backup, made); err != nil {
+			return err
+		}
 		// Only a database that nobody else has open can leave WAL mode. Any other
 		// failure is likely the reason for the restore.
 		old := pool(path, 1, "mode=rw&_pragma=busy_timeout(0)")
@@ -58,6 +61,24 @@ func Restore(ctx context.Context, backup, path string) (kept string, err error) 
 		return os.Rename(made, path)
 	})
 	return kept, err
+}
+
+// checkWhole refuses a backup that ends inside a page, which SQLite would fill
+// out with zeros. Its copy has pages of the same size.
+func checkWhole(ctx context.Context, backup, made string) error {
+	info, err := os.Stat(backup)
+	if err != nil {
+		return err
+	}
+	var page int64
+	db := pool(made, 1, "mode=ro")
+	if err := errors.Join(db.QueryRowContext(ctx, `PRAGMA page_size`).Scan(&page), db.Close()); err != nil {
+		return err
+	}
+	if info.Size()%page != 0 {
+		return fmt.Errorf("%s has been cut short or added to; fetch it again, or use another backup", backup)
+	}
+	return nil
 }
 
 // withCopy makes a marked copy of a store in the folder of to, for place to move.

@@ -95,6 +95,11 @@ func TestABackupOfALiveStoreIsRestored(t *testing.T) {
 		p.write("empty.db", "")
 		p.fails(1, "not okaygate's store", "restore", "empty.db")
 		p.fails(1, "not a database", "restore", "okaygate.yaml")
+		whole := p.read("my backup.db")
+		for _, lost := range []int{1, 512, 4096} {
+			p.write("short.db", whole[:len(whole)-lost])
+			p.fails(1, "short.db", "restore", "short.db")
+		}
 		p.fails(2, "either", "restore")
 		inOrder(t, p.ok("restore", "my backup.db"), "kept as", "okaygate.db.replaced-", "Restored.")
 	})
@@ -115,20 +120,47 @@ func TestASnapshotIsMadeSafeInPlace(t *testing.T) {
 	})
 }
 
-func TestADumpOfPostgreSQLIsKnownForARestore(t *testing.T) {
-	p := shopProject(t, "store: ${DATABASE_URL}\n")
-	db := pgtest.New(t)
-	p.set("DATABASE_URL", db.URL)
-	p.fails(1, "pg_dump", "backup", "x.db")
-	dump := filepath.Join(p.dir, "okaygate.dump")
-	run := func(name string, args ...string) {
-		if out, err := db.Command(name, append(args, "--dbname", db.URL)...).CombinedOutput(); err != nil {
+// postgresProject has a schema of its own in the database "shop". Its URL is
+// written as in docs/production.md, and run runs one of PostgreSQL's programs.
+func postgresProject(t *testing.T) (p *project, server, url string, run func(string, ...string) string) {
+	p, db := shopProject(t, "store: ${DATABASE_URL}\n"), pgtest.New(t)
+	url = strings.Replace(db.URL, "/postgres?", "/shop?", 1) + "&options=-csearch_path%3Dokaygate"
+	p.set("DATABASE_URL", url)
+	run = func(name string, args ...string) string {
+		out, err := db.Command(name, args...).CombinedOutput()
+		if err != nil {
 			t.Fatalf("%s: %v\n%s", name, err, out)
 		}
+		return string(out)
 	}
-	restoreTest(t, p,
-		func() { run("pg_dump", "--format", "custom", "--file", dump) },
-		func() { run("pg_restore", "--clean", "--if-exists", "--single-transaction", dump) })
+	run("psql", "-c", "CREATE DATABASE shop", db.URL)
+	run("psql", "-c", "CREATE SCHEMA okaygate", url)
+	return p, db.URL, url, run
+}
+
+func TestADumpOfPostgreSQLIsKnownForARestore(t *testing.T) {
+	p, _, url, run := postgresProject(t)
+	p.fails(1, "pg_dump", "backup", "x.db")
+	dump := filepath.Join(p.dir, "okaygate.dump")
+	run("psql", "-c", "CREATE TABLE public.orders (id text)", url)
+	restoreTest(t, p, func() {
+		run("pg_dump", "--schema", "okaygate", "--format", "custom", "--file", dump, url)
+	}, func() {
+		run("psql", "-c", "INSERT INTO public.orders VALUES ('newer')", url)
+		run("psql", "-c", "ALTER SCHEMA okaygate RENAME TO okaygate_replaced", url)
+		run("pg_restore", "--single-transaction", "--dbname", url, dump)
+	})
+	inOrder(t, run("psql", "-c", "TABLE public.orders", url), "newer")
+}
+
+func TestACopiedDatabaseIsKnownForARestore(t *testing.T) {
+	p, server, _, run := postgresProject(t)
+	n := p.serve()
+	n.ok("reviewer", "add", "sam")
+	a := n.chat(n.ok("token", "cus_demo"), "One.", refund("9000")).Actions[0]
+	n.kill()
+	run("psql", "-c", "CREATE DATABASE copy TEMPLATE shop", "-c", "DROP DATABASE shop", "-c", "ALTER DATABASE copy RENAME TO shop", server)
+	inOrder(t, p.ok("actions", "show", a.ID), "restored from a backup")
 }
 
 func TestNodesOutliveTheirDatabase(t *testing.T) {
