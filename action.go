@@ -135,7 +135,7 @@ func (a *Agent) Decide(ctx context.Context, who Person, actionID string, c Choic
 
 // Resolve ends an [Unknown] action as [Succeeded] or [Failed], once a reviewer
 // has looked in the backend. The action's ID was its idempotency key. Only
-// staff see the note. It also ends one that waits for review after a restore.
+// staff see the note. It also ends one that waits for a decision after a restore.
 func (a *Agent) Resolve(ctx context.Context, r Reviewer, actionID string, outcome ActionState, note string) (Action, error) {
 	resolved, err := a.engine.Resolve(ctx, identity.Reviewer(r), actionID, action.State(outcome), note)
 	if err != nil {

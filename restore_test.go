@@ -145,3 +145,11 @@ func TestARestoreUnderARunningAgentStartsNoWrite(t *testing.T) {
 	contains(t, "why it waits", fresh.Rule.Reason, "may have run since")
 	equal(t, "after a fresh decision", c.approve(sam, fresh).State, okaygate.Succeeded)
 }
+
+func TestARestoredActionIsResolvedWithoutItsCustomer(t *testing.T) {
+	r := newRig(t)
+	a := r.chat(ann).ask("ord_1", 1000)
+	r.must(r.MarkRestored(r.ctx))
+	equal(t, "the state", must(r.Resolve(r.ctx, sam, a.ID, okaygate.Succeeded, "")).State, okaygate.Succeeded)
+	r.paid()
+}

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/pressly/goose/v3"
 	codes "modernc.org/sqlite/lib"
 
 	"github.com/okaygate/okaygate/internal/sqlstore"
@@ -107,6 +108,9 @@ func withCopy(ctx context.Context, from, to string, place func(made string) erro
 		if _, err = made.ExecContext(ctx, sqlstore.MarkCopy); is(err, codes.SQLITE_ERROR) {
 			err = errors.New("it is not okaygate's store")
 		}
+	}
+	if err == nil {
+		err = sqlstore.CheckFormat(ctx, goose.DialectSQLite3, made)
 	}
 	if err := errors.Join(err, source.Close(), made.Close()); err != nil {
 		return fmt.Errorf("copy %s: %w", from, err)

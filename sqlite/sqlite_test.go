@@ -81,6 +81,9 @@ func TestABadStoreIsRefusedAndLeftAlone(t *testing.T) {
 			t.Errorf("%q: error %v, want %q", path, err, want)
 		}
 	}
+	if kept, err := sqlite.Restore(t.Context(), newer, notes); kept != "" || err == nil || !strings.Contains(err.Error(), "its format is 999") {
+		t.Errorf("restoring a newer store: kept %q, error %v", kept, err)
+	}
 	if after, err := os.ReadFile(notes); err != nil || string(after) != text {
 		t.Errorf("the other file was changed (%v)", err)
 	}

@@ -35,7 +35,7 @@ const (
 // nothing leads back from Running: that is why a write starts once.
 var transitions = map[State][]State{
 	"":               {AwaitingCustomer, AwaitingReview, Approved},
-	AwaitingCustomer: {AwaitingCustomer, AwaitingReview, Approved, Withdrawn, Expired},
+	AwaitingCustomer: {AwaitingCustomer, AwaitingReview, Approved, Unknown, Withdrawn, Expired},
 	AwaitingReview:   {AwaitingCustomer, AwaitingReview, Approved, Unknown, Rejected, Withdrawn, Expired},
 	Approved:         {AwaitingCustomer, AwaitingReview, Running, Denied, Withdrawn, Expired},
 	Running:          {Succeeded, Failed, Unknown},
@@ -344,10 +344,15 @@ func (a *Action) Restore(now time.Time) error {
 	return a.move(a.awaits(a.Need), now)
 }
 
-// Resolve records what a reviewer found out about an unknown outcome, or about
-// an action that waits for review after a restore.
+// Resolvable reports whether only the backend can tell if the action took
+// effect: its outcome is unknown, or it waits for a decision after a restore.
+func (a *Action) Resolvable() bool {
+	return a.State == Unknown || a.Restored && (a.State == AwaitingCustomer || a.State == AwaitingReview)
+}
+
+// Resolve records what a reviewer found out about such an action.
 func (a *Action) Resolve(r identity.Reviewer, result State, note string, now time.Time) error {
-	if a.Restored && a.State == AwaitingReview {
+	if a.Resolvable() && a.State != Unknown {
 		if err := a.move(Unknown, now); err != nil {
 			return err
 		}

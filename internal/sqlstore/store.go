@@ -45,22 +45,33 @@ func Open(ctx context.Context, source Source, log *slog.Logger) (*Store, error) 
 	return s, nil
 }
 
-func (s *Store) migrate(ctx context.Context) error {
+// CheckFormat refuses a database from a later release.
+func CheckFormat(ctx context.Context, dialect goose.Dialect, db *sql.DB) error {
+	_, err := migrator(ctx, dialect, db)
+	return err
+}
+
+func migrator(ctx context.Context, dialect goose.Dialect, db *sql.DB) (*goose.Provider, error) {
 	files, err := fs.Sub(migrations, "migrations")
 	if err != nil {
-		return err
+		return nil, err
 	}
-	ours, err := goose.NewProvider(s.db.Dialect, s.db.Writer, files,
+	ours, err := goose.NewProvider(dialect, db, files,
 		goose.WithTableName("okaygate_migrations"), goose.WithDisableGlobalRegistry(true))
 	if err != nil {
-		return err
+		return nil, err
 	}
 	current, known, err := ours.GetVersions(ctx)
+	if err == nil && current > known {
+		err = fmt.Errorf("its format is %d, and this release reads up to %d; upgrade okaygate", current, known)
+	}
+	return ours, err
+}
+
+func (s *Store) migrate(ctx context.Context) error {
+	ours, err := migrator(ctx, s.db.Dialect, s.db.Writer)
 	if err != nil {
 		return err
-	}
-	if current > known {
-		return fmt.Errorf("its format is %d, and this release reads up to %d; upgrade okaygate", current, known)
 	}
 	if _, err := ours.Up(ctx); err != nil {
 		return err
