@@ -50,15 +50,10 @@ func (p actionPage) Approvals() int {
 	return n
 }
 
-// Resolvable reports whether it is for a reviewer to say what came of the action.
-func (p actionPage) Resolvable() bool {
-	return p.State == action.Unknown || p.Restored && p.State == action.AwaitingReview
-}
-
 // Shown names what the page offers to decide. Its script compares that with the
 // latest, and never puts a new revision under a reviewer's cursor.
 func (p actionPage) Shown() string {
-	if p.State != action.AwaitingReview && p.State != action.Unknown {
+	if p.State != action.AwaitingReview && !p.Resolvable() {
 		return ""
 	}
 	return string(p.State) + " " + p.Digest

@@ -111,7 +111,7 @@ func TestOfTwoReviewersOnlyTheFirstDecides(t *testing.T) {
 	a := r.ask(`{"order_id":"1002","cents":24000}`)
 	sam, kim := r.browser(t, "/actions/"+a.ID, "sam"), r.browser(t, "/actions/"+a.ID, "kim")
 	kim.Eval(`window.fetch = () => Promise.reject()`) // so that the click beats the refresh
-	kim.WaitText("#offline", "not answering")
+	kim.WaitText("#offline:not([hidden])", "not answering")
 	sam.Click("#approve")
 	sam.WaitText("#heading .pill", "succeeded")
 	kim.Click("#approve")
@@ -132,7 +132,7 @@ func TestOfTwoReviewersOnlyTheFirstDecides(t *testing.T) {
 	r.status = "returned"
 	r.mu.Unlock()
 	r.approve(okaygate.Reviewer{Name: "flo", Roles: finance}, b)
-	kim.WaitText("#stale", "has changed")
+	kim.WaitText("#stale:not([hidden])", "has changed")
 	if kim.EvalOn("#approve", "this.disabled") != "true" {
 		t.Error("the old revision can still be approved")
 	}

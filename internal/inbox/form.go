@@ -44,7 +44,7 @@ func fieldsOf(schema, arguments json.RawMessage) ([]field, error) {
 	names := slices.AppendSeq(slices.Collect(maps.Keys(root.Properties)), maps.Keys(values))
 	slices.Sort(names)
 
-	var fields []field
+	var required, optional []field
 	for _, name := range slices.Compact(names) {
 		var property struct {
 			Type        string
@@ -75,9 +75,13 @@ func fieldsOf(schema, arguments json.RawMessage) ([]field, error) {
 		if f.Control == asChoice && given && !slices.Contains(f.Choices, f.Value) {
 			f.Control = asJSON // or the first choice would take its place unasked
 		}
-		fields = append(fields, f)
+		if f.Required {
+			required = append(required, f)
+		} else {
+			optional = append(optional, f)
+		}
 	}
-	return fields, nil
+	return append(required, optional...), nil
 }
 
 // readFields puts what was typed into the fields, and returns it as arguments.

@@ -30,7 +30,7 @@ var funcs = template.FuncMap{
 	"count":   count,
 	"dollars": dollars,
 	"span":    span,
-	"ago":     func(t time.Time) string { return span(time.Since(t)) },
+	"ago":     ago,
 	"left":    func(t time.Time) string { return span(time.Until(t)) },
 	"soon":    func(t time.Time) bool { return time.Until(t) < time.Hour },
 	"stamp":   func(t time.Time) string { return t.UTC().Format(time.RFC3339) },
@@ -126,6 +126,13 @@ func dollars(c price.Cost) string {
 		return fmt.Sprintf("$%.4f", c.Dollars())
 	}
 	return message.NewPrinter(language.English).Sprintf("$%.2f", c.Dollars())
+}
+
+func ago(t time.Time) string {
+	if d := time.Since(t); d >= time.Minute {
+		return span(d) + " ago"
+	}
+	return "just now"
 }
 
 // span rounds down, so that there is never less time left than it says.
