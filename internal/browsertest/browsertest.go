@@ -16,8 +16,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
 )
 
 // patience bounds each step. Only a failing test waits that long.
@@ -109,6 +112,13 @@ func run[T any](p *Page, what string, action chromedp.Action[T]) T {
 	return result
 }
 
+func command[P, R any](c cdp.Command[P, R], params P) chromedp.Action[chromedp.Void] {
+	return chromedp.Func(func(ctx context.Context, _ *chromedp.Target) error {
+		_, err := chromedp.Call(ctx, c, params)
+		return err
+	})
+}
+
 // Go opens url, and waits for it to load.
 func (p *Page) Go(url string) {
 	p.t.Helper()
@@ -125,7 +135,13 @@ func (p *Page) Reload() {
 // "\x1b" is Escape; package chromedp/kb names the rest.
 func (p *Page) Press(keys string) {
 	p.t.Helper()
-	run(p, "press "+keys, chromedp.KeyEvent(keys))
+	for _, key := range keys {
+		// A key's text goes with its keydown, so that preventDefault stops it, as on a keyboard.
+		events := kb.Encode(key)
+		down, up := events[0], events[len(events)-1]
+		down.Text = events[1].Text
+		run(p, "press "+keys, chromedp.Steps(command(input.DispatchKeyEvent, *down), command(input.DispatchKeyEvent, *up)))
+	}
 }
 
 // Eval runs js in the top frame, and awaits it if it is a promise. A string
@@ -149,13 +165,10 @@ func (p *Page) Dark(dark bool) {
 	if dark {
 		scheme = "dark"
 	}
-	run(p, "set the colour scheme", chromedp.Func(func(ctx context.Context, _ *chromedp.Target) error {
-		_, err := chromedp.Call(ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{
-			{Name: "prefers-color-scheme", Value: scheme},
-			{Name: "prefers-reduced-motion", Value: "reduce"},
-		}})
-		return err
-	}))
+	run(p, "set the colour scheme", command(emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{
+		{Name: "prefers-color-scheme", Value: scheme},
+		{Name: "prefers-reduced-motion", Value: "reduce"},
+	}}))
 }
 
 // Shot saves the whole page as name.png, if OKAYGATE_SHOTS names a folder.

@@ -19,13 +19,13 @@ func serve(t *testing.T, policy, html string) string {
 }
 
 func TestSelectorsReachIntoFramesAndShadows(t *testing.T) {
-	inner := serve(t, "", `<input value=old><button onclick="this.textContent = this.previousSibling.value">Copy</button>`)
+	inner := serve(t, "", `<input value=old onkeydown="return event.key != '!'"><button onclick="this.textContent = this.previousSibling.value">Copy</button>`)
 	inner = strings.Replace(inner, "127.0.0.1", "localhost", 1)
 	p := New(t)
 	p.Go(serve(t, "", `<h1>Host</h1><div><template shadowrootmode=open><iframe src="`+inner+`"></iframe></template></div>`))
-	p.Type("div >>> iframe >>> input", "new")
+	p.Type("div >>> iframe >>> input", "né!w")
 	p.Click("div >>> iframe >>> button")
-	p.WaitText("div >>> iframe >>> button", "new")
+	p.WaitText("div >>> iframe >>> button", "néw")
 	p.Dark(true)
 	p.Resize(400, 600)
 	p.Reload()
@@ -50,14 +50,13 @@ type recorder struct {
 func (r *recorder) Errorf(format string, args ...any) { r.errors += fmt.Sprintf(format, args...) }
 
 func TestFaultsFailTheTest(t *testing.T) {
-	var r recorder
-	t.Run("page", func(t *testing.T) {
-		r.TB = t
-		p := New(&r)
-		p.Go(serve(t, "style-src 'none'", `<style>p {}</style><p>Hello</p><script>throw Error("oops")</script>`))
-		p.WaitText("p", "Hello")
+	r := &recorder{TB: t}
+	t.Cleanup(func() { // after the page's own
+		if !t.Skipped() && (!strings.Contains(r.errors, "oops") || !strings.Contains(r.errors, "style-src")) {
+			t.Errorf("the failures were %q", r.errors)
+		}
 	})
-	if !r.Skipped() && (!strings.Contains(r.errors, "oops") || !strings.Contains(r.errors, "style-src")) {
-		t.Errorf("the failures were %q", r.errors)
-	}
+	p := New(r)
+	p.Go(serve(t, "style-src 'none'", `<style>p {}</style><p>Hello</p><script>throw Error("oops")</script>`))
+	p.WaitText("p", "Hello")
 }
