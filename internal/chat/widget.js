@@ -2,9 +2,10 @@
 //
 // The page's own policy may forbid inline styles and HTML made from strings,
 // so this script uses neither.
-(({ title, accent, onAccent, words }) => {
+(() => {
   "use strict";
 
+  const { title, accent, onAccent, words } = SETTINGS; // the server fills this in
   const script = document.currentScript;
   const { tokenUrl, tokenFunction, target } = script.dataset;
   const chat = new URL("chat", script.src);
@@ -175,4 +176,4 @@
   window.okaygate = Object.freeze({ open, close, send, refresh });
   if (document.readyState === "loading") addEventListener("DOMContentLoaded", mount);
   else mount();
-})(SETTINGS);
+})();

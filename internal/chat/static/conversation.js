@@ -112,7 +112,7 @@ export class Conversation {
     // The reply has no event ID, so it can't be ordered against the stream. A fresh read can.
     await this.#api.get(this.#path, this.#signal).then((snapshot) => this.merge(snapshot), () => {});
     const now = this.actions.get(id);
-    const arrived = now?.decisions.some((d) => d.role === "customer" && d.verdict === verdict && d.digest === digest);
+    const arrived = now?.digest === digest && now.decisions.some((d) => d.role === "customer" && d.verdict === verdict && d.digest === digest);
     this.#verdicts.set(id, { status: arrived ? undefined : status, state: now?.state });
     this.#onChange();
   }

@@ -9,7 +9,7 @@ const longGap = 30 * 60_000;
 let drawn = new Map(); // {look, element}, by key
 
 // A row has a key, what it looks like as JSON, and a function that draws it.
-const row = (key, facts, draw) => ({ key, look: JSON.stringify(facts), draw });
+const row = (key, facts, draw) => ({ key, look: JSON.stringify([facts]), draw });
 
 export function drawTranscript(conversation, unsent) {
   const focused = document.activeElement.closest(".card")?.id;

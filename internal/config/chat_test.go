@@ -1,0 +1,28 @@
+package config_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/okaygate/okaygate/internal/chat"
+	"github.com/okaygate/okaygate/internal/config"
+)
+
+func TestTheChatsLook(t *testing.T) {
+	c := parse(t, least+`chat: {title: Acme help, color: "#0b7a53", words: {confirm: Go ahead}}`)
+	equal(t, "the look", c.Chat, chat.Look{Title: "Acme help", Color: "#0b7a53", Words: map[string]string{"confirm": "Go ahead"}})
+
+	for line, want := range map[string]string{
+		"color: #0b7a53":        "since # starts a comment",
+		"color: green":          "six hex digits",
+		`colour: "#0b7a53"`:     "color",
+		"words: {confrim: Yes}": "confirm",
+		`words: {confirm: " "}`: "confirm is empty",
+	} {
+		_, err := config.Parse("okaygate.yaml", []byte(least+"chat:\n  "+line), env())
+		if got := fmt.Sprint(err); !strings.HasPrefix(got, "okaygate.yaml:3: ") || !strings.Contains(got, want) {
+			t.Errorf("%s: got %s, want %q on line 3", line, got, want)
+		}
+	}
+}
