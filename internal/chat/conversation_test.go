@@ -1,6 +1,7 @@
 package chat_test
 
 import (
+	"fmt"
 	"net/http"
 	"strings"
 	"testing"
@@ -37,6 +38,10 @@ func TestStreamingRetractionAndHandOver(t *testing.T) {
 
 	equal(t, "releasing", r.agent.Release(t.Context(), sam, id), nil)
 	r.WaitText("#subtitle", "AI assistant")
+	r.lookUps.Add(1)
+	defer r.lookUps.Done()
+	r.say("Refund it, please.", useRefund(1200))
+	r.WaitText(".progress", "Looking into it")
 }
 
 func TestAReloadOrABreakLosesAndRepeatsNothing(t *testing.T) {
@@ -82,7 +87,13 @@ func TestMessagesThatAreRefused(t *testing.T) {
 	r.say("Far too long")
 	r.WaitText("#refusal", "too long")
 	equal(t, "the draft", r.Text("#text"), "Far too long")
+	r.on("/messages", func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
+		w.Header().Set("Retry-After", "1")
+		w.WriteHeader(http.StatusTooManyRequests)
+	})
 	r.say("Short")
+	r.Text(".delivery.too_fast")
+	r.mend()
 	r.WaitText("#log", "Noted.")
 	equal(t, "the refusal", r.Text("#refusal"), "")
 	r.say("Too soon")
@@ -118,6 +129,13 @@ func TestEarlierAndClosedConversations(t *testing.T) {
 	r.Click(".confirm")
 	r.WaitText(".card.done", "Done")
 	r.shows(".customer .text", "About my mug")
+
+	// The conversation has been erased by the next visit.
+	r.on(r.Eval("JSON.parse(Object.values(sessionStorage)[0]).conversation"), func(w http.ResponseWriter, req *http.Request, _ http.Handler) {
+		http.NotFound(w, req)
+	})
+	r.Reload()
+	r.Text("#welcome:not([hidden])")
 }
 
 func TestALongReplyIsFollowedUntilTheReaderScrollsUp(t *testing.T) {
@@ -137,4 +155,26 @@ func TestALongReplyIsFollowedUntilTheReaderScrollsUp(t *testing.T) {
 	r.Click("#latest")
 	r.Text("#latest[hidden]")
 	equal(t, "at the end again", r.EvalOn("main", atEnd), "true")
+}
+
+func TestATabOutOfSightHoldsNoStream(t *testing.T) {
+	r := newRig(t)
+	ended := make(chan struct{}, 8)
+	r.on("/events", func(w http.ResponseWriter, req *http.Request, next http.Handler) {
+		next.ServeHTTP(w, req)
+		ended <- struct{}{}
+	})
+	r.openChat()
+	reply, resume := stalled("Back in a moment.")
+	r.say("Hello", reply)
+	r.Text(".partial")
+
+	const hide = `Object.defineProperty(document, "hidden", {value: %t, configurable: true}); document.dispatchEvent(new Event("visibilitychange"))`
+	r.Eval(fmt.Sprintf(hide, true))
+	<-ended
+	resume()
+	r.latest()
+	r.Eval(fmt.Sprintf(hide, false))
+	r.gone(".partial")
+	r.shows(".agent .text", "Back in a moment.")
 }

@@ -50,6 +50,8 @@ type rig struct {
 	agentConfig okaygate.Config
 	config      server.Config
 
+	lookUps sync.WaitGroup // holds up the refund's gate
+
 	mu       sync.Mutex
 	token    string // what the shop gives out
 	revoked  map[string]bool
@@ -186,7 +188,10 @@ func (r *rig) refundTool() okaygate.Tool {
 	type request = okaygate.Request[refund, string]
 	return okaygate.NewTool("refund_order", "Refund an order.", okaygate.Write[refund, string]{
 		SubjectID: func(_ okaygate.Customer, in refund) string { return in.Order },
-		Subject:   func(context.Context, string) (string, error) { return "ann", nil },
+		Subject: func(context.Context, string) (string, error) {
+			r.lookUps.Wait()
+			return "ann", nil
+		},
 		Authorize: func(_ context.Context, q request) (bool, error) { return q.Subject == q.Customer.ID, nil },
 		Summary: func(q request) string {
 			return fmt.Sprintf("Refund $%d.%02d on order %s", q.Args.Cents/100, q.Args.Cents%100, q.Args.Order)

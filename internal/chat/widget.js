@@ -15,7 +15,7 @@
   }
 
   const styles = `
-    :host { all: initial; display: ${target ? "block" : "contents"}; height: 100%; }
+    :host { all: initial; display: ${target ? "grid" : "contents"}; height: 100%; min-height: 240px; }
     [hidden] { display: none !important; }
     button { font: inherit; cursor: pointer; }
     .panel { position: relative; height: 100%; overflow: hidden; color-scheme: light dark; font: 15px/1.5 system-ui, sans-serif;
@@ -24,7 +24,7 @@
       border-radius: 16px; box-shadow: 0 0 0 1px #80808033, 0 12px 40px #0003; }
     iframe { position: absolute; inset: 0; width: 100%; height: 100%; border: 0; }
     .panel:not(.ready) iframe { visibility: hidden; }
-    .cover { height: 100%; display: grid; place-content: center; justify-items: center; text-align: center; }
+    .cover { height: 100%; display: grid; place-content: center; text-align: center; }
     .cover button { margin: 4px; padding: 8px 16px; border: 1px solid #80808066; border-radius: 10px; background: none; color: inherit; }
     .launcher { position: fixed; z-index: 2147483000; right: 20px; bottom: 20px; width: 56px; height: 56px; padding: 15px;
       border: 0; border-radius: 50%; background: ${accent}; color: ${onAccent}; box-shadow: 0 4px 16px #0004; }

@@ -25,7 +25,9 @@ func TestTheWidgetOnAnotherSite(t *testing.T) {
 	equal(t, "the colours", r.EvalOn(framed+".confirm", "(s => s.color + s.backgroundColor)(getComputedStyle(this))"), "rgb(0, 0, 0)rgb(255, 210, 63)")
 	r.shots("widget")
 
+	r.Press("A draft")
 	r.Reload()
+	r.WaitText(framed+"#text", "A draft")
 	r.Click(framed + ".confirm")
 	r.WaitText(framed+"#log", "Noted.")
 	r.Press("\x1b")

@@ -35,7 +35,7 @@ var defaultWords = map[string]string{
 	"too_fast":    "That is a lot of messages. This one will be sent in a moment.",
 	"too_long":    "That message is too long. Please shorten it.",
 	"refused":     "That message could not be sent. Its text has been kept.",
-	"offline":     "Can't connect. Trying again.",
+	"offline":     "Can't connect just now.",
 	"unavailable": "The chat is not available just now.",
 	"signed_out":  "Please sign in to chat with us.",
 	"retry":       "Try again",
