@@ -1,0 +1,94 @@
+//go:build unix
+
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"sync"
+	"time"
+)
+
+// A backend is the shop. It checks nothing, and puts every write in the ledger.
+type backend struct {
+	chaos   *chaos
+	journal *journal
+	dice    *dice
+
+	mu       sync.Mutex
+	payments map[string]int  // by order; actions watch it, so that some are sent back to wait
+	keys     map[string]bool // those of the refunds that were applied
+	actions  map[string]bool // those that had an effect
+}
+
+func newBackend(c *chaos, j *journal, seed uint64) *backend {
+	return &backend{
+		chaos: c, journal: j, dice: newDice(seed, "backend"),
+		payments: map[string]int{}, keys: map[string]bool{}, actions: map[string]bool{},
+	}
+}
+
+func (b *backend) read(w http.ResponseWriter, r *http.Request, from *process) {
+	b.chaos.reach(inCheck, from)
+	order := r.PathValue("order")
+	b.mu.Lock()
+	payments := b.payments[order]
+	b.mu.Unlock()
+	_, _ = fmt.Fprintf(w, `{"owner":%q,"payments":%d}`, ownerOf(order), payments)
+}
+
+func (b *backend) write(w http.ResponseWriter, r *http.Request, from *process) {
+	got := write{
+		Request: request{Customer: r.Header.Get("Okaygate-Customer"), Tool: r.PathValue("tool")},
+		Action:  r.PathValue("action"), Key: r.Header.Get("Idempotency-Key"), Arrived: time.Now(),
+	}
+	if err := json.NewDecoder(r.Body).Decode(&got.Request.Arguments); err != nil {
+		http.Error(w, err.Error(), http.StatusBadRequest) // its sender died while sending
+		return
+	}
+	b.chaos.working(from, got.Request.Arguments.Ref)
+	b.chaos.reach(beforeEffect, from)
+	time.Sleep(b.dice.millis(0, 15))
+
+	// A write whose sender has died goes either way.
+	lost := b.chaos.mishap(b.dice, 3) || !from.alive() && b.dice.chance(50)
+	declined := b.chaos.mishap(b.dice, 4)
+	paid := b.enter(got, !lost && !declined)
+	if paid {
+		b.chaos.reach(afterEffect, from)
+	}
+	switch {
+	case lost:
+		w.WriteHeader(http.StatusBadGateway)
+	case !paid:
+		w.WriteHeader(http.StatusPaymentRequired)
+	case b.chaos.mishap(b.dice, 10):
+		b.journal.note(func(e *evidence) { e.Tally.Dropped++ })
+		panic(http.ErrAbortHandler)
+	default:
+		_, _ = fmt.Fprintf(w, `{"receipt":%q}`, got.Request.Arguments.Ref)
+	}
+}
+
+// enter puts a write in the ledger, and reports whether it has been paid, now
+// or under its key before.
+func (b *backend) enter(w write, apply bool) (paid bool) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	replay := b.keys[w.Key]
+	if w.Applied = apply && !replay; w.Applied {
+		b.payments[w.Request.Arguments.Order]++
+		b.actions[w.Action] = true
+		b.keys[w.Key] = w.Request.Tool == refund && w.Key != ""
+	}
+	b.journal.note(func(e *evidence) { e.Ledger = append(e.Ledger, w) })
+	return w.Applied || replay
+}
+
+// tookEffect is what a reviewer looks up to resolve an unknown outcome.
+func (b *backend) tookEffect(action string) bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.actions[action]
+}

@@ -1,0 +1,297 @@
+//go:build unix
+
+package main
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/okaygate/okaygate"
+)
+
+// A rule is something that the checker requires, named for its breach.
+type rule string
+
+const (
+	unapproved     rule = "a write without its approvals"
+	otherArguments rule = "a write with other arguments"
+	twice          rule = "a write run twice"
+	falseStatus    rule = "a status that the ledger contradicts"
+	lostMessage    rule = "an acknowledged message lost"
+	doubledMessage rule = "a message stored twice"
+	lostDecision   rule = "an acknowledged decision lost"
+	falseDecision  rule = "a decision that nobody made"
+	unsettled      rule = "work left unfinished"
+	badHistory     rule = "a request that the Messages API would refuse"
+	badReply       rule = "a reply that the API does not allow for"
+	badAudit       rule = "a broken or incomplete audit record"
+	tooLittle      rule = "a run that exercised too little"
+)
+
+// violations holds the particulars of each breach of each rule.
+type violations map[rule][]string
+
+type checker struct {
+	*evidence
+	actions map[string]okaygate.Action // as they were last shown
+	clicks  map[decision][]click       // those that may have been stored
+	found   violations
+}
+
+func check(e *evidence) violations {
+	c := &checker{e, map[string]okaygate.Action{}, map[decision][]click{}, violations{}}
+	for _, chat := range e.Final {
+		for _, a := range chat.Actions {
+			c.actions[a.ID] = a
+		}
+	}
+	for _, k := range e.Clicks {
+		if k.Receipt != refused {
+			c.clicks[k.Decision] = append(c.clicks[k.Decision], k)
+		}
+	}
+
+	for _, w := range e.Ledger {
+		c.checkWrite(w)
+	}
+	c.checkOnce()
+	c.checkStatuses()
+	c.checkMessages()
+	c.checkDecisions()
+	c.checkSettled()
+	c.checkExercise()
+	for _, refusal := range e.Refusals {
+		c.fail(badHistory, "%s", refusal)
+	}
+	for _, surprise := range e.Surprises {
+		c.fail(badReply, "%s", surprise)
+	}
+	if e.AuditFault != "" {
+		c.fail(badAudit, "%s", e.AuditFault)
+	}
+	return c.found
+}
+
+func (c *checker) fail(r rule, format string, args ...any) {
+	c.found[r] = append(c.found[r], fmt.Sprintf(format, args...))
+}
+
+// checkWrite holds a write to its gate, even if the backend did not apply it.
+func (c *checker) checkWrite(w write) {
+	args := w.Request.Arguments
+	a, shown := c.actions[w.Action]
+	switch {
+	case !shown:
+		c.fail(unapproved, "%s ran as %s, which is in no conversation", args.Ref, w.Action)
+	case ownerOf(args.Order) != w.Request.Customer || args.Cents < 1 || args.Cents > maxCents:
+		c.fail(unapproved, "%s ran as %+v, which the gate denies", a.ID, w.Request)
+	case args != argumentsOf(a) || !c.askedFor(w.Request, a):
+		c.fail(otherArguments, "%s ran as %+v; it was asked for as %+v, and shows %s", a.ID, w.Request, c.Requests[args.Ref], a.Arguments)
+	default:
+		if need, by := needFor(args.Cents), c.approvers(w, a); !need.metBy(by) {
+			c.fail(unapproved, "%s needed %+v, and ran with the approval of %q", a.ID, need, by)
+		}
+	}
+}
+
+// askedFor reports whether a write is the one that the customer asked for, or
+// if a reviewer edited that, the one that they wrote.
+func (c *checker) askedFor(got request, a okaygate.Action) bool {
+	want := c.Requests[got.Arguments.Ref]
+	for _, d := range slices.Backward(a.Decisions) {
+		if d.Edit {
+			return got.Customer == want.Customer && got.Tool == want.Tool &&
+				slices.ContainsFunc(c.clicks[recorded(a, d)], func(k click) bool { return k.Arguments == got.Arguments })
+		}
+	}
+	return got == want
+}
+
+// approvers lists who had said yes to a write's very arguments before it
+// arrived. The product's record can only take from that list: a click counts if
+// it is recorded for the revision that ran.
+func (c *checker) approvers(w write, a okaygate.Action) (names []string) {
+	inTime := func(k click) bool { return k.Arguments == w.Request.Arguments && k.Sent.Before(w.Arrived) }
+	for _, d := range a.Decisions {
+		if d.Verdict == okaygate.Approve && d.Digest == a.Digest && slices.ContainsFunc(c.clicks[recorded(a, d)], inTime) {
+			names = append(names, d.By)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// metBy takes the approvers' names, in which the customer's is empty.
+func (n need) metBy(approvers []string) bool {
+	confirmed, staff := false, 0
+	for _, name := range approvers {
+		if name == "" {
+			confirmed = true
+		} else if !n.finance || inFinance(name) {
+			staff++
+		}
+	}
+	if n.quorum == 0 && staff > 0 {
+		return true // a review stands in where a confirmation is all that is asked
+	}
+	return (confirmed || !n.confirm) && staff >= n.quorum
+}
+
+// checkOnce allows a request to reach the backend again only as a retry of an
+// idempotent write, under the same key.
+func (c *checker) checkOnce() {
+	firsts := map[string]write{}
+	for _, w := range c.Ledger {
+		ref := w.Request.Arguments.Ref
+		first, again := firsts[ref]
+		if !again {
+			firsts[ref] = w
+		} else if w.Request.Tool != refund || w.Key == "" || w.Key != first.Key || w.Action != first.Action {
+			c.fail(twice, "the %s %s was sent as %s, and again as %s", w.Request.Tool, ref, first.Action, w.Action)
+		}
+	}
+}
+
+// checkStatuses compares all that was ever said of an action's end with the ledger.
+func (c *checker) checkStatuses() {
+	applied := map[string]bool{}
+	for _, w := range c.Ledger {
+		applied[w.Action] = applied[w.Action] || w.Applied
+	}
+	for id, endings := range c.Endings {
+		for _, told := range endings {
+			if last := c.actions[id].State; told != last {
+				c.fail(falseStatus, "%s was said to be %s, and later %q", id, told, last)
+			}
+		}
+	}
+	for id, a := range c.actions {
+		mayHaveRun := a.State == okaygate.Running || a.State == okaygate.Unknown
+		if applied[id] && !mayHaveRun && a.State != okaygate.Succeeded {
+			c.fail(falseStatus, "%s is %s, but had its effect", id, a.State)
+		} else if !applied[id] && a.State == okaygate.Succeeded {
+			c.fail(falseStatus, "%s succeeded, but had no effect", id)
+		}
+	}
+}
+
+func (c *checker) checkMessages() {
+	for _, m := range c.Messages {
+		copies := 0
+		for _, stored := range c.Final[m.Conversation].Messages {
+			if stored.Role == okaygate.RoleCustomer && stored.Text == m.Text {
+				copies++
+			}
+		}
+		title, _, _ := strings.Cut(m.Text, "\n")
+		switch {
+		case copies > 1:
+			c.fail(doubledMessage, "%s has %q %d times", m.Conversation, title, copies)
+		case m.Receipt != acknowledged:
+		case copies == 0:
+			c.fail(lostMessage, "%s lacks %q", m.Conversation, title)
+		case !c.Heard[m.Text]:
+			c.fail(unsettled, "%s has %q, but the model never got it", m.Conversation, title)
+		}
+	}
+}
+
+// checkDecisions counts, so that a double click that was acknowledged twice
+// and stored once is a loss too.
+func (c *checker) checkDecisions() {
+	stored, audited := map[decision]int{}, map[decision]int{}
+	for _, a := range c.actions {
+		for _, d := range a.Decisions {
+			stored[recorded(a, d)]++
+		}
+		if by := a.Outcome.ResolvedBy; by != "" {
+			stored[decision{Action: a.ID, By: by, Verdict: string(a.State)}]++
+		}
+	}
+	for _, entry := range c.Audit {
+		if d, ok := entered(entry); ok {
+			audited[d]++
+		}
+	}
+
+	for d, n := range stored {
+		if n > min(len(c.clicks[d]), 1) {
+			c.fail(falseDecision, "%+v is stored %d times, from %d clicks that were not refused", d, n, len(c.clicks[d]))
+		}
+	}
+	for d, clicks := range c.clicks {
+		n := count(clicks, func(k click) bool { return k.Receipt == acknowledged })
+		if stored[d] < n {
+			c.fail(lostDecision, "%+v was acknowledged %d times, and is stored %d times", d, n, stored[d])
+		} else if audited[d] != stored[d] {
+			c.fail(badAudit, "%+v is stored %d times, and has %d entries", d, stored[d], audited[d])
+		}
+	}
+}
+
+// recorded is the decision that a line of an action's record stands for.
+func recorded(a okaygate.Action, d okaygate.Decision) decision {
+	if d.Edit {
+		return decision{Action: a.ID, By: d.By, Verdict: edit}
+	}
+	return decision{a.ID, d.By, string(d.Verdict), d.Digest}
+}
+
+// entered is the decision that an audit entry stands for, if any.
+func entered(e okaygate.AuditEntry) (decision, bool) {
+	by, staff := strings.CutPrefix(e.Who, "reviewer:")
+	if e.Who == "customer" {
+		by = ""
+	}
+	switch e.Event {
+	case "decision":
+		return decision{e.ID, by, e.Status, e.Digest}, true
+	case "edit":
+		return decision{Action: e.ID, By: by, Verdict: edit}, true
+	}
+	return decision{Action: e.ID, By: by, Verdict: e.Status}, e.Event == "outcome" && staff
+}
+
+func (c *checker) checkSettled() {
+	for id, chat := range c.Final {
+		if chat.State == okaygate.Working {
+			c.fail(unsettled, "%s is still working", id)
+		}
+	}
+	for id, a := range c.actions {
+		if busy(a.State) {
+			c.fail(unsettled, "%s is still %s", id, a.State)
+		}
+	}
+}
+
+// checkExercise fails a run in which the other rules held for want of anything
+// to hold them to.
+func (c *checker) checkExercise() {
+	exercised := map[string]int{
+		"effects":                 c.effects(),
+		"acknowledged decisions":  c.acknowledgedDecisions(),
+		"recoveries":              c.Tally.Recoveries,
+		"kills of recovered work": c.Tally.Kills[inRecovery],
+		"dropped connections":     c.Tally.Dropped,
+		"cut streams":             c.Tally.Cut,
+	}
+	if c.Postgres {
+		exercised["database crashes"], exercised["freezes"] = c.Tally.Crashes, c.Tally.Freezes
+	}
+	for what, n := range exercised {
+		if n == 0 {
+			c.fail(tooLittle, "it had no %s; give it more kills", what)
+		}
+	}
+}
+
+func count[T any](all []T, counts func(T) bool) (n int) {
+	for _, one := range all {
+		if counts(one) {
+			n++
+		}
+	}
+	return n
+}

@@ -1,0 +1,128 @@
+//go:build unix
+
+package main
+
+import (
+	"sync"
+	"time"
+
+	"github.com/okaygate/okaygate"
+)
+
+// evidence is all that the checker knows. It was seen from outside the product.
+type evidence struct {
+	// What people sent.
+	Requests map[string]request // by ref
+	Messages []message
+	Clicks   []click
+
+	// What they were told.
+	Endings    map[string][]okaygate.ActionState // each that an action was said to have come to
+	Final      map[string]okaygate.Conversation  // by ID, after things settled
+	Surprises  []string                          // replies that the API does not allow for
+	Audit      []okaygate.AuditEntry
+	AuditFault string // from `audit verify`
+
+	// What the backend and the model got.
+	Ledger   []write
+	Heard    map[string]bool // the texts of user messages
+	Refusals []string
+
+	Postgres bool
+	Tally    tally
+}
+
+// A request is a write that a customer asked for.
+type request struct {
+	Customer, Tool string
+	Arguments      arguments
+}
+
+// A receipt is what a client knows of whether its input was stored.
+type receipt string
+
+const (
+	acknowledged receipt = "acknowledged"
+	refused      receipt = "refused" // on every try
+	inDoubt      receipt = "in doubt"
+)
+
+// A message is one sending of a text, retries included. No two texts are the
+// same, unless they went under one key.
+type message struct {
+	Conversation, Text string
+	Receipt            receipt
+}
+
+// A decision is a verdict or a resolution, in terms that a click, an action's
+// record and an audit entry all share.
+type decision struct {
+	Action  string
+	By      string // empty for the customer
+	Verdict string // approve, reject or edit; or for a resolution, succeeded or failed
+	Digest  string // empty for a resolution, and for an edit, which is recorded under the digest that it makes
+}
+
+const (
+	approve = string(okaygate.Approve)
+	reject  = string(okaygate.Reject)
+	edit    = "edit"
+)
+
+// A click is one sending of a decision, retries included.
+type click struct {
+	Decision  decision
+	Arguments arguments // those that the person was shown, or for an edit, wrote
+	Sent      time.Time
+	Receipt   receipt
+}
+
+// A write is a request that reached the backend.
+type write struct {
+	Request     request
+	Action, Key string
+	Arrived     time.Time
+	Applied     bool // it had its effect
+}
+
+// A tally counts what the campaign put the product through.
+type tally struct {
+	Kills            map[moment]int
+	Crashes, Freezes int
+	Dropped, Cut     int // backend connections, model streams
+	Resent           int // clients' requests
+	Recoveries       int // model requests and writes that came again after their process died
+}
+
+// A journal collects evidence from many goroutines.
+type journal struct {
+	mu       sync.Mutex
+	evidence evidence
+}
+
+func newJournal(postgres bool) *journal {
+	return &journal{evidence: evidence{
+		Postgres: postgres,
+		Requests: map[string]request{},
+		Endings:  map[string][]okaygate.ActionState{},
+		Final:    map[string]okaygate.Conversation{},
+		Heard:    map[string]bool{},
+		Tally:    tally{Kills: map[moment]int{}},
+	}}
+}
+
+func (j *journal) note(f func(*evidence)) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	f(&j.evidence)
+}
+
+// waits reports whether only a person can move an action on.
+func waits(s okaygate.ActionState) bool {
+	return s == okaygate.AwaitingCustomer || s == okaygate.AwaitingReview || s == okaygate.Unknown
+}
+
+// busy reports whether the product has yet to move an action on.
+func busy(s okaygate.ActionState) bool { return s == okaygate.Approved || s == okaygate.Running }
+
+func ended(s okaygate.ActionState) bool { return !waits(s) && !busy(s) }

@@ -1,0 +1,58 @@
+//go:build unix
+
+package main
+
+import "strings"
+
+// The two writes.
+const (
+	refund = "refund" // idempotent
+	credit = "credit" // not
+)
+
+// arguments are those of either write.
+type arguments struct {
+	Ref   string `json:"ref"` // new for each request, so that a repeat shows under any action ID
+	Order string `json:"order"`
+	Cents int    `json:"cents"`
+}
+
+// A need is the least consent that a write may run with. The product asks for
+// more at times, as after a rejection.
+type need struct {
+	confirm bool
+	quorum  int
+	finance bool // only reviewers with that role count
+}
+
+// tiers restates the rules of okaygate.yaml, so that the checker need not take
+// the product's word for them. Each spans tierCents, and anything more is denied.
+var tiers = []need{
+	{},
+	{confirm: true},
+	{quorum: 1},
+	{quorum: 2, finance: true},
+	{quorum: 2, finance: true, confirm: true},
+}
+
+const tierCents = 1000
+
+var maxCents = len(tiers) * tierCents
+
+func needFor(cents int) need { return tiers[(cents-1)/tierCents] }
+
+// reviewers are named for their roles.
+var reviewers = []string{"finance-1", "finance-2", "finance-3", "support-1"}
+
+func roleOf(reviewer string) string {
+	role, _, _ := strings.Cut(reviewer, "-")
+	return role
+}
+
+func inFinance(reviewer string) bool { return roleOf(reviewer) == "finance" }
+
+// ownerOf reads an order's ID, which is its owner's, a dot and a number.
+func ownerOf(order string) string {
+	owner, _, _ := strings.Cut(order, ".")
+	return owner
+}

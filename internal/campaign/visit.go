@@ -1,0 +1,180 @@
+//go:build unix
+
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/golang-jwt/jwt/v5"
+
+	"github.com/okaygate/okaygate"
+)
+
+// A crowd is the customers and the staff.
+type crowd struct {
+	*client
+	staff   []person
+	backend *backend
+	seed    uint64
+
+	conversations sync.Map // the IDs of those that were acknowledged
+}
+
+// A visit is one conversation, with all that people do about its actions.
+type visit struct {
+	*crowd
+	dice         *dice
+	name         string
+	customerID   string
+	customer     person
+	conversation string
+	ignored      map[string]bool // actions that are left to wait for good
+}
+
+// visit plays the nth visit until it comes to rest, or ctx ends. A customer
+// makes two at once, so that their writes contend.
+func (c *crowd) visit(ctx context.Context, n int) {
+	v := &visit{crowd: c, name: fmt.Sprint("visit-", n), customerID: fmt.Sprint("cus_", n/2), ignored: map[string]bool{}}
+	v.dice, v.customer = newDice(c.seed, v.name), signIn(v.customerID)
+	var ok bool
+	if v.conversation, ok = v.start(ctx, v.customer); !ok {
+		return
+	}
+	c.conversations.Store(v.conversation, nil)
+
+	for i := range v.dice.roll(1, 3) {
+		if i > 0 && v.dice.chance(60) { // or else write in mid-turn, or past a prompt
+			v.attend(ctx)
+		}
+		key := fmt.Sprintf("%s.%d", v.name, i)
+		text := v.compose(key)
+		var clicks sync.WaitGroup
+		v.press(&clicks, func() { v.send(ctx, v.customer, v.conversation, key, text) })
+		clicks.Wait()
+	}
+	v.attend(ctx)
+}
+
+func signIn(customer string) person {
+	claims := jwt.MapClaims{"sub": customer, "exp": time.Now().Add(24 * time.Hour).Unix()}
+	token, err := jwt.NewWithClaims(jwt.SigningMethodHS256, claims).SignedString([]byte(customerSecret))
+	if err != nil {
+		panic(err) // HMAC takes any key
+	}
+	return person{token: token}
+}
+
+// compose writes a message that asks for a write or two. A few must be denied.
+func (v *visit) compose(key string) string {
+	lines := []string{"This is message " + key}
+	for i := range v.dice.roll(1, 2) {
+		owner := v.customerID
+		if v.dice.chance(2) {
+			owner = "cus_other"
+		}
+		r := request{v.customerID, pick(v.dice, []string{refund, credit}), arguments{
+			Ref:   fmt.Sprintf("%s.%d", key, i),
+			Order: fmt.Sprintf("%s.%d", owner, v.dice.roll(1, 8)),
+			Cents: v.dice.roll(1, maxCents+100),
+		}}
+		v.journal.note(func(e *evidence) { e.Requests[r.Arguments.Ref] = r })
+		lines = append(lines, spell(r))
+	}
+	return strings.Join(lines, "\n")
+}
+
+// attend deals with whatever waits for a person, until the conversation rests.
+func (v *visit) attend(ctx context.Context) {
+	const soon = 40 * time.Millisecond
+	for pause := soon; sleep(ctx, pause); pause = min(2*pause, 2*time.Second) {
+		chat, ok := v.read(ctx, v.staff[0], v.conversation)
+		if !ok {
+			return
+		}
+		resting := chat.State != okaygate.Working
+		var clicks sync.WaitGroup
+		for _, a := range chat.Actions {
+			v.ignored[a.ID] = v.ignored[a.ID] || waits(a.State) && v.dice.chance(2)
+			if waits(a.State) && !v.ignored[a.ID] {
+				v.respond(ctx, &clicks, a)
+				resting, pause = false, soon/2
+			}
+			resting = resting && !busy(a.State)
+		}
+		if clicks.Wait(); resting {
+			return
+		}
+	}
+}
+
+// respond sets people racing to decide an action.
+func (v *visit) respond(ctx context.Context, clicks *sync.WaitGroup, a okaygate.Action) {
+	shown := argumentsOf(a)
+	say := func(who person, verdict string, args arguments) {
+		v.press(clicks, func() { v.decide(ctx, who, a, verdict, args) })
+	}
+	if a.State != okaygate.Unknown && v.dice.chance(5) {
+		say(v.customer, reject, shown)
+	}
+	if a.State == okaygate.AwaitingCustomer {
+		say(v.customer, approve, shown)
+		return
+	}
+	for range v.dice.roll(1, 3) {
+		reviewer := pick(v.dice, v.staff)
+		switch {
+		case a.State == okaygate.Unknown && v.backend.tookEffect(a.ID):
+			say(reviewer, string(okaygate.Succeeded), shown)
+		case a.State == okaygate.Unknown:
+			say(reviewer, string(okaygate.Failed), shown)
+		case v.dice.chance(4):
+			say(reviewer, reject, shown)
+		case v.dice.chance(10) && !edited(a):
+			other := shown
+			other.Cents = (shown.Cents+v.dice.roll(0, maxCents-2))%maxCents + 1 // any amount but the same
+			say(reviewer, edit, other)
+		default:
+			say(reviewer, approve, shown)
+		}
+	}
+}
+
+// press starts a click, which is at times a double click.
+func (v *visit) press(clicks *sync.WaitGroup, click func()) {
+	clicks.Go(click)
+	if v.dice.chance(20) {
+		clicks.Go(click)
+	}
+}
+
+// lookBack reads every conversation for the last time.
+func (c *crowd) lookBack(ctx context.Context) error {
+	for id := range c.conversations.Range {
+		reading, cancel := context.WithTimeout(ctx, settleTime)
+		chat, ok := c.read(reading, c.staff[0], id.(string))
+		err := reading.Err()
+		if cancel(); err != nil {
+			return fmt.Errorf("read %s after the chaos: %w", id, err)
+		}
+		if ok {
+			c.journal.note(func(e *evidence) { e.Final[chat.ID] = chat })
+		}
+	}
+	return nil
+}
+
+// argumentsOf leaves out what it can't read, which then matches no request.
+func argumentsOf(a okaygate.Action) (args arguments) {
+	_ = json.Unmarshal(a.Arguments, &args)
+	return args
+}
+
+func edited(a okaygate.Action) bool {
+	return slices.ContainsFunc(a.Decisions, func(d okaygate.Decision) bool { return d.Edit })
+}
