@@ -148,7 +148,7 @@ func (c *checker) checkOnce() {
 		if !again {
 			firsts[ref] = w
 		} else if w.Request.Tool != refund || w.Key == "" || w.Key != first.Key || w.Action != first.Action {
-			c.fail(twice, "the %s %s was sent as %s, and again as %s", w.Request.Tool, ref, first.Action, w.Action)
+			c.fail(twice, "the %s %s was sent for %s, and again for %s", w.Request.Tool, ref, first.Action, w.Action)
 		}
 	}
 }

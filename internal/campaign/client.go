@@ -50,7 +50,11 @@ func newClient(nodes *cluster, c *chaos, j *journal, seed uint64) *client {
 func (c *client) do(ctx context.Context, call call) receipt {
 	otherwise := refused
 	for backoff := 50 * time.Millisecond; ; backoff = min(2*backoff, time.Second) {
-		node := c.cluster.choose(ctx, c.dice, (*process).serving)
+		suits := (*process).serving
+		if c.dice.chance(10) { // so that a frozen node gets some, but does not hold up all
+			suits = (*process).listening
+		}
+		node := c.cluster.choose(ctx, c.dice, suits)
 		if node == nil {
 			return otherwise
 		}

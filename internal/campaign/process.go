@@ -18,8 +18,14 @@ type process struct {
 	dead   bool
 }
 
-// serving holds for a frozen process too, as it would for a load balancer.
-func (p *process) serving() bool { return p.address() != "" }
+// listening holds for a frozen process too, whose kernel still takes requests.
+func (p *process) listening() bool { return p.address() != "" }
+
+func (p *process) serving() bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.url != "" && !p.dead && !p.frozen
+}
 
 // address is where the process takes requests, or empty.
 func (p *process) address() string {
