@@ -1,0 +1,3 @@
+// Package eval runs scenarios through an agent's real loop and gates.
+// docs/evals.md describes them.
+package eval
