@@ -7,12 +7,13 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/okaygate/okaygate/internal/expr"
 	"github.com/okaygate/okaygate/internal/gate"
 	"github.com/okaygate/okaygate/internal/near"
 )
 
-// A subject fetches the record that a write is about, through a read tool.
-type subject struct {
+// A lookup fetches a record for a write, through a read tool.
+type lookup struct {
 	read      *tool
 	arguments map[string]*expression
 }
@@ -21,14 +22,29 @@ func (l *loader) subject(t *tool, tools []*tool) (fetch func(context.Context, ga
 	if t.at["subject"] == nil {
 		return nil, nil
 	}
-	f := l.fields(t.at["subject"], "tool", "arguments", "watch")
-	s := subject{
-		read:      l.readTool(l.need(f, "tool", "subject", "name the read tool that fetches the record"), tools),
+	f := l.fields(t.at["subject"], "tool", "arguments", "with", "watch")
+	s, additions := l.lookup(f, "subject", t.scope(), tools), l.additions(f.at["with"], t, tools)
+	if s.read != nil {
+		t.info.Subject = s.read.info.Name
+	}
+	return func(ctx context.Context, write gate.Request) (string, any, error) {
+		id, record, err := s.fetch(ctx, write, nil)
+		if err == nil {
+			record, err = extend(ctx, write, record, additions)
+		}
+		return id, record, err
+	}, l.paths(f.at["watch"])
+}
+
+// lookup reads the keys tool and arguments.
+func (l *loader) lookup(f fields, label string, scope expr.Scope, tools []*tool) lookup {
+	s := lookup{
+		read:      l.readTool(l.need(f, "tool", label, "name the read tool that fetches the record"), tools),
 		arguments: map[string]*expression{},
 	}
 	wanted := input{shape: anything}
 	if s.read != nil {
-		wanted, t.info.Subject = s.read.input, s.read.info.Name
+		wanted = s.read.input
 	}
 	given := f.at["arguments"]
 	for _, argument := range l.entries(given) {
@@ -41,14 +57,14 @@ func (l *loader) subject(t *tool, tools []*tool) (fetch func(context.Context, ga
 		if !slices.Contains(wanted.required, name) {
 			shape = anything // it may be optional, as args.?name is
 		}
-		s.arguments[name] = l.expression(argument, t.scope(), shape.Kind)
+		s.arguments[name] = l.expression(argument, scope, shape.Kind)
 	}
 	for _, name := range wanted.required {
 		if _, ok := s.arguments[name]; !ok && (given == nil || given.kind == mapping || given.kind == null) {
-			l.report(f.of.keyLine, "subject does not give %s its argument %s; add it under arguments", s.read.label, name)
+			l.report(f.of.keyLine, "%s does not give %s its argument %s; add it under arguments", label, s.read.label, name)
 		}
 	}
-	return s.fetch, l.paths(f.at["watch"])
+	return s
 }
 
 // readTool returns the read that a node names, or nil.
@@ -77,13 +93,13 @@ func (l *loader) readTool(n *node, tools []*tool) *tool {
 
 // fetch passes through the read's whole gate, but for expose. The ID is the
 // same for every write that reads the same record in the same way.
-func (s subject) fetch(ctx context.Context, write gate.Request) (id string, record any, err error) {
+func (s lookup) fetch(ctx context.Context, write gate.Request, more map[string]any) (id string, record json.RawMessage, err error) {
 	read := &s.read.gate
 	ctx, cancel := context.WithTimeout(ctx, read.Timeout)
 	defer cancel()
 
 	r := gate.Request{Customer: write.Customer, Now: write.Now}
-	if r.Arguments, err = s.argumentsFor(write); err != nil {
+	if r.Arguments, err = s.argumentsFor(write, more); err != nil {
 		return "", nil, err
 	}
 	authorize := func() error {
@@ -109,10 +125,10 @@ func (s subject) fetch(ctx context.Context, write gate.Request) (id string, reco
 }
 
 // argumentsFor returns the read's canonical arguments.
-func (s subject) argumentsFor(write gate.Request) (json.RawMessage, error) {
+func (s lookup) argumentsFor(write gate.Request, more map[string]any) (json.RawMessage, error) {
 	arguments := map[string]json.RawMessage{}
 	for name, e := range s.arguments {
-		value, err := evaluate(e.place, e.JSON, write, nil)
+		value, err := evaluate(e.place, e.JSON, write, more)
 		if err != nil {
 			return nil, gate.NotYours(err)
 		}

@@ -24,6 +24,7 @@ var base = sync.OnceValues(func() (*cel.Env, error) {
 		cel.OptionalTypes(),
 		cel.EnableIdentifierEscapeSyntax(),
 		ext.Strings(),
+		ext.TwoVarComprehensions(),
 		cel.ASTValidators(cel.ValidateDurationLiterals(), cel.ValidateTimestampLiterals(), cel.ValidateRegexLiterals()),
 		cel.Function(toNumber,
 			cel.Overload("number_of_number", []*cel.Type{cel.IntType}, cel.IntType),

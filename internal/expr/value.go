@@ -3,7 +3,9 @@ package expr
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"math/big"
+	"slices"
 	"time"
 
 	"cel.dev/cel-go/common/types"
@@ -68,9 +70,20 @@ func (a adapter) NativeToValue(v any) ref.Val {
 	case []any:
 		return types.NewDynamicList(a, v)
 	case map[string]any:
-		return types.NewStringInterfaceMap(a, v)
+		return sortedObject{types.NewStringInterfaceMap(a, v), v}
 	}
 	return types.DefaultTypeAdapter.NativeToValue(v)
+}
+
+// A sortedObject gives its keys in order. In Go's random order, a list made
+// from them would seem to change between one check, or one try, and the next.
+type sortedObject struct {
+	traits.Mapper
+	fields map[string]any
+}
+
+func (o sortedObject) Iterator() traits.Iterator {
+	return types.NewStringList(adapter{}, slices.Sorted(maps.Keys(o.fields))).Iterator()
 }
 
 // encodable returns a CEL value as a Go value that has the same JSON.

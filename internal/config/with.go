@@ -1,0 +1,108 @@
+package config
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/okaygate/okaygate/internal/canon"
+	"github.com/okaygate/okaygate/internal/expr"
+	"github.com/okaygate/okaygate/internal/gate"
+)
+
+// maxEach bounds the requests that one list, which may be the model's, can cause.
+const maxEach = 50
+
+// An addition is an entry of a subject's with: a field that the record lacks.
+type addition struct {
+	name string
+
+	// value is given the subject so far. It returns nil to leave the field out.
+	value func(context.Context, gate.Request) (json.RawMessage, error)
+}
+
+func (l *loader) additions(n *node, t *tool, tools []*tool) []addition {
+	var all []addition
+	for _, entry := range l.entries(n) {
+		if !identifier.MatchString(entry.name) {
+			l.report(entry.keyLine, "%q can't name a field; use letters, digits and _, with no digit first", entry.name)
+		}
+		a := addition{name: entry.name}
+		if entry.kind == mapping {
+			a.value = l.fetched(entry, t, tools)
+		} else {
+			a.value = l.expression(entry, t.scope(t.subjectName()), expr.Any).orDeny
+		}
+		all = append(all, a)
+	}
+	return all
+}
+
+func (l *loader) fetched(n *node, t *tool, tools []*tool) func(context.Context, gate.Request) (json.RawMessage, error) {
+	f := l.fields(n, "tool", "arguments", "each")
+	scope := t.scope(t.subjectName())
+	if f.at["each"] == nil {
+		one := l.lookup(f, n.name, scope, tools)
+		return func(ctx context.Context, write gate.Request) (json.RawMessage, error) {
+			_, record, err := one.fetch(ctx, write, nil)
+			return record, err
+		}
+	}
+	each := l.expression(f.at["each"], scope, expr.List)
+	one := l.lookup(f, n.name, t.scope(t.subjectName(), names{"item": anything}), tools)
+	return func(ctx context.Context, write gate.Request) (json.RawMessage, error) {
+		list, err := each.orDeny(ctx, write)
+		if err != nil {
+			return nil, err
+		}
+		var items []json.RawMessage
+		if json.Unmarshal(list, &items) != nil || items == nil {
+			return nil, gate.NotYours(errors.New(each.place + ": it did not give a list"))
+		}
+		if len(items) > maxEach {
+			return nil, &gate.Stop{Kind: gate.Invalid, Words: fmt.Sprintf("The arguments are invalid: they name more than %d records.", maxEach)}
+		}
+		records := make([]json.RawMessage, len(items))
+		for i, item := range items {
+			if _, records[i], err = one.fetch(ctx, write, map[string]any{"item": item}); err != nil {
+				return nil, err
+			}
+		}
+		return canon.Marshal(records)
+	}
+}
+
+// orDeny evaluates an expression that comes before authorize, and so fails as that does.
+func (e *expression) orDeny(_ context.Context, write gate.Request) (json.RawMessage, error) {
+	value, err := evaluate(e.place, e.JSON, write, nil)
+	if err != nil {
+		return nil, gate.NotYours(err)
+	}
+	return value, nil
+}
+
+// extend returns a subject with its additions.
+func extend(ctx context.Context, write gate.Request, record json.RawMessage, additions []addition) (json.RawMessage, error) {
+	if len(additions) == 0 || string(record) == "null" { // which the gate takes for a missing record
+		return record, nil
+	}
+	var all map[string]json.RawMessage
+	if json.Unmarshal(record, &all) != nil {
+		return nil, errors.New("the subject is not a JSON object, so with can't add to it")
+	}
+	for _, a := range additions {
+		write.Subject = record
+		value, err := a.value(ctx, write)
+		if err != nil {
+			return nil, err
+		}
+		if all[a.name] = value; value == nil {
+			delete(all, a.name)
+		}
+		if record, err = canon.Marshal(all); err != nil {
+			return nil, err
+		}
+	}
+	return record, nil
+}
