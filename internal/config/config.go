@@ -6,7 +6,6 @@ package config
 import (
 	"cmp"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -40,6 +39,7 @@ type Config struct {
 	RequestBytes int64
 	Drain        time.Duration
 	Tools        []ToolInfo // in the order of Agent.Tools
+	Rules        []RuleInfo
 }
 
 // Model says which Claude to talk to. A zero stands for package claude's default.
@@ -63,6 +63,13 @@ type ToolInfo struct {
 	Rules      int
 }
 
+// RuleInfo says where a rule is. Its name is its when, or "otherwise".
+type RuleInfo struct {
+	Tool string `json:"tool"`
+	Name string `json:"rule"`
+	Line int    `json:"line"`
+}
+
 // An Env looks up an environment variable, as [os.LookupEnv] does.
 type Env func(name string) (string, bool)
 
@@ -78,6 +85,10 @@ func Load(path string, env Env) (*Config, error) {
 // Parse is [Load] for a file that has been read. Its name stands in messages,
 // and paths are relative to its folder.
 func Parse(name string, text []byte, env Env) (*Config, error) {
+	return parse(name, text, &loader{env: env})
+}
+
+func parse(name string, text []byte, l *loader) (*Config, error) {
 	dir, err := filepath.Abs(filepath.Dir(name))
 	if err != nil {
 		return nil, err
@@ -86,7 +97,7 @@ func Parse(name string, text []byte, env Env) (*Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := &loader{file: name, dir: dir, env: env}
+	l.file, l.dir = name, dir
 	var c *Config
 	if root := l.document(decoded); root != nil {
 		c = l.config(root)
@@ -101,16 +112,17 @@ func Parse(name string, text []byte, env Env) (*Config, error) {
 // sound only if it ends with no problems.
 type loader struct {
 	file, dir    string
-	env          Env
+	env          Env    // nil in a file that has no variables
+	trial        *Trial // nil unless it is for an eval
+	allRules     []RuleInfo
 	problems     Problems
 	backendBytes int64
 	inSchemas    expr.Source // the variables of input schemas, which a hint could repeat
 }
 
 func (l *loader) config(root *node) *Config {
-	if root.kind == mapping { // keys that start with x- are a place for anchors
-		root.children = slices.DeleteFunc(root.children, func(n *node) bool { return strings.HasPrefix(n.name, "x-") })
-	}
+	root.dropAnchors()
+	l.leaveOut(root)
 	f := l.fields(root, "listen", "metrics_listen", "store", "cors_origins", "drain", "retention", "instructions", "instructions_file",
 		"model", "customers", "reviewers", "limits", "review_all", "spend", "prices", "tools", "chat")
 	c := &Config{
@@ -136,5 +148,6 @@ func (l *loader) config(root *node) *Config {
 	c.Model, c.Agent.MaxSteps = l.model(f.at["model"])
 	c.Agent.Limits, c.RequestBytes, l.backendBytes = l.limits(f.at["limits"])
 	c.Agent.Tools, c.Tools = l.tools(f.at["tools"])
+	c.Rules = l.allRules
 	return c
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/okaygate/okaygate/internal/gate"
 	"github.com/okaygate/okaygate/internal/httptool"
 	"github.com/okaygate/okaygate/internal/near"
+	"github.com/okaygate/okaygate/internal/standin"
 )
 
 var methods = []string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete}
@@ -57,6 +58,10 @@ func (l *loader) http(n *node, t *tool) backend {
 		checkArguments: made.CheckArguments,
 		wire:           made.Wire,
 		sends:          r.sends,
+		against: func(name string, standIn standin.Backend) (run, fetch func(context.Context, gate.Request) (any, error)) {
+			offline := made.Against(name, standIn)
+			return offline.Run, func(ctx context.Context, r gate.Request) (any, error) { return offline.Fetch(ctx, r) }
+		},
 	}
 }
 
@@ -78,6 +83,10 @@ var bareVariable = regexp.MustCompile(`\$([A-Z]\w+)`)
 // template reads the URL or a header. It returns nil if that has a mistake.
 func (r *httpReader) template(n *node, parse func(string) (*httptool.Template, error)) *httptool.Template {
 	source, ok := r.filled(n)
+	if n != nil && n.unset {
+		source, _ = r.source(n)
+		source, ok = madeUp(n, source), true
+	}
 	if !ok {
 		r.checkUnset(n, source)
 		return nil

@@ -11,6 +11,7 @@ import (
 	"github.com/okaygate/okaygate/internal/expr"
 	"github.com/okaygate/okaygate/internal/gate"
 	"github.com/okaygate/okaygate/internal/near"
+	"github.com/okaygate/okaygate/internal/standin"
 )
 
 var (
@@ -39,6 +40,9 @@ type backend struct {
 	checkArguments func(json.RawMessage) error
 	wire           func(gate.Request) (gate.Wire, error)
 
+	// against returns a run and a fetch that ask a stand-in, and reach nothing else.
+	against func(tool string, standIn standin.Backend) (run, fetch func(context.Context, gate.Request) (any, error))
+
 	sends []string // the fields of the subject that go into a request
 }
 
@@ -47,6 +51,7 @@ func (l *loader) tools(n *node) (sealed []okaygate.Tool, infos []ToolInfo) {
 	lines := map[string]int{}
 	for _, item := range l.items(n) {
 		t := l.tool(item)
+		l.cutOff(t)
 		tools = append(tools, t)
 		if first, repeated := lines[t.info.Name]; repeated {
 			l.report(t.at["name"].line, "the tool on line %d is named %s too; rename one", first, t.label)

@@ -16,6 +16,9 @@ func (l *loader) source(n *node) (source expr.Source, ok bool) {
 	if !l.is(n, scalar) {
 		return nil, false
 	}
+	if l.env == nil {
+		return expr.Source{{Text: n.text}}, true
+	}
 	ok = true
 	end := 0
 	for _, at := range reference.FindAllStringSubmatchIndex(n.text, -1) {
@@ -33,6 +36,8 @@ func (l *loader) source(n *node) (source expr.Source, ok bool) {
 			value, set := l.env(name)
 			if hasDefault := at[4] >= 0; hasDefault && value == "" {
 				value = n.text[at[4]+len(":-") : at[5]]
+			} else if value == "" && n.unused { // CI often gives a missing secret as empty
+				n.unset, ok = true, false
 			} else if !set {
 				l.report(line, "the variable %s is not set; set it, or give it a default with ${%[1]s:-VALUE}", name)
 				ok = false

@@ -68,6 +68,7 @@ func (l *loader) rules(t *tool, scope expr.Scope) func(gate.Request) (gate.Rule,
 		if r, ok := l.rule(item, scope); ok {
 			l.checkReachable(r, rules)
 			rules = append(rules, r)
+			l.allRules = append(l.allRules, RuleInfo{t.info.Name, r.then.Name, r.line})
 		}
 	}
 	t.info.Rules = len(rules)

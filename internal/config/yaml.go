@@ -30,6 +30,9 @@ type node struct {
 	verbatim bool   // whether its text's lines are the file's, as after |
 	comment  string // what follows it on its line
 	children []*node
+
+	unused bool // by a [Trial]
+	unset  bool // it is unused, and lacks a variable
 }
 
 type kind int
@@ -69,6 +72,9 @@ func (l *loader) document(text string) *node {
 	switch {
 	case !errors.Is(err, io.EOF):
 		t.reportSyntax(err)
+		return nil
+	case len(first.Content) == 0 && l.env == nil:
+		l.report(1, "the file is empty; write in it, or remove it")
 		return nil
 	case len(first.Content) == 0:
 		l.report(1, "the file is empty; `okaygate init` writes one to start from")

@@ -131,6 +131,7 @@ func (u *unit) decide(c *record.Conversation, f finding) error {
 
 	switch {
 	case k.Stop != nil:
+		call.SubjectID, call.Subject = k.Subject()
 		u.answer(c, call, status(k), k.Stop.Words)
 		if write && k.Stop.Kind != gate.Invalid {
 			u.notify(c, stopNotice(call.Tool, k.Stop), "")

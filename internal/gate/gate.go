@@ -30,6 +30,14 @@ type Check struct {
 	subject   json.RawMessage
 }
 
+// Subject returns the record that an authorized write is about, if it has one.
+func (k *Check) Subject() (id string, subject json.RawMessage) {
+	if !k.Authorized {
+		return "", nil
+	}
+	return k.subjectID, k.subject
+}
+
 // Read validates, authorizes and runs a read, and returns its result as the
 // model gets it.
 func (t *Tool) Read(ctx context.Context, c identity.Customer, arguments []byte) (*Check, string) {

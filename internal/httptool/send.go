@@ -66,11 +66,16 @@ func (t *Tool) send(ctx context.Context, q *request, lapsed func() bool) (respon
 		return response{}, t.networkError(ctx, "no answer came", err)
 	}
 	defer func() { _ = in.Body.Close() }()
+	return t.receive(ctx, in), nil
+}
+
+// receive reads a body, if anything will be made of it.
+func (t *Tool) receive(ctx context.Context, in *http.Response) response {
 	got := response{status: in.StatusCode}
 	if in.StatusCode/100 == 2 || in.StatusCode/100 == 4 && t.spec.Error != nil {
 		got.reply, got.unread = t.read(ctx, in)
 	}
-	return got, nil
+	return got
 }
 
 // unsent is the error of a request that certainly did not leave.

@@ -57,6 +57,7 @@ type Tool struct {
 	exposed   selection
 	secrets   *strings.Replacer
 	transport *http.Transport
+	standIn   func(context.Context, *request, gate.Request) (response, error) // in place of transport
 }
 
 // New checks a spec and returns its tool. It calls nothing.
@@ -112,7 +113,12 @@ func (t *Tool) call(ctx context.Context, r gate.Request, judge func(gate.Request
 	if err != nil {
 		return Reply{}, err
 	}
-	got, err := t.send(ctx, request, r.Lapsed)
+	var got response
+	if t.standIn != nil {
+		got, err = t.standIn(ctx, request, r)
+	} else {
+		got, err = t.send(ctx, request, r.Lapsed)
+	}
 	if err != nil {
 		return Reply{}, err
 	}

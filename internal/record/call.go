@@ -25,6 +25,10 @@ type Call struct {
 	Status Status `json:"status,omitzero"`
 	Answer string `json:"answer,omitzero"` // its result, or safe words
 	Action string `json:"action,omitzero"`
+
+	// These are kept of a write that was authorized, and then stopped.
+	SubjectID string          `json:"subject_id,omitzero"`
+	Subject   json.RawMessage `json:"subject,omitempty"`
 }
 
 // A Status is how a call ended: one of these, or the state of its action.

@@ -86,6 +86,11 @@ func (t *Tx) Call(id string) (*record.Call, error) {
 	return only("call", id, found, err)
 }
 
+// Calls lists a conversation's calls, oldest first.
+func (t *Tx) Calls(conversation string) ([]*record.Call, error) {
+	return records[record.Call](t, `SELECT data FROM calls WHERE conversation = $1 ORDER BY id`, conversation)
+}
+
 // SaveCall stores a new or changed call.
 func (t *Tx) SaveCall(c *record.Call) {
 	t.exec(`INSERT INTO calls (id, conversation, data) VALUES ($1, $2, $3)

@@ -1,0 +1,100 @@
+package config
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/okaygate/okaygate/internal/expr"
+	"github.com/okaygate/okaygate/internal/gate"
+	"github.com/okaygate/okaygate/internal/standin"
+)
+
+// A Trial says what an eval leaves out of a config. It always leaves out the
+// store, and all that only a server needs.
+type Trial struct {
+	Backend  standin.Backend // answers for every tool; nil for the real backends
+	Scripted bool            // whether the model is
+}
+
+// LoadForTrial is [Load] for an eval. A variable need not be set if only the
+// parts that are left out use it, and those parts are then not to be relied on.
+func LoadForTrial(path string, env Env, trial Trial) (*Config, error) {
+	text, err := readFile(path)
+	if err != nil {
+		return nil, err
+	}
+	return parse(path, text, &loader{env: env, trial: &trial})
+}
+
+// serverKeys have no bearing on a conversation.
+var serverKeys = []string{"listen", "metrics_listen", "store", "cors_origins", "drain", "retention", "customers", "reviewers", "chat"}
+
+// leaveOut marks the values that a trial does not use.
+func (l *loader) leaveOut(root *node) {
+	if l.trial == nil {
+		return
+	}
+	for _, key := range serverKeys {
+		root.child(key).leaveOut()
+	}
+	if model := root.child("model"); model != nil && l.trial.Scripted {
+		for _, setting := range model.children {
+			if setting.name != "max_steps" {
+				setting.leaveOut()
+			}
+		}
+	}
+	if tools := root.child("tools"); tools != nil && l.trial.Backend != nil {
+		for _, t := range tools.children {
+			t.child("http").child("url").leaveOut()
+			t.child("http").child("headers").leaveOut()
+		}
+	}
+}
+
+func (n *node) leaveOut() {
+	if n != nil {
+		n.unused = true
+		for _, child := range n.children {
+			child.leaveOut()
+		}
+	}
+}
+
+// madeUp fills the empty variables of a URL or a header that is never sent, so
+// that the rest of its request is still built.
+func madeUp(n *node, source expr.Source) expr.Source {
+	source = slices.Clone(source)
+	for i, part := range source {
+		switch before := source[:i].String(); {
+		case part.Variable == "" || part.Text != "":
+		case n.name == "url" && strings.TrimSpace(before) == "":
+			source[i] = expr.Part{Text: "https://unset.invalid"}
+		case strings.HasSuffix(before, ":"): // a port
+			source[i] = expr.Part{Text: "1"}
+		default:
+			source[i] = expr.Part{Text: "unset"}
+		}
+	}
+	return source
+}
+
+// cutOff puts a trial's stand-in in the place of a tool's backend. One of a
+// kind that has no stand-in is never reached either.
+func (l *loader) cutOff(t *tool) {
+	if l.trial == nil || l.trial.Backend == nil {
+		return
+	}
+	b := &t.backend
+	if b.against != nil {
+		b.run, b.fetch = b.against(t.info.Name, l.trial.Backend)
+	} else {
+		b.run = func(context.Context, gate.Request) (any, error) {
+			return nil, errors.New("an eval can't stand in for this kind of backend")
+		}
+		b.fetch = b.run
+	}
+	t.gate.Run = b.run
+}

@@ -1,0 +1,34 @@
+package httptool
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+
+	"github.com/okaygate/okaygate/internal/gate"
+	"github.com/okaygate/okaygate/internal/standin"
+)
+
+// Against returns a copy of the tool that has no network, and asks a stand-in
+// under the given name.
+func (t *Tool) Against(name string, backend standin.Backend) *Tool {
+	offline := *t
+	offline.transport = nil
+	offline.standIn = func(ctx context.Context, q *request, r gate.Request) (response, error) {
+		reply, err := backend(ctx, standin.Request{
+			Tool: name, Arguments: r.Arguments,
+			Method: t.spec.Method, Path: t.secrets.Replace(q.url.RequestURI()), Body: []byte(t.secrets.Replace(string(q.body))),
+		})
+		switch {
+		case err != nil:
+			return response{}, fmt.Errorf("%w: %w", t.errorf("no answer came"), err)
+		case reply.Unreachable:
+			return response{}, t.unsent(ctx, errors.New("the backend is unreachable"))
+		}
+		return t.receive(ctx, &http.Response{StatusCode: reply.Status, Body: io.NopCloser(bytes.NewReader(reply.Body))}), nil
+	}
+	return &offline
+}
