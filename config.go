@@ -52,6 +52,12 @@ type Config struct {
 	// after the customer's confirmation if they ask for one.
 	ReviewAll bool
 
+	// ClaimChecker, if set, compares the agent's words with the record at the end
+	// of each turn that involves a write. If it finds a mismatch, the result gets
+	// a warning and the customer a notice of what the record says. It is a
+	// heuristic, so a cheap model will do, and no status depends on it.
+	ClaimChecker Model
+
 	// Prices add to and replace the built-in list prices, by model. A name
 	// stands for every model whose name contains it.
 	Prices map[string]Price
@@ -109,7 +115,7 @@ const maxJSONDepth = 500
 func (cfg Config) engine() (engine.Config, error) {
 	l := cfg.Limits
 	ec := engine.Config{
-		Model: cfg.Model, Store: sqlstore.Source(cfg.Store), Instructions: cfg.Instructions, Retention: cfg.Retention, Passive: cfg.Passive,
+		Model: cfg.Model, Checker: cfg.ClaimChecker, Store: sqlstore.Source(cfg.Store), Instructions: cfg.Instructions, Retention: cfg.Retention, Passive: cfg.Passive,
 		Policy: gate.Policy{MaxDepth: cmp.Or(l.JSONDepth, 64), MaxResult: cmp.Or(l.ResultBytes, 64<<10), ReviewAll: cfg.ReviewAll},
 		Limits: engine.Limits{
 			Steps: cmp.Or(cfg.MaxSteps, 20), Calls: cmp.Or(l.CallsPerReply, 50),

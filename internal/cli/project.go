@@ -82,3 +82,12 @@ func model(m config.Model) okaygate.Model {
 	}
 	return claude.New(cfg)
 }
+
+// claimChecker is reached in the same way as the agent's model. It is nil if there is none.
+func claimChecker(m config.Model) okaygate.Model {
+	if m.ClaimChecker == "" {
+		return nil
+	}
+	m.Name, m.Effort, m.MaxTokens = m.ClaimChecker, "", 0
+	return model(m)
+}

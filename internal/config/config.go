@@ -47,6 +47,8 @@ type Model struct {
 	Name, BaseURL, APIKey, Effort string
 	MaxTokens                     int
 	Headers                       map[string]string
+
+	ClaimChecker string // a second model's name, or empty for none
 }
 
 // Customers says how customers' tokens are verified. It has Secret or JWKSURL.

@@ -97,7 +97,7 @@ func (l *loader) instructions(inline, file *node) string {
 }
 
 func (l *loader) model(n *node) (m Model, maxSteps int) {
-	f := l.fields(n, "name", "base_url", "api_key", "headers", "max_steps", "max_tokens", "effort")
+	f := l.fields(n, "name", "base_url", "api_key", "headers", "max_steps", "max_tokens", "effort", "claim_checker")
 	setting := func(key, variable string) string {
 		fallback, _ := l.env(variable)
 		return cmp.Or(l.text(f.at[key]), fallback)
@@ -108,6 +108,8 @@ func (l *loader) model(n *node) (m Model, maxSteps int) {
 		APIKey:    setting("api_key", "ANTHROPIC_API_KEY"),
 		Effort:    l.choice(f.at["effort"], "low", "medium", "high", "xhigh", "max"),
 		MaxTokens: l.count(f.at["max_tokens"], maxCount),
+
+		ClaimChecker: l.words(f.at["claim_checker"]),
 	}
 	if _, ok := webURL(m.BaseURL); m.BaseURL != "" && !ok {
 		if given := f.at["base_url"]; given != nil {

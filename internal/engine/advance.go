@@ -24,6 +24,9 @@ func (u *unit) advance(c *record.Conversation) error {
 			return err
 		}
 	}
+	if !c.Driven() && !busy {
+		c.Checking = u.owesCheck(c, open)
+	}
 	if c.Driven() {
 		u.need(sqlstore.TurnLease, c.ID)
 	}
@@ -166,8 +169,8 @@ func (u *unit) silence(c *record.Conversation) error {
 			u.answer(c, call, record.Dropped, answerDropped)
 		}
 	}
-	c.Prompted = c.Prompted || c.Driven()
-	c.Asking, c.Judging = 0, false
+	c.Prompted = c.Prompted || c.Asking != 0 || c.Judging
+	c.Asking, c.Judging, c.Checking = 0, false, false
 	u.after = append(u.after, func() { u.hub.Interrupt(c.ID) })
 	return u.tell(c)
 }

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -25,6 +26,9 @@ func (u *unit) nextInTurn(id string) (step, error) {
 	case c.Judging:
 		calls, err := u.owedCalls(c)
 		return u.judge(id, calls), err
+	case c.Checking:
+		sheet, err := u.claimSheet(c)
+		return u.checkClaims(id, sheet), err
 	}
 	return nil, nil
 }
@@ -62,7 +66,7 @@ func (e *Engine) ask(id string, upTo int64) step {
 			unwanted := interrupted || c.Asking != upTo
 			for _, attempt := range reply.Attempts {
 				attempt.Discarded = attempt.Discarded || unwanted
-				u.charge(c, attempt)
+				u.charge(c, e.model, attempt)
 			}
 			if unwanted {
 				draft.Retract()
@@ -120,7 +124,8 @@ func (u *unit) hear(c *record.Conversation, reply model.Reply, draft *live.Draft
 	if reply.Text == "" {
 		draft.Retract()
 	} else {
-		u.tx.Append(c, record.KindMessage, record.Message{ID: draft.Message(), Role: record.Agent, Text: reply.Text})
+		said := u.tx.Append(c, record.KindMessage, record.Message{ID: draft.Message(), Role: record.Agent, Text: reply.Text})
+		turn.Unchecked = cmp.Or(turn.Unchecked, said)
 		u.after = append(u.after, draft.Keep)
 	}
 

@@ -41,6 +41,7 @@ const (
 // fills in its defaults.
 type Config struct {
 	Model        model.Client
+	Checker      model.Client // nil if claims are not checked
 	Store        sqlstore.Source
 	Instructions string
 	Tools        []*gate.Tool
@@ -67,6 +68,7 @@ type Limits struct {
 // An Engine is one node.
 type Engine struct {
 	model     model.Client
+	checker   model.Client
 	store     *sqlstore.Store
 	tools     map[string]*gate.Tool
 	prompt    string // the hash of the one that new conversations get
@@ -100,7 +102,7 @@ var errClosed = fault.New(fault.ErrUnavailable, "the agent is closed")
 // Open opens the store and takes up the work that was left in it.
 func Open(ctx context.Context, cfg Config) (*Engine, error) {
 	e := &Engine{
-		model: cfg.Model, limits: cfg.Limits, prices: cfg.Prices, caps: cfg.Caps, retention: cfg.Retention, passive: cfg.Passive,
+		model: cfg.Model, checker: cfg.Checker, limits: cfg.Limits, prices: cfg.Prices, caps: cfg.Caps, retention: cfg.Retention, passive: cfg.Passive,
 		log: cfg.Log, metrics: cfg.Metrics, spans: cfg.Spans,
 		tools: map[string]*gate.Tool{}, held: map[job]*holding{},
 	}

@@ -17,6 +17,7 @@ const (
 	noticeTooLong    = "This conversation has grown too long and is now closed. Please start a new one."
 	noticeIdle       = "This conversation was closed after a week with no activity. If you still need help, please start a new one."
 	noticeInvalid    = "Not done: the assistant asked for a change that was not valid."
+	noticeMisspoke   = "The assistant's last reply may be wrong. This is what our records show:"
 	noticeHandedOver = "This conversation has been passed to our team. Someone will reply here."
 	noticeTakenOver  = "A member of our team has joined the conversation."
 	noticeReleased   = "You are talking to the assistant again."
@@ -25,6 +26,8 @@ const (
 var headings = map[action.State]string{
 	action.AwaitingCustomer: "Please confirm",
 	action.AwaitingReview:   "Waiting for our team to review",
+	action.Approved:         "Not done yet, but approved",
+	action.Running:          "Not done yet, but under way",
 	action.Unknown:          "We could not tell whether this went through, and our team will check",
 	action.Succeeded:        "Done",
 	action.Failed:           "Not done, because it failed",

@@ -13,17 +13,17 @@ import (
 type Caps struct{ Conversation, Day price.Cost }
 
 // charge records a request that the API answered, kept or not, and its cost.
-func (u *unit) charge(c *record.Conversation, at model.Attempt) {
+func (u *unit) charge(c *record.Conversation, asked model.Client, at model.Attempt) {
 	u.tx.Append(c, record.KindAttempt, at)
-	name := cmp.Or(at.Model, u.model.Name())
+	name := cmp.Or(at.Model, asked.Name())
 	cost, known := u.prices.Of(name, at.Usage)
 	if !known { // a gateway may answer under a name of its own
-		cost, known = u.prices.Of(u.model.Name(), at.Usage)
+		cost, known = u.prices.Of(asked.Name(), at.Usage)
 	}
 	c.Cost += cost
 	tally.Attempt(u.tx.Tally, at.Usage, cost)
 	u.after = append(u.after, func() {
-		u.metrics.Attempt(u.model.Name(), at, cost)
+		u.metrics.Attempt(asked.Name(), at, cost)
 		if !known {
 			u.unpriced.Do(func() {
 				u.log.Warn("the model has no price, so it is costed as the dearest that has; add it to the prices", "model", name)

@@ -24,6 +24,15 @@ type Listener interface {
 	Retract()
 }
 
+// Deaf is a Listener for a reply that nobody is watching.
+type Deaf struct{}
+
+// Text does nothing.
+func (Deaf) Text(string) {}
+
+// Retract does nothing.
+func (Deaf) Retract() {}
+
 // A Request is a conversation as the model sees it.
 type Request struct {
 	Prompt      Prompt

@@ -82,14 +82,9 @@ func TestToolsAreStrictWhileTheyFitAndWritesComeFirst(t *testing.T) {
 
 			api := claudetest.New(claudetest.Say("Hi"))
 			hello := []model.Message{{Content: []byte(`[{"type":"text","text":"Hello"}]`)}}
-			if _, err := api.Model().Reply(t.Context(), model.Request{Prompt: prompt, History: hello}, deaf{}); err != nil || api.Refusals() != nil {
+			if _, err := api.Model().Reply(t.Context(), model.Request{Prompt: prompt, History: hello}, model.Deaf{}); err != nil || api.Refusals() != nil {
 				t.Errorf("the API refused the prompt: %v %q", err, api.Refusals())
 			}
 		})
 	}
 }
-
-type deaf struct{}
-
-func (deaf) Text(string) {}
-func (deaf) Retract()    {}

@@ -52,8 +52,9 @@ type Conversation struct {
 	Prompted  bool  `json:"prompted,omitzero"` // later input asks for an answer
 
 	// At most one of these is set, and then the conversation needs a driver.
-	Asking  int64 `json:"asking,omitzero"`  // the model owes a reply to the history up to this event
-	Judging bool  `json:"judging,omitzero"` // the owed calls have yet to meet their gates
+	Asking   int64 `json:"asking,omitzero"`   // the model owes a reply to the history up to this event
+	Judging  bool  `json:"judging,omitzero"`  // the owed calls have yet to meet their gates
+	Checking bool  `json:"checking,omitzero"` // the turn's words have yet to be compared with the record
 
 	Owed []string `json:"owed,omitempty"` // the last reply's calls, until their results are in the history
 	Turn *Turn    `json:"turn,omitzero"`  // nil at rest
@@ -74,7 +75,7 @@ type Human struct {
 func (c *Conversation) Silent() bool { return c.Closed || c.Human != nil }
 
 // Driven reports whether the conversation has work for a driver.
-func (c *Conversation) Driven() bool { return c.Asking != 0 || c.Judging }
+func (c *Conversation) Driven() bool { return c.Asking != 0 || c.Judging || c.Checking }
 
 // Standing is the state that the other fields add up to.
 func (c *Conversation) Standing() State {

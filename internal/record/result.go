@@ -25,6 +25,9 @@ type Turn struct {
 	Failure string  `json:"failure,omitzero"` // why it broke off, code first
 	Refused bool    `json:"refused,omitzero"` // by the model
 
+	Unchecked int64 `json:"unchecked,omitzero"` // the event of the first reply that no claim check has read
+	Misspoke  bool  `json:"misspoke,omitzero"`  // a check found its words at odds with the record
+
 	// Elsewhere says that it asked for what another conversation has open.
 	Elsewhere bool `json:"elsewhere,omitzero"`
 }
@@ -84,6 +87,9 @@ func (t *Turn) Result(needsPerson bool) Result {
 	}
 	if t.Refused {
 		r.Warnings = append(r.Warnings, "refusal: the model declined to answer")
+	}
+	if t.Misspoke {
+		r.Warnings = append(r.Warnings, "claim_mismatch: a check found that the agent's words may disagree with the record")
 	}
 	for _, e := range withinLimits(t.Entries, maxWarnings-len(r.Warnings)) {
 		if e.Status == Succeeded {
