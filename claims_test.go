@@ -126,8 +126,8 @@ func TestACheckIsMadeAgainAfterACrash(t *testing.T) {
 
 func TestATakeoverEndsACheckAndOwesNoReply(t *testing.T) {
 	c, _ := stalledCheck(t)
-	must(c.TakeOver(c.ctx, sam, c.id))
-	must(c.Release(c.ctx, sam, c.id))
+	c.must(c.TakeOver(c.ctx, sam, c.id))
+	c.must(c.Release(c.ctx, sam, c.id))
 	equal(t, "state", c.rest().State, okaygate.Idle)
 	equal(t, "the agent's requests", len(c.api.Requests()), 2)
 }

@@ -5,11 +5,9 @@ import (
 	"context"
 	"encoding/csv"
 	"encoding/json"
-	"errors"
 	"regexp"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/okaygate/okaygate"
 	"github.com/okaygate/okaygate/internal/term"
@@ -21,31 +19,13 @@ type auditCmd struct {
 }
 
 type exportCmd struct {
-	Format   string `help:"jsonl or csv." enum:"jsonl,csv" default:"jsonl"`
-	Since    moment `help:"From this time, such as 2027-01-31 (UTC) or 2027-01-31T09:00:00+01:00." placeholder:"TIME"`
-	Until    moment `help:"Up to this time, but not including it." placeholder:"TIME"`
+	Format string `help:"jsonl or csv." enum:"jsonl,csv" default:"jsonl"`
+	period
 	Customer string `help:"Only this customer's entries." placeholder:"ID"`
 	Tool     string `help:"Only this tool's entries." placeholder:"NAME"`
 }
 
-// A moment is a time, or a date for its start in UTC.
-type moment struct{ at time.Time }
-
-func (m *moment) UnmarshalText(text []byte) (err error) {
-	layout := time.RFC3339
-	if len(text) == len(time.DateOnly) {
-		layout = time.DateOnly
-	}
-	if m.at, err = time.Parse(layout, string(text)); err != nil {
-		return errors.New("write a date such as 2027-01-31, or a time with its zone such as 2027-01-31T09:00:00Z")
-	}
-	return nil
-}
-
 func (c *exportCmd) Run(ctx context.Context, r *run) error {
-	if !c.Until.at.IsZero() && !c.Since.at.Before(c.Until.at) {
-		return usageError("--until must be after --since; a date means the start of that day")
-	}
 	return r.withOldStore(ctx, func(agent *okaygate.Agent) error {
 		out := bufio.NewWriter(r.stdout)
 		lines, sheet := json.NewEncoder(out), csv.NewWriter(out)

@@ -41,6 +41,7 @@ type commands struct {
 	Reviewer reviewerCmd `cmd:"" help:"Manage the staff who review."`
 	Actions  actionsCmd  `cmd:"" help:"Work through the inbox."`
 	Writes   writesCmd   `cmd:"" help:"Pause or resume all writes."`
+	Backtest backtestCmd `cmd:"" help:"Judge past write calls by a candidate config, calling nothing."`
 	Audit    auditCmd    `cmd:"" help:"Export or verify the audit record."`
 	Erase    eraseCmd    `cmd:"" help:"Erase a customer's conversations and actions, for good."`
 	Backup   backupCmd   `cmd:"" help:"Copy the SQLite store, even while it is in use."`

@@ -61,8 +61,12 @@ func (r *run) withStore(ctx context.Context, f func(*okaygate.Agent) error) erro
 	if err != nil {
 		return err
 	}
-	cfg.Agent.Passive, cfg.Agent.Logger = true, r.logger(slog.LevelWarn)
-	agent, err := okaygate.Open(ctx, cfg.Agent)
+	return r.withPassive(ctx, cfg.Agent, f)
+}
+
+func (r *run) withPassive(ctx context.Context, cfg okaygate.Config, f func(*okaygate.Agent) error) error {
+	cfg.Passive, cfg.Logger = true, r.logger(slog.LevelWarn)
+	agent, err := okaygate.Open(ctx, cfg)
 	if err != nil {
 		return err
 	}

@@ -7,20 +7,29 @@ import (
 	"os"
 
 	"github.com/okaygate/okaygate"
+	"github.com/okaygate/okaygate/internal/config"
 	"github.com/okaygate/okaygate/sqlite"
 )
 
-// withOldStore is withStore for a command that would report a false success on
+// loadOld is load for a command that would report a false success on
 // a store that it had just made, as when it is run in the wrong folder.
-func (r *run) withOldStore(ctx context.Context, f func(*okaygate.Agent) error) error {
+func (r *run) loadOld() (*config.Config, error) {
 	cfg, err := r.load()
+	if err != nil {
+		return nil, err
+	}
+	if _, err := os.Stat(cfg.Store); err != nil && isFile(cfg) {
+		return nil, fmt.Errorf("there is no store: %w", err)
+	}
+	return cfg, nil
+}
+
+func (r *run) withOldStore(ctx context.Context, f func(*okaygate.Agent) error) error {
+	cfg, err := r.loadOld()
 	if err != nil {
 		return err
 	}
-	if _, err := os.Stat(cfg.Store); err != nil && isFile(cfg) {
-		return fmt.Errorf("there is no store: %w", err)
-	}
-	return r.withStore(ctx, f)
+	return r.withPassive(ctx, cfg.Agent, f)
 }
 
 type eraseCmd struct {

@@ -18,22 +18,31 @@ type lookup struct {
 	arguments map[string]*expression
 }
 
-func (l *loader) subject(t *tool, tools []*tool) (fetch func(context.Context, gate.Request) (string, any, error), watch []string) {
+// subject gives a write its subject, if the tool names one.
+func (l *loader) subject(w *gate.Write, t *tool, tools []*tool) {
 	if t.at["subject"] == nil {
-		return nil, nil
+		return
 	}
 	f := l.fields(t.at["subject"], "tool", "arguments", "with", "watch")
 	s, additions := l.lookup(f, "subject", t.scope(), tools), l.additions(f.at["with"], t, tools)
 	if s.read != nil {
 		t.info.Subject = s.read.info.Name
 	}
-	return func(ctx context.Context, write gate.Request) (string, any, error) {
+	w.Watch = l.paths(f.at["watch"])
+	w.Subject = func(ctx context.Context, write gate.Request) (string, any, error) {
 		id, record, err := s.fetch(ctx, write, nil)
 		if err == nil {
 			record, err = extend(ctx, write, record, additions)
 		}
 		return id, record, err
-	}, l.paths(f.at["watch"])
+	}
+	w.Recall = func(ctx context.Context, write gate.Request, id string, kept json.RawMessage) (json.RawMessage, error) {
+		record, recalled := unextend(kept, additions)
+		if err := s.recall(ctx, write, id, record); err != nil {
+			return nil, err
+		}
+		return extend(ctx, write, record, recalled)
+	}
 }
 
 // lookup reads the keys tool and arguments.
@@ -91,9 +100,26 @@ func (l *loader) readTool(n *node, tools []*tool) *tool {
 	return nil
 }
 
-// fetch passes through the read's whole gate, but for expose. The ID is the
-// same for every write that reads the same record in the same way.
 func (s lookup) fetch(ctx context.Context, write gate.Request, more map[string]any) (id string, record json.RawMessage, err error) {
+	return s.get(ctx, write, more, s.read.backend.fetch)
+}
+
+// recall is fetch with a record that was kept, and calls nothing.
+func (s lookup) recall(ctx context.Context, write gate.Request, id string, record json.RawMessage) error {
+	_, _, err := s.get(ctx, write, nil, func(_ context.Context, r gate.Request) (any, error) {
+		if s.id(r) != id {
+			return nil, gate.ErrNotRecorded
+		}
+		return record, nil
+	})
+	return err
+}
+
+// id is the same for every write that reads the same record in the same way.
+func (s lookup) id(read gate.Request) string { return s.read.gate.Name + " " + string(read.Arguments) }
+
+// get passes through the read's whole gate, but for expose.
+func (s lookup) get(ctx context.Context, write gate.Request, more map[string]any, from func(context.Context, gate.Request) (any, error)) (id string, record json.RawMessage, err error) {
 	read := &s.read.gate
 	ctx, cancel := context.WithTimeout(ctx, read.Timeout)
 	defer cancel()
@@ -113,7 +139,7 @@ func (s lookup) fetch(ctx context.Context, write gate.Request, more map[string]a
 			return "", nil, err
 		}
 	}
-	if r.Subject, err = s.read.backend.fetch(ctx, r); err != nil {
+	if r.Subject, err = from(ctx, r); err != nil {
 		return "", nil, err
 	}
 	if read.ByResult {
@@ -121,7 +147,7 @@ func (s lookup) fetch(ctx context.Context, write gate.Request, more map[string]a
 			return "", nil, err
 		}
 	}
-	return read.Name + " " + string(r.Arguments), s.read.backend.document(r.Subject), nil
+	return s.id(r), s.read.backend.whole(r.Subject), nil
 }
 
 // argumentsFor returns the read's canonical arguments.

@@ -46,6 +46,14 @@ type backend struct {
 	sends []string // the fields of the subject that go into a request
 }
 
+// whole is the document of a result, which may be one already if it is from the record.
+func (b backend) whole(result any) json.RawMessage {
+	if recorded, ok := result.(json.RawMessage); ok {
+		return recorded
+	}
+	return b.document(result)
+}
+
 func (l *loader) tools(n *node) (sealed []okaygate.Tool, infos []ToolInfo) {
 	var tools []*tool
 	lines := map[string]int{}
@@ -136,7 +144,7 @@ func (l *loader) authorize(t *tool) {
 	t.gate.Authorize = func(_ context.Context, r gate.Request) (bool, error) {
 		var more map[string]any
 		if t.gate.ByResult {
-			more = map[string]any{"result": t.backend.document(r.Subject)}
+			more = map[string]any{"result": t.backend.whole(r.Subject)}
 		}
 		return evaluate(e.place, e.Bool, r, more)
 	}

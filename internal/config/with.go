@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/okaygate/okaygate/internal/canon"
 	"github.com/okaygate/okaygate/internal/expr"
@@ -16,7 +17,8 @@ const maxEach = 50
 
 // An addition is an entry of a subject's with: a field that the record lacks.
 type addition struct {
-	name string
+	name    string
+	fetched bool
 
 	// value is given the subject so far. It returns nil to leave the field out.
 	value func(context.Context, gate.Request) (json.RawMessage, error)
@@ -28,8 +30,8 @@ func (l *loader) additions(n *node, t *tool, tools []*tool) []addition {
 		if !identifier.MatchString(entry.name) {
 			l.report(entry.keyLine, "%q can't name a field; use letters, digits and _, with no digit first", entry.name)
 		}
-		a := addition{name: entry.name}
-		if entry.kind == mapping {
+		a := addition{name: entry.name, fetched: entry.kind == mapping}
+		if a.fetched {
 			a.value = l.fetched(entry, t, tools)
 		} else {
 			a.value = l.expression(entry, t.scope(t.subjectName()), expr.Any).orDeny
@@ -105,4 +107,27 @@ func extend(ctx context.Context, write gate.Request, record json.RawMessage, add
 		}
 	}
 	return record, nil
+}
+
+// unextend parts a subject that was kept into its record, and additions that
+// give what was fetched then and compute the rest again.
+func unextend(kept json.RawMessage, additions []addition) (json.RawMessage, []addition) {
+	var all map[string]json.RawMessage
+	if len(additions) == 0 || json.Unmarshal(kept, &all) != nil {
+		return kept, additions
+	}
+	additions = slices.Clone(additions)
+	for i, a := range additions {
+		value := all[a.name]
+		if delete(all, a.name); a.fetched {
+			additions[i].value = func(context.Context, gate.Request) (json.RawMessage, error) {
+				if value == nil {
+					return nil, gate.ErrNotRecorded
+				}
+				return value, nil
+			}
+		}
+	}
+	record, _ := canon.Marshal(all) // it was JSON a moment ago
+	return record, additions
 }

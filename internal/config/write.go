@@ -20,7 +20,7 @@ func (l *loader) write(t *tool, tools []*tool) *gate.Write {
 		Expires:    cmp.Or(l.duration(t.at["expires"]), gate.DefaultExpires),
 		Idempotent: t.info.Idempotent,
 	}
-	w.Subject, w.Watch = l.subject(t, tools)
+	l.subject(w, t, tools)
 	// What is sent must be what was approved.
 	w.Watch = slices.Compact(slices.Sorted(slices.Values(slices.Concat(w.Watch, t.backend.sends))))
 

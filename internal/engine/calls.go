@@ -126,12 +126,15 @@ func (u *unit) decide(c *record.Conversation, f finding) error {
 		if p, err = k.Propose(record.NewID("act"), from, ledger); err != nil {
 			return err
 		}
+		if p.Action == nil {
+			call.Judged = &record.Judged{At: u.tx.Now}
+			call.Judged.SubjectID, call.Judged.Subject = k.Subject()
+		}
 	}
 	call.Rule = k.Rule
 
 	switch {
 	case k.Stop != nil:
-		call.SubjectID, call.Subject = k.Subject()
 		u.answer(c, call, status(k), k.Stop.Words)
 		if write && k.Stop.Kind != gate.Invalid {
 			u.notify(c, stopNotice(call.Tool, k.Stop), "")

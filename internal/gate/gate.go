@@ -41,7 +41,7 @@ func (k *Check) Subject() (id string, subject json.RawMessage) {
 // Read validates, authorizes and runs a read, and returns its result as the
 // model gets it.
 func (t *Tool) Read(ctx context.Context, c identity.Customer, arguments []byte) (*Check, string) {
-	k := t.validate(c, arguments)
+	k := t.validate(c, arguments, time.Now().UTC())
 	if k.Stop != nil || !t.ByResult && !k.authorize(ctx) {
 		return k, ""
 	}
@@ -74,14 +74,18 @@ func (t *Tool) Read(ctx context.Context, c identity.Customer, arguments []byte) 
 // Inspect validates a write, fetches its subject and authorizes it. It is the
 // part of a check that may be slow, and so is done outside the customer's lock.
 func (t *Tool) Inspect(ctx context.Context, c identity.Customer, arguments []byte) *Check {
-	k := t.validate(c, arguments)
+	return t.inspect(ctx, c, arguments, time.Now().UTC())
+}
+
+func (t *Tool) inspect(ctx context.Context, c identity.Customer, arguments []byte, now time.Time) *Check {
+	k := t.validate(c, arguments, now)
 	if k.Stop == nil && k.fetchSubject(ctx) && k.authorize(ctx) {
 		k.vet(ctx)
 	}
 	return k
 }
 
-func (t *Tool) validate(c identity.Customer, arguments []byte) *Check {
+func (t *Tool) validate(c identity.Customer, arguments []byte, now time.Time) *Check {
 	k := &Check{tool: t}
 	var canonical json.RawMessage
 	err := canon.CheckDepth(arguments, t.Policy.MaxDepth)
@@ -94,7 +98,7 @@ func (t *Tool) validate(c identity.Customer, arguments []byte) *Check {
 	if err != nil {
 		return k.stop(Invalid, fmt.Sprintf("The arguments are invalid: %v.", err), nil)
 	}
-	k.Arguments, k.request = canonical, Request{Customer: c, Arguments: canonical, Now: time.Now().UTC()}
+	k.Arguments, k.request = canonical, Request{Customer: c, Arguments: canonical, Now: now}
 	return k
 }
 

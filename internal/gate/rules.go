@@ -179,7 +179,7 @@ func (k *Check) Edit(a *action.Action, r identity.Reviewer, digest, reason strin
 		return fault.New(fault.ErrUnavailable, "the edit was not made: %s", k.Stop.Words)
 	case k.Stop != nil:
 		return fault.New(fault.ErrInvalid, "the edit was not made: %s", k.Stop.Words)
-	case slices.Contains(terms.Doubts, rulesFailed):
+	case RulesFailed(terms):
 		// The editor would be the only approver, whatever the rules meant to ask.
 		return fault.New(fault.ErrInvalid, "the edit was not made: %s", rulesFailed)
 	case k.openEqual(l, a.ID) != nil:
@@ -222,7 +222,7 @@ func (k *Check) Recheck(a *action.Action, l Ledger) error {
 
 	was, why := a.Need, terms.Need.Why
 	terms.Need = terms.Need.AtLeast(was)
-	if slices.Contains(terms.Doubts, rulesFailed) && was.Quorum > 0 {
+	if RulesFailed(terms) && was.Quorum > 0 {
 		terms.Need = was // rules that say nothing don't lower it
 		terms.Need.Why = why
 	}

@@ -88,6 +88,11 @@ type Write struct {
 	Subject func(context.Context, Request) (id string, subject any, err error)
 	Watch   []string // dotted paths, or WholeSubject
 
+	// Recall stands in for Subject in a back-test, and calls nothing. It returns
+	// what Subject would have, had it fetched what was kept, or [ErrNotRecorded]
+	// if it would have fetched anything else.
+	Recall func(ctx context.Context, r Request, id string, kept json.RawMessage) (json.RawMessage, error)
+
 	// Wire returns what Run would send, for a tool whose requests can be known.
 	// If it can't be built, nobody is asked to approve it, and the model reads why.
 	Wire func(Request) (Wire, error)

@@ -26,7 +26,13 @@ type Call struct {
 	Answer string `json:"answer,omitzero"` // its result, or safe words
 	Action string `json:"action,omitzero"`
 
-	// These are kept of a write that was authorized, and then stopped.
+	Judged *Judged `json:"judged,omitzero"` // of a write that met its gate and made no action
+}
+
+// Judged is what a gate had before it, kept so that a back-test can judge the
+// call again. It has no subject unless that was the customer's.
+type Judged struct {
+	At        time.Time       `json:"at"`
 	SubjectID string          `json:"subject_id,omitzero"`
 	Subject   json.RawMessage `json:"subject,omitempty"`
 }

@@ -1,0 +1,88 @@
+// Package backtest judges past write calls by a candidate's gates, from the
+// record alone. It goes through each customer's calls in time order (replay.go),
+// against the actions that the candidate would have left behind (ledger.go).
+package backtest
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"slices"
+	"time"
+
+	"github.com/okaygate/okaygate/internal/engine"
+)
+
+// A Report counts the calls that were looked at, and lists those whose verdict
+// differs or can't be told, each once and oldest first.
+type Report struct {
+	Calls     int `json:"calls"`
+	Unchanged int `json:"unchanged"`
+
+	Unseen       []Finding `json:"unseen"`        // rejected or edited, and now with no review
+	Denied       []Finding `json:"denied"`        // which were not
+	Admitted     []Finding `json:"admitted"`      // which were stopped
+	ReviewsSaved []Finding `json:"reviews_saved"` // but for the unseen
+	ReviewsAdded []Finding `json:"reviews_added"`
+	Changed      []Finding `json:"changed"` // in the confirmation, role or quorum alone
+	Unjudged     []Finding `json:"unjudged"`
+}
+
+// A Finding is one call, then and now.
+type Finding struct {
+	Call      string          `json:"call"`
+	Action    string          `json:"action,omitzero"`
+	At        time.Time       `json:"at"`
+	Customer  string          `json:"customer"`
+	Tool      string          `json:"tool"`
+	Arguments json.RawMessage `json:"arguments"` // the model's
+
+	Was       Verdict `json:"was"`
+	Outcome   string  `json:"outcome"`            // its action's state, or its own status
+	Overruled string  `json:"overruled,omitzero"` // who rejected or edited it, and why
+
+	Now      Verdict `json:"now,omitzero"`
+	Unjudged string  `json:"unjudged,omitzero"` // why there is no Now
+}
+
+// Run judges the calls of a period, in which a zero time is no limit, by the
+// tools of the engine whose store holds them. Earlier calls still count in totals.
+func Run(ctx context.Context, e *engine.Engine, since, until time.Time) (*Report, error) {
+	r := &Report{}
+	err := e.Histories(ctx, func(h engine.History) {
+		for _, f := range replay(ctx, e.Tool, h) {
+			if !f.At.Before(since) && (until.IsZero() || f.At.Before(until)) {
+				r.add(f)
+			}
+		}
+	})
+	for _, list := range []*[]Finding{&r.Unseen, &r.Denied, &r.Admitted, &r.ReviewsSaved, &r.ReviewsAdded, &r.Changed, &r.Unjudged} {
+		*list = append([]Finding{}, *list...) // so that JSON has no null
+		slices.SortStableFunc(*list, func(a, b Finding) int { return a.At.Compare(b.At) })
+	}
+	return r, cmp.Or(ctx.Err(), err)
+}
+
+func (r *Report) add(f Finding) {
+	r.Calls++
+	list := &r.Changed
+	switch was, now := f.Was, f.Now; {
+	case f.Unjudged != "":
+		list = &r.Unjudged
+	case was.same(now), was.stops() && now.stops():
+		r.Unchanged++
+		return
+	case now.Then == Deny:
+		list = &r.Denied
+	case now.Then == Duplicate:
+	case was.stops():
+		list = &r.Admitted
+	case now.Then != Review && f.Overruled != "":
+		list = &r.Unseen
+	case now.Then != Review && was.Then == Review:
+		list = &r.ReviewsSaved
+	case now.Then == Review && was.Then != Review:
+		list = &r.ReviewsAdded
+	}
+	*list = append(*list, f)
+}

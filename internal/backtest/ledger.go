@@ -1,0 +1,116 @@
+package backtest
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"time"
+
+	"github.com/okaygate/okaygate/internal/action"
+	"github.com/okaygate/okaygate/internal/gate"
+)
+
+// A ledger holds the actions that a customer would have had under the candidate.
+//
+// People are taken to answer as they did, so a write that ran is taken to run
+// still, whoever the candidate asks. Where the record has no answer to go by, the
+// action is doubtful, and later calls are judged both with it and without.
+type ledger struct{ courses []course }
+
+// A course is one action over time.
+type course struct {
+	versions []*action.Action
+	doubtful bool
+}
+
+// at returns the actions that a call could see at a time: those that are sure,
+// all of them, and the ID of the latest doubtful one.
+func (l *ledger) at(tool *gate.Tool, conversation string, now time.Time) (sure, all []*action.Action, doubt string) {
+	for _, c := range l.courses {
+		a := c.versions[0]
+		for _, later := range c.versions[1:] {
+			if !later.MovedAt.After(now) {
+				a = later
+			}
+		}
+		if !a.State.Open() && a.Conversation != conversation && now.Sub(a.MovedAt) >= tool.Memory() {
+			continue
+		}
+		if all = append(all, a); c.doubtful {
+			doubt = a.ID
+		} else {
+			sure = append(sure, a)
+		}
+	}
+	return sure, all, doubt
+}
+
+// enter adds the course of the action that the candidate makes of a call.
+func (l *ledger) enter(ctx context.Context, tool *gate.Tool, p past, made *action.Action, unjudged bool) {
+	asksAnew := made.Need.Quorum > 0 || made.Need.Confirm && !p.confirmed()
+	if p.versions == nil {
+		l.enterRun(made, unjudged || asksAnew)
+		return
+	}
+	was := p.versions[0].Need
+	skipsReview, skipsConfirm := was.Quorum > 0 && made.Need.Quorum == 0, was.Confirm && !made.Need.Confirm
+	switch held := p.heldIn(); {
+	case skipsReview && (p.overruled() != "" || held == action.AwaitingReview), skipsConfirm && held == action.AwaitingCustomer:
+		l.enterRun(made, unjudged || asksAnew) // whoever stopped it is not asked
+	case skipsReview && p.last().State == action.Succeeded:
+		l.enterRun(made, unjudged) // with no wait for staff
+	default:
+		l.courses = append(l.courses, course{recount(ctx, tool, p.versions, made), unjudged})
+	}
+}
+
+// enterRun adds an action that succeeds as soon as it is made.
+func (l *ledger) enterRun(a *action.Action, doubtful bool) {
+	a.State = action.Succeeded
+	l.courses = append(l.courses, course{[]*action.Action{a}, doubtful})
+}
+
+// enterUnjudged adds a call of which the candidate's gate could make nothing. One
+// that had made no action is taken to be stopped still.
+func (l *ledger) enterUnjudged(tool *gate.Tool, p past) {
+	if p.versions == nil {
+		return
+	}
+	c := course{doubtful: true}
+	for _, a := range p.versions {
+		c.versions = append(c.versions, counting(a, anyAmounts(tool)))
+	}
+	l.courses = append(l.courses, c)
+}
+
+// recount gives an action's versions what they add to the candidate's totals.
+func recount(ctx context.Context, tool *gate.Tool, versions []*action.Action, made *action.Action) []*action.Action {
+	counted := make([]*action.Action, len(versions))
+	amounts, of := made.Amounts, versions[0]
+	for i, a := range versions {
+		if !bytes.Equal(a.Arguments, of.Arguments) || !bytes.Equal(a.Subject, of.Subject) { // it was edited, or sent back
+			if check := tool.Replay(ctx, recorded(a)); check.Stop == nil {
+				amounts, _ = check.Amounts(gateLedger(a.MovedAt, nil)) // as live, one that fails adds nothing
+			}
+			of = a
+		}
+		counted[i] = counting(a, amounts)
+	}
+	return counted
+}
+
+func counting(a *action.Action, amounts map[string]json.Number) *action.Action {
+	a = new(*a)
+	a.Amounts = amounts
+	return a
+}
+
+// anyAmounts stands for amounts that can't be worked out. They are beyond any
+// limit, so that every verdict that could depend on them does.
+func anyAmounts(tool *gate.Tool) map[string]json.Number {
+	amounts := map[string]json.Number{}
+	for _, total := range tool.Write.Totals {
+		amounts[total.Name] = "1e24"
+	}
+	return amounts
+}

@@ -1,0 +1,98 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/okaygate/okaygate"
+	"github.com/okaygate/okaygate/internal/backtest"
+	"github.com/okaygate/okaygate/internal/config"
+	"github.com/okaygate/okaygate/internal/engine"
+)
+
+type backtestCmd struct {
+	Candidate string `arg:"" optional:"" help:"The config to judge by, if it is not --config. The store is always that of --config."`
+	period
+	asJSON
+}
+
+func (c *backtestCmd) Run(ctx context.Context, r *run) error {
+	cfg, err := r.loadOld()
+	if err != nil {
+		return err
+	}
+	candidate := cfg.Agent
+	if c.Candidate != "" {
+		other, err := config.Load(c.Candidate, os.LookupEnv)
+		if err != nil {
+			return err
+		}
+		candidate = other.Agent
+		candidate.Store = cfg.Agent.Store
+	}
+	return r.withPassive(ctx, candidate, func(agent *okaygate.Agent) error {
+		report, err := backtest.Run(ctx, engine.Of(agent), c.Since.at, c.Until.at)
+		switch {
+		case err != nil:
+		case c.JSON:
+			return r.stdout.json(report)
+		case report.Calls == 0:
+			r.stdout.line("The store has no write calls to judge.")
+		default:
+			printBacktest(r.stdout, report)
+		}
+		return err
+	})
+}
+
+// listed is how many calls of each kind are printed. The unseen always all are.
+const listed = 20
+
+func printBacktest(out *output, r *backtest.Report) {
+	kinds := []struct {
+		title    string
+		findings []backtest.Finding
+	}{
+		{"Rejected or edited, and would now pass unseen", r.Unseen},
+		{"Would now be denied", r.Denied},
+		{"Were stopped, and would not be now", r.Admitted},
+		{"Reviews saved", r.ReviewsSaved},
+		{"Reviews added", r.ReviewsAdded},
+		{"Other changes", r.Changed},
+		{"Can't be judged from the record", r.Unjudged},
+	}
+	counts := [][]string{{"Write calls", strconv.Itoa(r.Calls)}, {"Unchanged", strconv.Itoa(r.Unchanged)}}
+	for _, kind := range kinds {
+		counts = append(counts, []string{kind.title, strconv.Itoa(len(kind.findings))})
+	}
+	out.table(counts)
+
+	for i, kind := range kinds {
+		for n, f := range kind.findings {
+			if n == 0 {
+				out.line("")
+				out.line("%s", kind.title)
+			}
+			if n == listed && i > 0 {
+				out.line("  and %d more, which --json lists", len(kind.findings)-n)
+				break
+			}
+			out.line("  %s  %s  %s  %s %s", f.At.UTC().Format(time.DateTime), cmp.Or(f.Action, f.Call), f.Customer, f.Tool, f.Arguments)
+			out.line("    was: %v (%s)", f.Was, cmp.Or(f.Overruled, f.Outcome))
+			out.line("    now: %s", cmp.Or(f.Unjudged, explained(f.Now)))
+		}
+	}
+}
+
+func explained(v backtest.Verdict) string {
+	words := v.String()
+	if v.Rule != "" {
+		words += fmt.Sprintf(" (rule: %s)", v.Rule)
+	}
+	return strings.TrimSuffix(words+". "+v.Why, ". ")
+}

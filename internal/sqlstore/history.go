@@ -1,0 +1,26 @@
+package sqlstore
+
+import (
+	"database/sql"
+
+	"github.com/okaygate/okaygate/internal/action"
+	"github.com/okaygate/okaygate/internal/record"
+)
+
+// Customers lists those who have a conversation, in order, from after one.
+func (t *Tx) Customers(after string, limit int) ([]string, error) {
+	return scan(t, func(rows *sql.Rows, id *string) error { return rows.Scan(id) },
+		`SELECT DISTINCT customer FROM conversations WHERE customer > $1 ORDER BY customer LIMIT $2`, after, limit)
+}
+
+// CustomerCalls lists all of a customer's calls, oldest first.
+func (t *Tx) CustomerCalls(customer string) ([]*record.Call, error) {
+	return records[record.Call](t, `SELECT calls.data FROM conversations JOIN calls ON calls.conversation = conversations.id
+		WHERE conversations.customer = $1 ORDER BY calls.id`, customer)
+}
+
+// ActionVersions lists each of a customer's actions as it was after each change, in the order of those changes.
+func (t *Tx) ActionVersions(customer string) ([]*action.Action, error) {
+	return records[action.Action](t, `SELECT events.data FROM conversations JOIN events ON events.conversation = conversations.id
+		WHERE conversations.customer = $1 AND events.kind = $2 ORDER BY events.conversation, events.seq`, customer, string(record.KindAction))
+}
