@@ -138,7 +138,7 @@ func TestEachMistakeIsNamedOnceAtItsLine(t *testing.T) {
 		// Keys and types
 		{"", "lisen: :80", `46: unknown key "lisen"; did you mean listen?`},
 		{"", "model: {maxSteps: 3}", `46: unknown key "maxSteps"; did you mean max_steps?`},
-		{"", "model: {temperature: 1}", `46: unknown key "temperature"; use name, base_url, api_key, headers, max_steps, max_tokens or effort`},
+		{"", "model: {temperature: 1}", `46: unknown key "temperature"; use name, base_url, api_key, headers, max_steps, max_tokens, effort or claim_checker`},
 		{"", "model: claude-sonnet-5-6", "46: model must be a mapping; write it as key: value"},
 		{"authorize: result", "authorise: result", `15: unknown key "authorise"; did you mean authorize?`},
 		{"tools:", "tool:", `3: unknown key "tool"; did you mean tools?`},
