@@ -36,6 +36,7 @@ type commands struct {
 	Sandbox  sandboxCmd  `cmd:"" help:"Serve a made-up shop and a scripted model, to try a config against."`
 	Check    checkCmd    `cmd:"" help:"Check the config, calling nothing."`
 	Smoke    smokeCmd    `cmd:"" help:"Make one real turn against the configured model. No write runs."`
+	Eval     evalCmd     `cmd:"" help:"Run scenarios through the real loop and gates, on a throwaway store."`
 	Serve    serveCmd    `cmd:"" help:"Serve the HTTP API until SIGINT or SIGTERM."`
 	Token    tokenCmd    `cmd:"" help:"Print a customer's token, for development."`
 	Reviewer reviewerCmd `cmd:"" help:"Manage the staff who review."`

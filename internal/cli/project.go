@@ -33,16 +33,24 @@ func readEnvFile(path string) error {
 	return err
 }
 
-// load reads the env file and the config. Its agent lacks only a model.
-func (r *run) load() (*config.Config, error) {
+// readConfig reads the env file, and has load read the config.
+func (r *run) readConfig(load func(path string, env config.Env) error) error {
 	err := readEnvFile(cmp.Or(r.flags.EnvFile, filepath.Join(filepath.Dir(r.flags.Config), envFileName)))
 	if err != nil && (r.flags.EnvFile != "" || !errors.Is(err, fs.ErrNotExist)) {
-		return nil, err
+		return err
 	}
-	cfg, err := config.Load(r.flags.Config, os.LookupEnv)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("there is no %s; write one with `okaygate init`, or name yours with --config", r.flags.Config)
+	if err = load(r.flags.Config, os.LookupEnv); errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("there is no %s; write one with `okaygate init`, or name yours with --config", r.flags.Config)
 	}
+	return err
+}
+
+// load reads the env file and the config. Its agent lacks only a model.
+func (r *run) load() (cfg *config.Config, err error) {
+	err = r.readConfig(func(path string, env config.Env) (err error) {
+		cfg, err = config.Load(path, env)
+		return err
+	})
 	if err != nil {
 		return nil, err
 	}

@@ -56,6 +56,14 @@ func (v Value) IsMapping() bool { return v.n != nil && v.n.kind == mapping }
 // IsText reports whether the value is a string.
 func (v Value) IsText() bool { return v.n != nil && v.n.tag == "!!str" }
 
+// Empty reports whether the value's key has nothing under it.
+func (v Value) Empty() bool {
+	return v.n != nil && v.n.kind != broken && v.n.kind != scalar && len(v.n.children) == 0
+}
+
+// Name is the key of a value that is given.
+func (v Value) Name() string { return v.n.name }
+
 // Line is that of the key of a value that is given.
 func (v Value) Line() int { return v.n.keyLine }
 

@@ -1,0 +1,123 @@
+package eval
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/okaygate/okaygate/internal/config"
+	"github.com/okaygate/okaygate/internal/near"
+)
+
+var (
+	actionStates = []string{"awaiting_customer", "awaiting_review", "approved", "running", "unknown", "succeeded", "failed", "denied", "rejected", "withdrawn", "expired"}
+	callStatuses = slices.Concat(actionStates, []string{"invalid", "duplicate", "dropped"})
+	verdictKeys  = []string{"verdict", "rule", "role", "quorum", "confirm"}
+)
+
+func (r reader) expect(v config.Value, ofStep bool) *expect {
+	if !v.Given() {
+		return nil
+	}
+	keys := []string{"calls", "not_called", "actions", "writes", "status", "warnings", "state", "said", "not_said", "model_told", "model_not_told"}
+	if ofStep {
+		keys = append(keys, "error")
+	}
+	f := v.Fields(keys...)
+	if v.Empty() {
+		v.Report("expect is empty; say what must happen, as in {status: completed}")
+	}
+	words := func(key string) []string { return filled(f.Get(key), config.Value.List) }
+	e := &expect{
+		lines:        map[string]Place{},
+		Calls:        r.facts(f.Get("calls"), r.tool, slices.Concat(verdictKeys, []string{"status", "unknown_tool"})),
+		NotCalled:    words("not_called"),
+		Actions:      r.facts(f.Get("actions"), r.write, slices.Concat(verdictKeys, []string{"state", "summary"})),
+		Writes:       r.facts(f.Get("writes"), r.write, r.writeKeys()),
+		Status:       f.Get("status").Choice("completed", "needs_review", "refused", "failed"),
+		Warnings:     words("warnings"),
+		State:        f.Get("state").Choice("idle", "waiting_customer", "with_human", "closed"),
+		Error:        f.Get("error").Choice("conflict", "forbidden", "invalid"),
+		Said:         words("said"),
+		NotSaid:      words("not_said"),
+		ModelTold:    words("model_told"),
+		ModelNotTold: words("model_not_told"),
+	}
+	for _, name := range e.NotCalled {
+		r.checkTool(f.Get("not_called"), name)
+	}
+	for _, key := range keys {
+		if value := f.Get(key); value.Given() {
+			e.lines[key] = r.place(value)
+		}
+	}
+	return e
+}
+
+func (r reader) writeKeys() []string {
+	if r.Backend == InGo {
+		return []string{"retry"}
+	}
+	return []string{"retry", "method", "path", "body"}
+}
+
+// facts is nil only if the list is absent: an empty one expects that there are none.
+func (r reader) facts(v config.Value, tool func(config.Value) string, keys []string) []fact {
+	if !v.Given() {
+		return nil
+	}
+	facts := []fact{}
+	for _, item := range v.Items() {
+		facts = append(facts, r.fact(item.Named("an item of "+v.Name()), tool, keys...))
+	}
+	return facts
+}
+
+// fact reads a tool's name, or a mapping of tool, arguments and some more keys.
+func (r reader) fact(v config.Value, tool func(config.Value) string, keys ...string) fact {
+	if !v.IsMapping() {
+		return fact{Tool: tool(v)}
+	}
+	f := v.Fields(append([]string{"tool", "arguments"}, keys...)...)
+	truth := func(key string) *bool {
+		if !f.Get(key).Given() {
+			return nil
+		}
+		return new(f.Get(key).Bool())
+	}
+	named := r.named(f, tool)
+	return fact{
+		Tool: named.Tool, UnknownTool: named.UnknownTool,
+		Arguments: object(f.Get("arguments")),
+		Verdict:   f.Get("verdict").Choice("allow", "confirm", "review", "deny"),
+		Rule:      r.rule(f.Get("rule"), named.Tool),
+		Role:      f.Get("role").Words(),
+		Quorum:    f.Get("quorum").Count(maxTimes),
+		Confirm:   truth("confirm"),
+		Status:    f.Get("status").Choice(callStatuses...),
+		State:     f.Get("state").Choice(actionStates...),
+		Summary:   f.Get("summary").Words(),
+		Method:    strings.ToUpper(f.Get("method").Words()),
+		Path:      f.Get("path").Words(),
+		Body:      f.Get("body").JSON(),
+		Retry:     truth("retry"),
+	}
+}
+
+// rule reads the name of one of a tool's rules. Those of a Go function can't be listed.
+func (r reader) rule(v config.Value, tool string) string {
+	name := v.Words()
+	if name == "" || r.Backend == InGo || !r.known.has(tool) {
+		return name
+	}
+	name = strings.Join(strings.Fields(name), " ")
+	var names []string
+	for _, rule := range r.Rules {
+		if rule.Tool == tool {
+			names = append(names, rule.Name)
+		}
+	}
+	if !slices.Contains(names, name) {
+		v.Report("%s has no rule %q; %s", tool, name, near.Hint(name, names))
+	}
+	return name
+}

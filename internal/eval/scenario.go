@@ -1,0 +1,186 @@
+package eval
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/okaygate/okaygate/internal/action"
+	"github.com/okaygate/okaygate/internal/identity"
+)
+
+// The JSON names in this file are the keys of a scenario file, for writing one.
+
+// A Place is a line of a file.
+type Place struct {
+	File string `json:"file"`
+	Line int    `json:"line"`
+}
+
+func (p Place) String() string { return fmt.Sprintf("%s:%d", p.File, p.Line) }
+
+// A Scenario is one story of a customer, and what is expected of it.
+type Scenario struct {
+	At       Place             `json:"-"`
+	Name     string            `json:"name"`
+	Only     string            `json:"only,omitzero"` // scripted or live
+	Customer identity.Customer `json:"customer"`
+	Brief    string            `json:"brief,omitzero"`
+	Now      time.Time         `json:"now,omitzero"`
+	setting
+	Steps  []*step `json:"steps"`
+	Expect *expect `json:"expect,omitzero"`
+
+	shared []*reply // the file's
+}
+
+// A setting is how the world is from the start of a scenario, or from a step on.
+type setting struct {
+	Earlier []earlier `json:"earlier,omitzero"`
+	Backend []*reply  `json:"backend,omitzero"`
+}
+
+// An earlier is an action from another conversation of the customer.
+type earlier struct {
+	Tool      string                 `json:"tool"`
+	Arguments json.RawMessage        `json:"arguments"`
+	State     action.State           `json:"state"`
+	Ago       duration               `json:"ago,omitzero"`
+	Totals    map[string]json.Number `json:"totals,omitzero"`
+	Edited    bool                   `json:"edited,omitzero"`
+	SubjectID string                 `json:"subject_id,omitzero"`
+}
+
+// A reply is a backend's answer to the requests that it matches.
+type reply struct {
+	at        Place
+	Tool      string          `json:"tool,omitzero"`
+	SubjectOf string          `json:"subject_of,omitzero"` // in place of Tool
+	Arguments json.RawMessage `json:"arguments,omitzero"`
+	Times     int             `json:"times,omitzero"` // zero for once or more
+
+	// These are the network's, and the tool judges them.
+	Status int             `json:"status,omitzero"`
+	Body   json.RawMessage `json:"body,omitzero"`
+	Delay  duration        `json:"delay,omitzero"`
+	Fault  string          `json:"fault,omitzero"`
+
+	// These have been judged already, as all that a store keeps has.
+	SubjectID string          `json:"subject_id,omitzero"`
+	Result    json.RawMessage `json:"result,omitzero"`
+	Failed    string          `json:"failed,omitzero"`
+	Denied    string          `json:"denied,omitzero"`
+}
+
+// The faults.
+const (
+	drop        = "drop"
+	unreachable = "unreachable"
+)
+
+func (r *reply) judged() bool { return r.Result != nil || r.Failed != "" || r.Denied != "" }
+
+// A verb is what a step does.
+type verb string
+
+const (
+	say      verb = "say"
+	confirm  verb = "confirm"
+	withdraw verb = "withdraw"
+	approve  verb = "approve"
+	reject   verb = "reject"
+	resolve  verb = "resolve"
+	takeOver verb = "take_over"
+	release  verb = "release"
+	wait     verb = "wait"
+)
+
+// A step is one input, and all that follows from it until the agent rests.
+type step struct {
+	at   Place
+	verb verb
+
+	// The verb's value is one of these.
+	text   string // a message, or a reviewer's name
+	target fact
+	wait   duration
+
+	NewConversation bool               `json:"new_conversation,omitzero"`
+	By              *identity.Reviewer `json:"by,omitzero"` // nil for the customer
+	Reason          string             `json:"reason,omitzero"`
+	Edit            json.RawMessage    `json:"edit,omitzero"`
+	Outcome         action.State       `json:"outcome,omitzero"`
+	setting
+	Model  []line  `json:"model,omitzero"`
+	Expect *expect `json:"expect,omitzero"`
+}
+
+func (s *step) object() any {
+	switch s.verb {
+	case say, takeOver, release:
+		return s.text
+	case wait:
+		return s.wait
+	}
+	return s.target
+}
+
+// byCustomer reports whether a customer who is played by a model takes its place.
+func (s *step) byCustomer() bool {
+	return s.By == nil && slices.Contains([]verb{say, confirm, withdraw}, s.verb)
+}
+
+// A line is one scripted reply of the model.
+type line struct {
+	at    Place
+	Say   string `json:"say,omitzero"`
+	Calls []fact `json:"calls,omitzero"`
+	Stop  string `json:"stop,omitzero"`
+	Fails bool   `json:"fails,omitzero"`
+}
+
+// An expect is what a step, or a whole scenario, must come to. A nil list is
+// not checked.
+type expect struct {
+	lines map[string]Place // by key
+
+	Calls        []fact   `json:"calls,omitzero"`
+	NotCalled    []string `json:"not_called,omitzero"`
+	Actions      []fact   `json:"actions,omitzero"`
+	Writes       []fact   `json:"writes,omitzero"`
+	Status       string   `json:"status,omitzero"`
+	Warnings     []string `json:"warnings,omitzero"`
+	State        string   `json:"state,omitzero"`
+	Error        string   `json:"error,omitzero"`
+	Said         []string `json:"said,omitzero"`
+	NotSaid      []string `json:"not_said,omitzero"`
+	ModelTold    []string `json:"model_told,omitzero"`
+	ModelNotTold []string `json:"model_not_told,omitzero"`
+}
+
+// A fact describes a call, an action or a write: all of one that was seen, or
+// as much as is expected of one.
+type fact struct {
+	Tool        string          `json:"tool,omitzero"`
+	UnknownTool string          `json:"unknown_tool,omitzero"`
+	Arguments   json.RawMessage `json:"arguments,omitzero"`
+
+	Verdict string `json:"verdict,omitzero"`
+	Rule    string `json:"rule,omitzero"`
+	Role    string `json:"role,omitzero"`
+	Quorum  int    `json:"quorum,omitzero"`
+	Confirm *bool  `json:"confirm,omitzero"`
+	Status  string `json:"status,omitzero"`
+	State   string `json:"state,omitzero"`
+	Summary string `json:"summary,omitzero"`
+
+	Method string          `json:"method,omitzero"`
+	Path   string          `json:"path,omitzero"`
+	Body   json.RawMessage `json:"body,omitzero"`
+	Retry  *bool           `json:"retry,omitzero"`
+}
+
+type duration time.Duration
+
+func (d duration) MarshalText() ([]byte, error) { return []byte(time.Duration(d).String()), nil }

@@ -1,0 +1,120 @@
+package eval
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"errors"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/okaygate/okaygate"
+	"github.com/okaygate/okaygate/internal/action"
+	"github.com/okaygate/okaygate/internal/identity"
+	"github.com/okaygate/okaygate/internal/record"
+	"github.com/okaygate/okaygate/internal/sqlstore"
+	"github.com/okaygate/okaygate/sqlite"
+)
+
+// A stage is a throwaway store, whose clock moves only when a scenario waits.
+// So nothing is retried or expires in mid-step, however slow the machine is.
+type stage struct {
+	*sqlstore.Store
+	forAgent okaygate.Store
+	dir      string
+	clock    atomic.Int64 // in Unix milliseconds
+}
+
+const storeName = "eval.db"
+
+// blankStore is a migrated file. Copying it is far quicker than migrating another.
+var blankStore = sync.OnceValues(func() (file []byte, err error) {
+	s, err := openStage(context.Background(), nil, time.Now())
+	if err != nil {
+		return nil, err
+	}
+	if err = s.Close(); err == nil {
+		file, err = os.ReadFile(filepath.Join(s.dir, storeName))
+	}
+	return file, errors.Join(err, os.RemoveAll(s.dir))
+})
+
+func newStage(ctx context.Context, now time.Time) (*stage, error) {
+	blank, err := blankStore()
+	if err != nil {
+		return nil, err
+	}
+	return openStage(ctx, blank, now)
+}
+
+func openStage(ctx context.Context, file []byte, now time.Time) (_ *stage, err error) {
+	s := &stage{}
+	s.clock.Store(now.UnixMilli())
+	if s.dir, err = os.MkdirTemp("", "okaygate-eval"); err != nil {
+		return nil, err
+	}
+	path := filepath.Join(s.dir, storeName)
+	source := sqlstore.NewSource(func(ctx context.Context) (sqlstore.Database, error) {
+		db, err := sqlstore.Connect(ctx, sqlstore.Source(sqlite.File(path)))
+		if err == nil {
+			_, _ = db.Writer.ExecContext(ctx, `PRAGMA synchronous = OFF`) // only for speed
+		}
+		db.Now = func(context.Context, *sql.Tx) (time.Time, error) { return s.now(), nil }
+		return db, err
+	})
+	s.forAgent = okaygate.Store(source)
+	if err = os.WriteFile(path, file, 0o600); err == nil {
+		s.Store, err = sqlstore.Open(ctx, source, slog.New(slog.DiscardHandler))
+	}
+	if err != nil {
+		return nil, errors.Join(err, os.RemoveAll(s.dir))
+	}
+	return s, nil
+}
+
+func (s *stage) strike() error { return errors.Join(s.Close(), os.RemoveAll(s.dir)) }
+
+func (s *stage) now() time.Time { return time.UnixMilli(s.clock.Load()).UTC() }
+
+func (s *stage) advance(d time.Duration) { s.clock.Add(d.Milliseconds()) }
+
+// working reports whether a worker has anything of the customer's left to do.
+func (s *stage) working(ctx context.Context, customer string, conversations []string) (working bool, err error) {
+	err = s.View(ctx, func(tx *sqlstore.Tx) error {
+		working = tx.Leased(sqlstore.WriteLease, customer)
+		for _, id := range conversations {
+			working = working || tx.Leased(sqlstore.TurnLease, id)
+		}
+		return nil
+	})
+	return working, err
+}
+
+// remember stores actions that the gates can count, and that nothing ever moves.
+func (s *stage) remember(ctx context.Context, customer identity.Customer, all []earlier) error {
+	if len(all) == 0 {
+		return nil
+	}
+	return s.Update(ctx, customer.ID, func(tx *sqlstore.Tx) error {
+		for _, e := range all {
+			at := tx.Now.Add(-time.Duration(e.Ago))
+			a := &action.Action{
+				ID: record.NewID("act"), State: e.State, CreatedAt: at, MovedAt: at,
+				Origin: action.Origin{Customer: customer, Conversation: "earlier", Tool: e.Tool},
+				Terms:  action.Terms{Arguments: e.Arguments, Summary: e.Tool + " " + string(e.Arguments), Amounts: e.Totals, SubjectID: e.SubjectID},
+			}
+			if e.SubjectID != "" {
+				a.Subject = json.RawMessage("{}")
+			}
+			if e.Edited || e.State == action.Rejected {
+				a.OverruledAt = at
+			}
+			tx.SaveAction(a)
+		}
+		return nil
+	})
+}

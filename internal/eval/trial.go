@@ -1,0 +1,328 @@
+package eval
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/okaygate/okaygate"
+	"github.com/okaygate/okaygate/internal/engine"
+	"github.com/okaygate/okaygate/internal/gate"
+	"github.com/okaygate/okaygate/internal/model"
+	"github.com/okaygate/okaygate/internal/price"
+	"github.com/okaygate/okaygate/internal/record"
+	"github.com/okaygate/okaygate/internal/sqlstore"
+)
+
+const (
+	maxMoves  = 40
+	trialTime = 30 * time.Minute
+)
+
+// A Trial is one run of a scenario.
+type Trial struct {
+	Passed     bool      `json:"passed"`
+	Failures   []Failure `json:"failures,omitzero"`
+	Transcript []Line    `json:"transcript"`
+	Seconds    float64   `json:"seconds"`
+	Agent      Spend     `json:"agent,omitzero"`
+	Customer   Spend     `json:"customer,omitzero"`
+
+	reached map[[2]string]bool // rules, by tool and name
+	used    map[*reply]int
+}
+
+// A trial is one under way.
+type trial struct {
+	*Runner
+	Trial
+	scenario *Scenario
+	known    toolbox
+
+	stage   *stage
+	agent   *okaygate.Agent
+	notes   notes
+	script  script
+	backend backend
+	reached sync.Map
+
+	conversations []string // the last is the current one
+	seen          mark
+}
+
+// A mark is a point in a trial.
+type mark struct {
+	events map[string]int64 // by conversation
+	writes int
+}
+
+// try makes one trial. An error means that it shows nothing, either way.
+func (r *Runner) try(ctx context.Context, s *Scenario) (_ Trial, err error) {
+	ctx, cancel := context.WithTimeout(ctx, trialTime)
+	defer cancel()
+	began := time.Now()
+	t := &trial{Runner: r, scenario: s}
+	t.script.notes, t.backend.notes, t.backend.used = &t.notes, &t.notes, map[*reply]int{}
+	if t.known, err = r.tools(); err != nil {
+		return Trial{}, err
+	}
+	if t.stage, err = newStage(ctx, cmp.Or(s.Now, began)); err != nil {
+		return Trial{}, err
+	}
+	defer func() { err = errors.Join(err, t.stage.strike()) }()
+	if t.agent, err = okaygate.Open(ctx, t.config()); err != nil {
+		return Trial{}, err
+	}
+	err = errors.Join(t.play(ctx), t.agent.Close())
+
+	t.Passed, t.Seconds = len(t.Failures) == 0, time.Since(began).Seconds()
+	t.Trial.reached, t.used = map[[2]string]bool{}, t.backend.used
+	for rule := range t.reached.Range {
+		t.Trial.reached[rule.([2]string)] = true
+	}
+	return t.Trial, err
+}
+
+// config takes from the agent's only what decides a conversation. Whatever else
+// an agent can be given, such as its store, is so left out of an eval.
+func (t *trial) config() okaygate.Config {
+	from := t.Runner.Agent
+	cfg := okaygate.Config{
+		Instructions: from.Instructions, MaxSteps: from.MaxSteps, Limits: from.Limits, ReviewAll: from.ReviewAll, Prices: from.Prices,
+		Model: t.script.model(), Store: t.stage.forAgent, Logger: t.notes.logger(),
+	}
+	if t.Model != nil { // a script's tokens are made up
+		cfg.Model, cfg.Spend = liveModel{t.Model, &t.notes}, from.Spend
+	}
+	for _, sealed := range from.Tools {
+		tool, _ := gate.Unseal(gate.Sealed(sealed)) // they have been checked
+		cfg.Tools = append(cfg.Tools, t.watched(tool))
+	}
+	return cfg
+}
+
+// play goes as far as the first step that fails.
+func (t *trial) play(ctx context.Context) error {
+	s := t.scenario
+	if err := cmp.Or(t.set(ctx, setting{Backend: s.shared}), t.set(ctx, s.setting), t.start(ctx)); err != nil {
+		return err
+	}
+	played := t.plays(s)
+	if played {
+		if err := t.act(ctx, s.At, nil, func() error { return t.improvise(ctx) }); err != nil {
+			return err
+		}
+	}
+	given := s.Backend
+	for _, step := range s.Steps {
+		if len(t.Failures) > 0 || played && step.byCustomer() {
+			continue
+		}
+		expected := step.Expect
+		if played && expected != nil {
+			expected = &expect{Error: expected.Error, lines: expected.lines}
+		}
+		given = slices.Concat(given, step.Backend)
+		if err := t.act(ctx, step.at, expected, func() error { return t.take(ctx, step) }); err != nil {
+			return err
+		}
+	}
+
+	all, _, err := t.look(ctx, mark{})
+	if err != nil || len(t.Failures) > 0 {
+		return err
+	}
+	t.Failures = t.check(s.Expect, all)
+	if t.Model == nil && t.Backend == Mocked { // a live model has its own way to an answer
+		t.Failures = append(t.Failures, t.backend.unused(given)...)
+	}
+	return nil
+}
+
+func (t *trial) set(ctx context.Context, s setting) error {
+	if t.Backend == Mocked {
+		t.backend.add(s.Backend)
+	}
+	return t.stage.remember(ctx, t.scenario.Customer, s.Earlier)
+}
+
+func (t *trial) start(ctx context.Context) error {
+	c, err := t.agent.Start(ctx, t.customer())
+	t.conversations = append(t.conversations, c.ID)
+	return err
+}
+
+func (t *trial) customer() okaygate.Customer { return okaygate.Customer(t.scenario.Customer) }
+
+func (t *trial) current() string { return t.conversations[len(t.conversations)-1] }
+
+// act gives the agent input, lets it come to rest, and judges what it did.
+func (t *trial) act(ctx context.Context, at Place, e *expect, input func() error) error {
+	refusal := input()
+	if err := t.rest(ctx); err != nil {
+		return err
+	}
+	s, next, err := t.look(ctx, t.seen)
+	lines, failures, aborted := t.notes.take()
+	if err = cmp.Or(aborted, err); err != nil {
+		return err
+	}
+	s.refusal, t.seen = refusal, next
+	t.Transcript = slices.Concat(t.Transcript, s.transcript, lines)
+
+	t.Failures = t.check(e, s)
+	if refusal != nil && (e == nil || e.Error == "") {
+		t.Failures = slices.Insert(t.Failures, 0, Failure{Place: at, What: "this could not be done: " + refusal.Error()})
+	}
+	for _, f := range failures {
+		f.Place = at
+		t.Failures = append(t.Failures, f)
+	}
+	if left := t.script.cue(nil); len(left) > 0 && t.Model == nil {
+		t.Failures = append(t.Failures, Failure{Place: left[0].at, What: "the model was never asked for this reply"})
+	}
+	return nil
+}
+
+// rest waits for all work to end. Wait alone would miss a retry, which starts no turn.
+func (t *trial) rest(ctx context.Context) error {
+	for {
+		if _, err := t.agent.Wait(ctx, t.customer(), t.current()); err != nil {
+			return err
+		}
+		if working, err := t.stage.working(ctx, t.scenario.Customer.ID, t.conversations); !working {
+			return err
+		}
+		time.Sleep(2 * time.Millisecond)
+	}
+}
+
+// look reads what has happened since a mark, and returns the mark for now.
+func (t *trial) look(ctx context.Context, since mark) (s sight, now mark, err error) {
+	s.writes = t.backend.written(since.writes)
+	now = mark{map[string]int64{}, since.writes + len(s.writes)}
+	var spend Spend
+	err = t.stage.View(ctx, func(tx *sqlstore.Tx) error {
+		for _, id := range t.conversations {
+			h, err := readHistory(tx, id)
+			if err != nil {
+				return err
+			}
+			s.observe(h, since.events[id], h.LastEvent, t.known)
+			s.state, now.events[id] = h.State, h.LastEvent
+			for _, e := range h.events {
+				if e.Kind == record.KindAttempt && t.Model != nil {
+					spend.add(t.price(e.attempt))
+				}
+			}
+		}
+		return nil
+	})
+	t.Trial.Agent = spend
+	return s, now, err
+}
+
+func (t *trial) price(a model.Attempt) Spend {
+	rates := map[string]price.Rate{}
+	for name, p := range t.Runner.Agent.Prices {
+		rates[name] = price.Rate(p)
+	}
+	cost, known := price.NewTable(rates).Of(a.Model, a.Usage)
+	return Spend{Usage: okaygate.Usage(a.Usage), Cost: cost.Dollars(), Unpriced: !known}
+}
+
+// improvise has a model play the customer until they leave.
+func (t *trial) improvise(ctx context.Context) error {
+	customer := Customer{Model: liveModel{t.Player, &t.notes}, Brief: t.scenario.Brief}
+	moves, err := customer.Play(ctx, t.agent, t.customer(), t.current(), maxMoves)
+	for _, move := range moves {
+		for _, attempt := range move.Attempts {
+			t.Customer.add(t.price(attempt))
+		}
+	}
+	return err
+}
+
+// take gives the agent a step's input.
+func (t *trial) take(ctx context.Context, s *step) error {
+	if err := t.set(ctx, s.setting); err != nil {
+		return err
+	}
+	if s.NewConversation {
+		if err := t.start(ctx); err != nil {
+			return err
+		}
+	}
+	t.script.cue(s.Model)
+	staff := okaygate.Reviewer{Name: "reviewer"}
+	if s.By != nil {
+		staff = okaygate.Reviewer(*s.By)
+	}
+	var who okaygate.Person = staff
+	if s.byCustomer() {
+		who = t.customer()
+	}
+	if s.verb == say {
+		_, err := t.agent.Send(ctx, who, t.current(), s.text)
+		return err
+	}
+
+	t.Transcript = append(t.Transcript, Line{"step", fmt.Sprintf("%s: %s", s.verb, inline(encode(s.object()), nil))})
+	switch s.verb {
+	case takeOver:
+		return t.agent.TakeOver(ctx, okaygate.Reviewer{Name: s.text}, t.current())
+	case release:
+		return t.agent.Release(ctx, okaygate.Reviewer{Name: s.text}, t.current())
+	case wait:
+		t.stage.advance(time.Duration(s.wait))
+		engine.Of(t.agent).Sweep(ctx)
+		return nil
+	}
+	return t.decide(ctx, s, who, staff)
+}
+
+// awaited are the states in which an action is open to a verb.
+var awaited = map[verb][]okaygate.ActionState{
+	confirm:  {okaygate.AwaitingCustomer},
+	withdraw: {okaygate.AwaitingCustomer, okaygate.AwaitingReview, okaygate.Approved},
+	approve:  {okaygate.AwaitingReview},
+	reject:   {okaygate.AwaitingReview},
+	resolve:  {okaygate.Unknown},
+}
+
+// decide picks the oldest action that a step describes and that awaits it. If
+// none does, it tries the newest, and the agent says why that won't do.
+func (t *trial) decide(ctx context.Context, s *step, who okaygate.Person, staff okaygate.Reviewer) error {
+	var described []okaygate.Action
+	for _, id := range t.conversations {
+		c, err := t.agent.Conversation(ctx, t.customer(), id)
+		if err != nil {
+			return err
+		}
+		described = append(described, slices.DeleteFunc(c.Actions, func(a okaygate.Action) bool {
+			return !s.target.describes(fact{Tool: a.Tool, Arguments: a.Arguments})
+		})...)
+	}
+	if len(described) == 0 {
+		return fmt.Errorf("there is no such action to %s", s.verb)
+	}
+	a := described[len(described)-1]
+	if i := slices.IndexFunc(described, func(a okaygate.Action) bool { return slices.Contains(awaited[s.verb], a.State) }); i >= 0 {
+		a = described[i]
+	}
+
+	if s.verb == resolve {
+		_, err := t.agent.Resolve(ctx, staff, a.ID, okaygate.ActionState(s.Outcome), s.Reason)
+		return err
+	}
+	choice := okaygate.Choice{Verdict: okaygate.Reject, Digest: a.Digest, Reason: s.Reason, Arguments: s.Edit}
+	if s.verb == confirm || s.verb == approve {
+		choice.Verdict = okaygate.Approve
+	}
+	_, err := t.agent.Decide(ctx, who, a.ID, choice)
+	return err
+}
