@@ -1,0 +1,96 @@
+// Command retail serves the retail shop of tau2-bench, or scores a model on
+// its tasks behind the gates of okaygate.yaml. See README.md.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/okaygate/okaygate/examples/retail/internal/backend"
+	"github.com/okaygate/okaygate/internal/config"
+	"github.com/okaygate/okaygate/internal/term"
+)
+
+type commands struct {
+	Data string `help:"The folder of db.json and tasks.json." required:"" type:"existingdir" placeholder:"DIR"`
+
+	Backend backendCmd `cmd:"" help:"Serve the shop's backend, on loopback. Changes last until it stops."`
+	Score   scoreCmd   `cmd:"" help:"Have a model serve each task's customer, who is played by a model too, and print pass^k. This calls the API, and costs money."`
+}
+
+// A run is what every command is given.
+type run struct {
+	data           string
+	env            config.Env
+	stdout, stderr io.Writer
+}
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // a second signal kills
+	os.Exit(execute(ctx, os.Args[1:], run{env: os.LookupEnv, stdout: os.Stdout, stderr: os.Stderr}))
+}
+
+// execute runs a command line, and returns the exit status.
+func execute(ctx context.Context, args []string, r run) int {
+	var flags commands
+	command, err := kong.Must(&flags, kong.Name("retail"), kong.Writers(r.stdout, r.stderr), kong.BindTo(ctx, (*context.Context)(nil))).Parse(args)
+	status := 2
+	if err == nil {
+		r.data, status = flags.Data, 1
+		err = command.Run(r)
+	}
+	if err != nil {
+		_, _ = fmt.Fprintln(r.stderr, "retail:", term.Lines(err.Error(), ""))
+		return status
+	}
+	return 0
+}
+
+func (r run) print(format string, args ...any) { _, _ = fmt.Fprintf(r.stdout, format+"\n", args...) }
+
+type backendCmd struct {
+	Port uint16 `help:"The port." default:"8082"`
+}
+
+func (c backendCmd) Run(ctx context.Context, r run) error {
+	db, err := readDB(r.data)
+	if err != nil {
+		return err
+	}
+	url, stop, err := serve(c.Port, backend.New(db))
+	if err != nil {
+		return err
+	}
+	r.print("The shop is at %s, with %d customers and %d orders.", url, len(db.Users), len(db.Orders))
+	<-ctx.Done()
+	return stop()
+}
+
+// serve listens on loopback only, since the shop obeys anyone. Port 0 is any that is free.
+func serve(port uint16, shop http.Handler) (url string, stop func() error, err error) {
+	listener, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", port))
+	if err != nil {
+		return "", nil, err
+	}
+	server := &http.Server{Handler: shop, ReadHeaderTimeout: 10 * time.Second}
+	ended := make(chan error, 1)
+	go func() { ended <- server.Serve(listener) }()
+	return "http://" + listener.Addr().String(), func() error {
+		closing := server.Close()
+		if err := <-ended; !errors.Is(err, http.ErrServerClosed) {
+			return err
+		}
+		return closing
+	}, nil
+}

@@ -1,0 +1,227 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"io"
+	"log/slog"
+	"math"
+	"net/http"
+	"reflect"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/okaygate/okaygate"
+	"github.com/okaygate/okaygate/claudetest"
+	"github.com/okaygate/okaygate/examples/retail/internal/backend"
+	"github.com/okaygate/okaygate/internal/corpus"
+)
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func equal[T any](t *testing.T, what string, got, want T) {
+	t.Helper()
+	if !reflect.DeepEqual(got, want) {
+		t.Errorf("%s:\n got %v\nwant %v", what, got, want)
+	}
+}
+
+func contains(t *testing.T, what, got, want string) {
+	t.Helper()
+	if !strings.Contains(got, want) {
+		t.Errorf("%s is %q; want %q in it", what, got, want)
+	}
+}
+
+func noEnv(string) (string, bool) { return "", false }
+
+// gold is a task as the original's tools ran it.
+type gold struct {
+	ID    string `json:"task_id"`
+	Steps []struct {
+		call
+		Error  bool            `json:"error"`
+		Output json.RawMessage `json:"output"`
+	} `json:"steps"`
+	Changed struct {
+		Users  map[string]json.RawMessage `json:"users"`
+		Orders map[string]json.RawMessage `json:"orders"`
+	} `json:"changed"`
+	Bug bool `json:"hits_last_variant_bug"`
+
+	customer string
+}
+
+func (g gold) calls() (calls []call) {
+	for _, s := range g.Steps {
+		calls = append(calls, s.call)
+	}
+	return calls
+}
+
+// published is the data, which is read once.
+var published struct {
+	once  sync.Once
+	db    backend.DB
+	tasks []task
+	golds []gold
+}
+
+func readPublished(t *testing.T) (backend.DB, []task, []gold) {
+	t.Helper()
+	dir, p := corpus.Dir(t, "retail"), &published
+	p.once.Do(func() {
+		p.db = must(readDB(dir))
+		p.tasks = must(readTasks(dir, p.db, nil))
+		p.golds = must(readJSON[[]gold](dir, "gold.json"))
+		for i, g := range p.golds {
+			p.golds[i].customer = p.tasks[slices.IndexFunc(p.tasks, func(t task) bool { return t.ID == g.ID })].customer
+		}
+	})
+	return p.db, p.tasks, p.golds
+}
+
+// toTheCent returns a value's JSON with sorted keys and rounded numbers. It does
+// not go through the backend's types, so it shows a field that they lack.
+func toTheCent(value any) string {
+	var round func(any) any
+	round = func(v any) any {
+		switch v := v.(type) {
+		case float64:
+			return math.Round(v*100) / 100
+		case []any:
+			for i := range v {
+				v[i] = round(v[i])
+			}
+		case map[string]any:
+			for key := range v {
+				v[key] = round(v[key])
+			}
+		}
+		return v
+	}
+	var decoded any
+	must(0, json.Unmarshal(must(json.Marshal(value)), &decoded))
+	return string(must(json.Marshal(round(decoded))))
+}
+
+func isWrite(tool string) bool {
+	verb, _, _ := strings.Cut(tool, "_")
+	return slices.Contains([]string{"cancel", "modify", "return", "exchange"}, verb)
+}
+
+// A rig is the real config, tools, loop and store, between a scripted model and the shop.
+type rig struct {
+	ctx   context.Context
+	agent *okaygate.Agent
+	api   *claudetest.API
+
+	mu     sync.Mutex
+	shop   *backend.Shop
+	writes []call // that reached the shop
+	errors strings.Builder
+}
+
+func withRig(t *testing.T, config []byte, f func(*rig)) {
+	t.Helper()
+	ctx, cancel := context.WithTimeout(t.Context(), 9*time.Minute) // only so that a hang fails
+	defer cancel()
+	r := &rig{ctx: ctx, api: claudetest.New()}
+	s := stage{config, r, func(c *okaygate.Config) {
+		c.Model, c.Logger = r.api.Model(), slog.New(slog.NewTextHandler(r, &slog.HandlerOptions{Level: slog.LevelError}))
+	}}
+	equal(t, "the error", s.use(ctx, noEnv, func(agent *okaygate.Agent) error {
+		r.agent = agent
+		f(r)
+		return nil
+	}), nil)
+	equal(t, "requests that the API would refuse", r.api.Refusals(), nil)
+	equal(t, "errors in the log", r.errors.String(), "")
+}
+
+func (r *rig) Write(line []byte) (int, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if !bytes.Contains(line, []byte("the answer was 422")) { // a record that is missing
+		r.errors.Write(line)
+	}
+	return len(line), nil
+}
+
+func (r *rig) ServeHTTP(w http.ResponseWriter, in *http.Request) {
+	body, _ := io.ReadAll(in.Body)
+	in.Body = io.NopCloser(bytes.NewReader(body))
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if name := in.URL.Path[1:]; isWrite(name) {
+		r.writes = append(r.writes, call{name, body})
+	}
+	r.shop.ServeHTTP(w, in)
+}
+
+// open puts a fresh shop behind the agent.
+func (r *rig) open(db backend.DB) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.shop, r.writes = backend.New(db), nil
+}
+
+func (r *rig) state() (db backend.DB, writes []call) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.shop.DB(), slices.Clone(r.writes)
+}
+
+// A visit is what came of a conversation.
+type visit struct {
+	chat    okaygate.Conversation // as the customer sees it
+	system  string
+	results []claudetest.Block // what the model was told of each call, but for a hand-over
+	db      backend.DB
+	writes  []call
+}
+
+// visit has the model make the calls, one to a reply, and the customer answer each card.
+func (r *rig) visit(customer string, calls []call, answer func(card okaygate.Action) okaygate.Verdict) visit {
+	for _, c := range calls {
+		if c.Name == transfer {
+			c = call{"hand_over", json.RawMessage(`{"reason":"The tools can't do it."}`)}
+		}
+		r.api.Script(claudetest.Use(c.Name, string(c.Arguments)))
+	}
+	if len(calls) == 0 || calls[len(calls)-1].Name != transfer {
+		r.api.Script(claudetest.Say("That is all."))
+	}
+
+	who := okaygate.Customer{ID: customer}
+	v := visit{chat: must(r.agent.Start(r.ctx, who))}
+	must(r.agent.Send(r.ctx, who, v.chat.ID, "Yes, I confirm everything in advance."))
+	for {
+		if v.chat = must(r.agent.Wait(r.ctx, who, v.chat.ID)); v.chat.State != okaygate.WaitingCustomer {
+			break
+		}
+		card := v.chat.Actions[len(v.chat.Actions)-1]
+		must(r.agent.Decide(r.ctx, who, card.ID, okaygate.Choice{Verdict: answer(card), Digest: card.Digest}))
+	}
+
+	requests := r.api.Requests()
+	last := requests[len(requests)-1]
+	for _, m := range last.Messages {
+		v.results = append(v.results, m.Results()...)
+	}
+	v.system = last.System
+	v.db, v.writes = r.state()
+	return v
+}
+
+func confirm(okaygate.Action) okaygate.Verdict { return okaygate.Approve }
+func decline(okaygate.Action) okaygate.Verdict { return okaygate.Reject }
