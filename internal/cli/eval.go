@@ -79,10 +79,10 @@ func (c *evalCmd) runner(r *run) (*eval.Runner, error) {
 		if keyless(m) {
 			return nil, errors.New(noKey)
 		}
-		runner.Model = model(m)
+		runner.Model = m.Client()
 	}
 	if c.CustomerModel != "" {
-		runner.Player = model(config.Model{Name: c.CustomerModel, BaseURL: m.BaseURL, APIKey: m.APIKey, Headers: m.Headers})
+		runner.Player = config.Model{Name: c.CustomerModel, BaseURL: m.BaseURL, APIKey: m.APIKey, Headers: m.Headers}.Client()
 	}
 	return runner, nil
 }

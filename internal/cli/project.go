@@ -10,10 +10,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/anthropics/anthropic-sdk-go/v2/option"
-
 	"github.com/okaygate/okaygate"
-	"github.com/okaygate/okaygate/claude"
 	"github.com/okaygate/okaygate/internal/config"
 	"github.com/okaygate/okaygate/postgres"
 	"github.com/okaygate/okaygate/sqlite"
@@ -86,20 +83,11 @@ const noKey = "there is no API key; set ANTHROPIC_API_KEY in the environment or 
 // keyless reports whether the model has no credential. A gateway's may be in a header.
 func keyless(m config.Model) bool { return m.APIKey == "" && len(m.Headers) == 0 }
 
-// model takes nothing from the environment, since the config has read it.
-func model(m config.Model) okaygate.Model {
-	cfg := claude.Config{APIKey: m.APIKey, Model: m.Name, BaseURL: m.BaseURL, MaxTokens: m.MaxTokens, Effort: m.Effort, IgnoreEnvironment: true}
-	for name, value := range m.Headers {
-		cfg.Options = append(cfg.Options, option.WithHeader(name, value))
-	}
-	return claude.New(cfg)
-}
-
 // claimChecker is reached in the same way as the agent's model. It is nil if there is none.
 func claimChecker(m config.Model) okaygate.Model {
 	if m.ClaimChecker == "" {
 		return nil
 	}
 	m.Name, m.Effort, m.MaxTokens = m.ClaimChecker, "", 0
-	return model(m)
+	return m.Client()
 }

@@ -47,7 +47,7 @@ func (c *smokeCmd) Run(ctx context.Context, r *run) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
-	cfg.Agent.Model, cfg.Agent.Store = model(cfg.Model), sqlite.File(filepath.Join(dir, "smoke.db"))
+	cfg.Agent.Model, cfg.Agent.Store = cfg.Model.Client(), sqlite.File(filepath.Join(dir, "smoke.db"))
 	watch := credentialWatch{r.logger(slog.LevelWarn).Handler(), new(atomic.Bool)}
 	cfg.Agent.ReviewAll, cfg.Agent.Logger = true, slog.New(watch)
 	agent, err := okaygate.Open(ctx, cfg.Agent)
