@@ -90,6 +90,7 @@ func TestScorePrintsPassKTokensAndCost(t *testing.T) {
 	c.customer = asks(func() string { return []string{"confirm", "cancel", "confirm"}[cards.Add(1)-1] })
 	status, out, _ := c.score(t.Context(), t, "testdata", "--trials", "3", "--customer-model", "own-model", "--transcripts", dir)
 	equal(t, "the status", status, 0)
+	t.Log("with scripted models:\n" + out)
 	head, table, _ := strings.Cut(out, "\ntokens")
 	equal(t, "the output", head, `agent claude-fable-5-1, customer own-model, tasks 2, trials of each 3
 task cancel, trial 1: pass

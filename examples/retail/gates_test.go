@@ -57,7 +57,7 @@ func TestCardsSayWhatWillHappen(t *testing.T) {
 			card    string
 			balance backend.Cents // of the gift card, afterwards
 		}{
-			{cancelling("#W1"), "Cancel order #W1 (Kettle, Mug, Mug) as no longer needed. $46.10 goes back to your visa card ending in 4242 in 5 to 7 business days.", 10_00},
+			{cancelling("#W1"), "Cancel order #W1 (Kettle, Mug, Mug) as no longer needed. $46.10 goes back to your Visa ending in 4242 in 5 to 7 business days.", 10_00},
 			{cancelling("#W3"), "Cancel order #W3 (Mug) as no longer needed. $8.00 goes back to your gift card at once.", 18_00},
 			{paying("#W3", "paypal_1"), "Pay $8.00 for order #W3 with your PayPal account instead. $8.00 goes back to your gift card at once.", 18_00},
 			{returning("#W2", "m1 m1", "gift_card_1"), "From order #W2, return " + mug + "; " + mug + ". $16.00 goes back to your gift card." + once, 10_00},

@@ -64,7 +64,7 @@ x-facts:
   account: &account {tool: get_user_details, arguments: {user_id: customer.id}}
   wallet: &wallet |
     subject.account.payment_methods.transformMap(id, m,
-      m.source == "credit_card" ? "your %s card ending in %s".format([m.brand, m.last_four])
+      m.source == "credit_card" ? "your %s%s ending in %s".format([m.brand.charAt(0).upperAscii(), m.brand.substring(1), m.last_four])
       : m.source == "paypal" ? "your PayPal account"
       : "your gift card")
   method: &method subject.wallet[?args.payment_method_id].orValue("")

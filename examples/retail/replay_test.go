@@ -34,6 +34,9 @@ func TestReplayAsTheCustomer(t *testing.T) {
 				if strings.ContainsAny(card.Summary, "_{}[]") || !strings.HasSuffix(card.Summary, ".") {
 					t.Errorf("%sa card is not in plain words: %s", task, card.Summary)
 				}
+				if g.ID == "0" {
+					t.Log("the first card:", card.Summary)
+				}
 				cards = append(cards, call{card.Tool, card.Arguments})
 				return okaygate.Approve
 			})

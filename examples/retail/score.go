@@ -15,7 +15,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/okaygate/okaygate/internal/eval"
-	"github.com/okaygate/okaygate/internal/price"
 )
 
 // maxBroken trials in a row end a run, since the cause is then not chance.
@@ -97,13 +96,9 @@ func (c scoreCmd) bench(r run) (*bench, error) {
 	}
 	customer := cfg.Model
 	customer.Name = cmp.Or(c.CustomerModel, customer.Name)
-	rates := map[string]price.Rate{}
-	for name, p := range cfg.Agent.Prices {
-		rates[name] = price.Rate(p)
-	}
 	db, err := readDB(r.data)
 	return &bench{
-		db: db, env: r.env, agent: cfg.Model.Client(), customer: customer.Client(), prices: price.NewTable(rates), moves: c.Moves,
+		db: db, env: r.env, agent: cfg.Model.Client(), customer: customer.Client(), prices: cfg.Agent.Prices, moves: c.Moves,
 		log: slog.New(slog.NewTextHandler(r.stderr, &slog.HandlerOptions{Level: slog.LevelError})),
 	}, err
 }
@@ -113,7 +108,7 @@ func (c scoreCmd) mayGoOn(board *scoreboard, last *trial) error {
 	case board.trials == c.Trials*len(board.tasks):
 	case board.brokenInARow >= maxBroken:
 		return fmt.Errorf("stopped, since %d trials in a row broke off: %w", maxBroken, last.err)
-	case c.MaxCost > 0 && board.agent.cost+board.customer.cost >= price.Dollars(c.MaxCost):
+	case c.MaxCost > 0 && board.agent.Cost+board.customer.Cost >= c.MaxCost:
 		return errors.New("stopped at --max-cost")
 	}
 	return nil

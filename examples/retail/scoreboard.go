@@ -14,12 +14,12 @@ type scoreboard struct {
 	scores map[*task]eval.Score
 
 	trials, broken, brokenInARow int
-	agent, customer              spend
+	agent, customer              eval.Spend
 }
 
 func (b *scoreboard) pay(t *trial) {
-	b.agent.add(t.agent)
-	b.customer.add(t.customer)
+	b.agent.Add(t.agent)
+	b.customer.Add(t.customer)
 }
 
 func (b *scoreboard) enter(t *trial) {
@@ -64,15 +64,15 @@ func (b *scoreboard) summarize() {
 
 	const columns = "%-8s %12v %12v %12v %12v %10s"
 	all := b.agent
-	all.add(b.customer)
-	row := func(name string, s spend) {
-		b.print(columns, name, s.Input, s.CacheWrite, s.CacheRead, s.Output, fmt.Sprintf("$%.2f", s.cost.Dollars()))
+	all.Add(b.customer)
+	row := func(name string, s eval.Spend) {
+		b.print(columns, name, s.Input, s.CacheWrite, s.CacheRead, s.Output, fmt.Sprintf("$%.2f", s.Cost))
 	}
 	b.print("\n"+columns, "tokens", "input", "cache write", "cache read", "output", "cost")
 	row("agent", b.agent)
 	row("customer", b.customer)
 	row("total", all)
-	if all.unpriced {
+	if all.Unpriced {
 		b.print("A model's price is not known, so it was costed as the dearest. Add it to prices in okaygate.yaml.")
 	}
 }

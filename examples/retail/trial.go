@@ -12,7 +12,6 @@ import (
 	"github.com/okaygate/okaygate/internal/config"
 	"github.com/okaygate/okaygate/internal/eval"
 	"github.com/okaygate/okaygate/internal/model"
-	"github.com/okaygate/okaygate/internal/price"
 )
 
 // A bench is what all trials share.
@@ -20,7 +19,7 @@ type bench struct {
 	db              backend.DB
 	env             config.Env
 	agent, customer okaygate.Model
-	prices          price.Table
+	prices          map[string]okaygate.Price
 	moves           int
 	log             *slog.Logger
 }
@@ -31,7 +30,7 @@ type trial struct {
 	number int // from 1
 
 	chat            okaygate.Conversation // as staff see it
-	agent, customer spend
+	agent, customer eval.Spend
 
 	failure string // why it did not pass, by the models' own doing
 	err     error  // why it broke off otherwise
@@ -61,13 +60,13 @@ func (b *bench) converse(ctx context.Context, agent *okaygate.Agent, t *trial) e
 	moves, playErr := eval.Customer{Model: b.customer, Brief: t.task.brief()}.Play(ctx, agent, who, chat.ID, b.moves)
 	for _, move := range moves {
 		for _, a := range move.Attempts {
-			t.customer.count(b.prices, a.Model, a.Usage)
+			t.customer.Add(eval.Priced(b.prices, a.Model, okaygate.Usage(a.Usage)))
 		}
 	}
 	// What was spent counts, even in a run that is interrupted.
 	t.chat, err = agent.Conversation(context.WithoutCancel(ctx), okaygate.Reviewer{Name: "score"}, chat.ID)
 	for _, reply := range t.chat.Replies {
-		t.agent.count(b.prices, reply.Model, model.Usage(reply.Usage))
+		t.agent.Add(eval.Priced(b.prices, reply.Model, reply.Usage))
 	}
 
 	// Some tasks change nothing, and must not be passed by saying nothing.
@@ -90,24 +89,3 @@ func (b *bench) converse(ctx context.Context, agent *okaygate.Agent, t *trial) e
 
 // ownFaults are the ways for a turn to break off that are the model's doing, and not the API's.
 var ownFaults = []string{"tool_iteration_limit", "empty_reply", string(model.MaxTokens), string(model.ContextFull), string(model.UnknownStop)}
-
-// A spend is what a model's replies came to.
-type spend struct {
-	model.Usage
-	cost     price.Cost
-	unpriced bool // some were of a model whose price is not known
-}
-
-func (s *spend) count(prices price.Table, name string, u model.Usage) {
-	cost, known := prices.Of(name, u)
-	s.add(spend{u, cost, !known && cost > 0})
-}
-
-func (s *spend) add(more spend) {
-	s.Input += more.Input
-	s.CacheWrite += more.CacheWrite
-	s.CacheRead += more.CacheRead
-	s.Output += more.Output
-	s.cost += more.cost
-	s.unpriced = s.unpriced || more.unpriced
-}

@@ -5,6 +5,8 @@ import (
 
 	"github.com/okaygate/okaygate"
 	"github.com/okaygate/okaygate/internal/config"
+	"github.com/okaygate/okaygate/internal/model"
+	"github.com/okaygate/okaygate/internal/price"
 )
 
 // A Report is what a run came to. A scenario passes if all its trials do.
@@ -55,7 +57,18 @@ type Spend struct {
 	Unpriced bool    `json:"unpriced,omitzero"` // so Cost is that of the dearest model known
 }
 
-func (s *Spend) add(more Spend) {
+// Priced is the spend of one reply of a model, by the list prices and a config's own.
+func Priced(own map[string]okaygate.Price, modelName string, u okaygate.Usage) Spend {
+	rates := map[string]price.Rate{}
+	for name, p := range own {
+		rates[name] = price.Rate(p)
+	}
+	cost, known := price.NewTable(rates).Of(modelName, model.Usage(u))
+	return Spend{Usage: u, Cost: cost.Dollars(), Unpriced: !known && cost > 0}
+}
+
+// Add counts more in it.
+func (s *Spend) Add(more Spend) {
 	s.Input += more.Input
 	s.CacheWrite += more.CacheWrite
 	s.CacheRead += more.CacheRead
@@ -81,8 +94,8 @@ func (r *Runner) report(scenarios []*Scenario, outcomes []Outcome) *Report {
 		scores, trials = append(scores, o.Score()), append(trials, o.Trials...)
 	}
 	for _, t := range trials {
-		report.Agent.add(t.Agent)
-		report.Customer.add(t.Customer)
+		report.Agent.Add(t.Agent)
+		report.Customer.Add(t.Customer)
 	}
 	for _, rule := range r.Rules {
 		if !slices.ContainsFunc(trials, func(t Trial) bool { return t.reached[[2]string{rule.Tool, rule.Name}] }) {

@@ -13,7 +13,6 @@ import (
 	"github.com/okaygate/okaygate/internal/engine"
 	"github.com/okaygate/okaygate/internal/gate"
 	"github.com/okaygate/okaygate/internal/model"
-	"github.com/okaygate/okaygate/internal/price"
 	"github.com/okaygate/okaygate/internal/record"
 	"github.com/okaygate/okaygate/internal/sqlstore"
 )
@@ -216,7 +215,7 @@ func (t *trial) look(ctx context.Context, since mark) (s sight, now mark, err er
 			s.state, now.events[id] = h.State, h.LastEvent
 			for _, e := range h.events {
 				if e.Kind == record.KindAttempt && t.Model != nil {
-					spend.add(t.price(e.attempt))
+					spend.Add(t.price(e.attempt))
 				}
 			}
 		}
@@ -227,12 +226,7 @@ func (t *trial) look(ctx context.Context, since mark) (s sight, now mark, err er
 }
 
 func (t *trial) price(a model.Attempt) Spend {
-	rates := map[string]price.Rate{}
-	for name, p := range t.Runner.Agent.Prices {
-		rates[name] = price.Rate(p)
-	}
-	cost, known := price.NewTable(rates).Of(a.Model, a.Usage)
-	return Spend{Usage: okaygate.Usage(a.Usage), Cost: cost.Dollars(), Unpriced: !known}
+	return Priced(t.Runner.Agent.Prices, a.Model, okaygate.Usage(a.Usage))
 }
 
 // improvise has a model play the customer until they leave.
@@ -241,7 +235,7 @@ func (t *trial) improvise(ctx context.Context) error {
 	moves, err := customer.Play(ctx, t.agent, t.customer(), t.current(), maxMoves)
 	for _, move := range moves {
 		for _, attempt := range move.Attempts {
-			t.Customer.add(t.price(attempt))
+			t.Customer.Add(t.price(attempt))
 		}
 	}
 	return err
