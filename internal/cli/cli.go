@@ -33,6 +33,7 @@ type commands struct {
 
 	Demo     demoCmd     `cmd:"" help:"Run a small shop's support agent, with no set-up. It talks to Claude if ANTHROPIC_API_KEY is set, and to a scripted model if not."`
 	Init     initCmd     `cmd:"" help:"Write a commented config, and a .env with a new secret."`
+	Import   importCmd   `cmd:"" help:"Draft tools from another description of them, for you to finish."`
 	Sandbox  sandboxCmd  `cmd:"" help:"Serve a made-up shop and a scripted model, to try a config against."`
 	Check    checkCmd    `cmd:"" help:"Check the config, calling nothing."`
 	Smoke    smokeCmd    `cmd:"" help:"Make one real turn against the configured model. No write runs."`

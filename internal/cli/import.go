@@ -1,0 +1,51 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"slices"
+	"strings"
+
+	"github.com/okaygate/okaygate/internal/draft"
+)
+
+type importCmd struct {
+}
+
+// drafts is what the commands under import share: where their tools go.
+type drafts struct {
+	Print bool `help:"Print the tools, and leave the config as it is."`
+}
+
+// deliver adds tools to the config, or prints them, and says what is left to do.
+func (d drafts) deliver(r *run, tools []draft.Tool) error {
+	if d.Print {
+		text, err := draft.YAML(tools)
+		_, _ = io.WriteString(r.stdout, text)
+		return err
+	}
+	taken, err := draft.Add(r.flags.Config, tools)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return fmt.Errorf("there is no %s; write one with `okaygate init`, name yours with --config, or use --print", r.flags.Config)
+	case errors.Is(err, draft.ErrLayout):
+		return fmt.Errorf("%w; use --print, and put the tools in by hand", err)
+	case err != nil:
+		return err
+	}
+	var added []string
+	for _, t := range tools {
+		if slices.Contains(taken, t.Name) {
+			r.note("%s has a tool named %s already, which was left as it is.", r.flags.Config, t.Name)
+		} else {
+			added = append(added, t.Name)
+		}
+	}
+	if len(added) > 0 {
+		r.stdout.line("Added to %s: %s.", r.flags.Config, strings.Join(added, ", "))
+		r.stdout.line("Read each one and write its authorize. Until then the config does not load, and `okaygate check` names those that are left.")
+	}
+	return nil
+}

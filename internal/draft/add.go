@@ -1,0 +1,177 @@
+package draft
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v4"
+)
+
+// ErrLayout is the error for a config that has no place for more lines of tools.
+var ErrLayout = errors.New("its tools are not a plain list of lines that start with -")
+
+// Add puts tools at the end of the tools of the config at path, and changes no
+// other line. It leaves out those whose names are taken, and returns the names.
+// After an error the file is as it was.
+func Add(path string, tools []Tool) (taken []string, err error) {
+	before, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	after, taken, err := add(before, tools)
+	if err != nil {
+		return nil, fmt.Errorf("%s was left as it is: %w", path, err)
+	}
+	if bytes.Equal(before, after) {
+		return taken, nil
+	}
+	return taken, replace(path, after)
+}
+
+var (
+	lineEnd     = regexp.MustCompile(`\r\n?|\n`)
+	wholeLine   = regexp.MustCompile(`[^\r\n]*(\r\n?|\n)|[^\r\n]+`)
+	documentEnd = regexp.MustCompile(`^(---|\.\.\.)(\s|$)`)
+	noTools     = regexp.MustCompile(`:[ \t]+(\[[ \t]*\]|~|null)`)
+)
+
+func add(config []byte, tools []Tool) (after []byte, taken []string, err error) {
+	if bytes.ContainsRune(config, 0) {
+		return nil, nil, errors.New("it is not UTF-8 text; save it as UTF-8")
+	}
+	root, err := parse(config)
+	if err != nil {
+		return nil, nil, err
+	}
+	var has struct{ Tools []struct{ Name string } }
+	if root.Kind != yaml.MappingNode || root.Decode(&has) != nil {
+		return nil, nil, errors.New("it has a mistake; see `okaygate check`")
+	}
+	names := map[string]bool{}
+	for _, t := range has.Tools {
+		names[t.Name] = true
+	}
+	var fresh []Tool
+	for _, t := range tools {
+		if names[t.Name] {
+			taken = append(taken, t.Name)
+		} else {
+			names[t.Name], fresh = true, append(fresh, t)
+		}
+	}
+	if len(fresh) == 0 {
+		return config, taken, nil
+	}
+	if after, err = insert(string(config), root, fresh); err != nil {
+		return nil, nil, err
+	}
+	if grown, err := parse(after); err != nil || !onlyGained(root, grown, len(has.Tools), len(fresh)) {
+		return nil, nil, ErrLayout
+	}
+	return after, taken, nil
+}
+
+func parse(config []byte) (*yaml.Node, error) {
+	var document yaml.Node
+	if err := yaml.Unmarshal(config, &document); err != nil || len(document.Content) == 0 {
+		return nil, errors.New("it is empty or is not valid YAML; see `okaygate check`")
+	}
+	return document.Content[0], nil
+}
+
+// toolsAt returns the index of the key "tools" in a mapping's content, or the length of that.
+func toolsAt(root *yaml.Node) int {
+	at := 0
+	for at < len(root.Content) && root.Content[at].Value != "tools" {
+		at += 2
+	}
+	return at
+}
+
+// insert returns the config with the tools' lines where they seem to belong.
+func insert(config string, root *yaml.Node, tools []Tool) ([]byte, error) {
+	if root.Style&yaml.FlowStyle != 0 {
+		return nil, ErrLayout
+	}
+	lines := wholeLine.FindAllString(config, -1)
+	margin := strings.Repeat(" ", root.Content[0].Column-1)
+	at := toolsAt(root)
+	start := min(root.Content[min(at, len(root.Content)-2)].Line, len(lines)) // the index of the line after the key
+	end := len(lines)
+	if at+2 < len(root.Content) {
+		end = min(end, root.Content[at+2].Line-1)
+	} else if i := slices.IndexFunc(lines[start:], documentEnd.MatchString); i >= 0 {
+		end = start + i
+	}
+
+	head, indent := "\n"+margin+"tools:\n", margin+"  "
+	if at < len(root.Content) {
+		// Comments at the margin are about what follows.
+		for end > start && (strings.TrimSpace(lines[end-1]) == "" || strings.HasPrefix(lines[end-1], margin+"#")) {
+			end--
+		}
+		if len(root.Content[at+1].Content) == 0 {
+			head, lines[start-1] = "", noTools.ReplaceAllString(lines[start-1], ":")
+		} else if i := slices.IndexFunc(lines[start:], func(line string) bool { return strings.HasPrefix(strings.TrimLeft(line, " "), "-") }); i >= 0 {
+			head = "\n"
+			indent, _, _ = strings.Cut(lines[start+i], "-")
+		}
+	}
+	if !lineEnd.MatchString(lines[end-1]) {
+		head = "\n" + head
+	}
+	text, err := render(tools, indent)
+	text = strings.ReplaceAll(head+text, "\n", cmp.Or(lineEnd.FindString(config), "\n"))
+	return []byte(strings.Join(slices.Insert(lines, end, text), "")), err
+}
+
+// onlyGained reports whether grown is root with more tools after those that it had.
+func onlyGained(root, grown *yaml.Node, had, more int) bool {
+	at := toolsAt(root)
+	if len(grown.Content) != max(len(root.Content), at+2) || len(grown.Content[at+1].Content) != had+more {
+		return false
+	}
+	for i, n := range root.Content {
+		if i != at+1 && !same(n, grown.Content[i]) || i == at+1 && !slices.EqualFunc(n.Content, grown.Content[i].Content[:had], same) {
+			return false
+		}
+	}
+	return true
+}
+
+// same overlooks the line end that a block of text gains if it ended the file.
+func same(a, b *yaml.Node) bool {
+	return a.Kind == b.Kind && strings.TrimSuffix(a.Value, "\n") == strings.TrimSuffix(b.Value, "\n") && slices.EqualFunc(a.Content, b.Content, same)
+}
+
+// replace writes a file whole or not at all. It keeps its mode, and any link to it.
+func replace(path string, text []byte) error {
+	path, err := filepath.EvalSymlinks(path)
+	if err != nil {
+		return err
+	}
+	info, err := os.Stat(path)
+	if err != nil {
+		return err
+	}
+	if info.Mode().Perm()&0o200 == 0 {
+		return fmt.Errorf("%s is read-only, and was left as it is", path)
+	}
+	file, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+"-*")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.Remove(file.Name()) }()
+	_, err = file.Write(text)
+	if err := errors.Join(err, file.Chmod(info.Mode().Perm()), file.Sync(), file.Close()); err != nil {
+		return err
+	}
+	return os.Rename(file.Name(), path)
+}
