@@ -144,11 +144,15 @@ func register[In, Out any](rt *router, op huma.Operation, f func(context.Context
 
 func (rt *router) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	// The mux would redirect an untidy path, and out of any prefix that was stripped.
-	if p := r.URL.EscapedPath(); p != path.Clean("/"+p) {
+	switch p := r.URL.EscapedPath(); {
+	case p == "/inbox/" || p == "/chat/": // people type these
+		w.Header().Set("Location", ".."+path.Clean(p))
+		w.WriteHeader(http.StatusSeeOther)
+	case p != path.Clean("/"+p):
 		noRoute(w, r)
-		return
+	default:
+		rt.mux.ServeHTTP(w, r)
 	}
-	rt.mux.ServeHTTP(w, r)
 }
 
 func noRoute(w http.ResponseWriter, r *http.Request) {

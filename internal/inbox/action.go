@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/okaygate/okaygate/internal/action"
 	"github.com/okaygate/okaygate/internal/engine"
@@ -50,13 +51,12 @@ func (p actionPage) Approvals() int {
 	return n
 }
 
-// Shown names what the page offers to decide. Its script compares that with the
-// latest, and never puts a new revision under a reviewer's cursor.
-func (p actionPage) Shown() string {
+// Offer names what the page asks of staff, if anything.
+func (p actionPage) Offer() string {
 	if p.State != action.AwaitingReview && !p.Resolvable() {
 		return ""
 	}
-	return string(p.State) + " " + p.Digest
+	return string(p.State)
 }
 
 func (in *inbox) decide(v *visit) error {
@@ -65,6 +65,9 @@ func (in *inbox) decide(v *visit) error {
 		return fault.New(fault.ErrInvalid, "the verdict must be approve or reject")
 	}
 	choice := engine.Choice{Action: v.r.PathValue("id"), Digest: v.Typed("digest"), Approve: verdict == "approve", Reason: v.Typed("reason")}
+	if !choice.Approve && blank(choice.Reason) {
+		return v.then(fault.New(fault.ErrInvalid, "give the customer a reason"), "", in.action)
+	}
 	again := in.action
 	if v.r.PostForm.Has("arguments") {
 		choice.Arguments = []byte(v.Typed("arguments"))
@@ -106,7 +109,13 @@ func (in *inbox) overtaken(v *visit, err error) error {
 }
 
 func (in *inbox) resolve(v *visit) error {
+	if blank(v.Typed("note")) {
+		return v.then(fault.New(fault.ErrInvalid, "say how you know"), "", in.action)
+	}
 	id := v.r.PathValue("id")
 	_, err := in.Engine.Resolve(v.r.Context(), v.Who, id, action.State(v.Typed("outcome")), v.Typed("note"))
 	return v.then(in.overtaken(v, err), "/actions/"+id, in.action)
 }
+
+// blank catches the white space that a browser lets pass in a required field.
+func blank(text string) bool { return strings.TrimSpace(text) == "" }

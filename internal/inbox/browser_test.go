@@ -106,6 +106,53 @@ func TestAnEditChangesOnlyWhatWasChanged(t *testing.T) {
 	r.hasPaid(a, `{"order_id":"1002","cents":12000,`+strings.Replace(rest, "%s", `"method":"credit",`, 1))
 }
 
+func TestAnEditThatIsChangedAgainKeepsItsTypes(t *testing.T) {
+	r := newRig(t)
+	a := r.ask(`{"order_id":"10\u200b02","cents":24000,"note":"plain"}`)
+	p := r.browser(t, "/actions/"+a.ID, "sam")
+	p.Click("#edit")
+
+	// The next form has text where this one has JSON, and JSON where it has text.
+	p.Type("[data-name=order_id] textarea", `"1002"`)
+	p.EvalOn("[data-name=note] input", `this.value = "5\u00a0kg"`)
+	p.Type("[data-name=card] input", "7")
+	p.Click("#preview")
+	p.Click("#edit-again")
+	p.Click("[data-name=card] :checked")
+	p.Click("#preview")
+	p.Click("#approve-edit")
+	p.WaitText("#heading .pill", "succeeded")
+	r.hasPaid(a, `{"order_id":"1002","cents":24000,"note":"5`+"\u00a0"+`kg"}`)
+}
+
+func TestAnOpenPageNeverMixesOldWithNew(t *testing.T) {
+	r := newRig(t)
+	a := r.ask(`{"order_id":"1002","cents":24000}`)
+	p := r.browser(t, "/actions/"+a.ID, "sam")
+	p.Click("#reject")
+	p.Type("#reason", "No.")
+	r.approve(okaygate.Reviewer{Name: "kim"}, a)
+	p.WaitText("#stale:not([hidden])", "has been decided")
+	p.WaitText("#consent", "by kim")
+	if sent := p.EvalOn("#reason", "this.form.requestSubmit(), this.form.ariaBusy"); sent == "true" {
+		t.Error("a stale form was sent")
+	}
+
+	b := r.ask(`{"order_id":"1003","cents":9000}`)
+	p.Go(r.inbox + "/actions/" + b.ID)
+	must(r.Decide(t.Context(), anyone, b.ID, okaygate.Choice{Verdict: okaygate.Approve, Digest: b.Digest, Arguments: []byte(`{"order_id":"1003","cents":7000}`)}))
+	p.WaitText("#transcript", "Done: Refund $70")
+	if heading := p.Text("h1"); heading != b.Summary {
+		t.Errorf("the old arguments are headed %q", heading)
+	}
+
+	must(r.PauseWrites(t.Context(), anyone, ""))
+	p.Go(r.inbox + "/overview")
+	must(r.ResumeWrites(t.Context(), anyone))
+	p.WaitText(".switch", "Writes are running")
+	p.Text("#resume:disabled")
+}
+
 func TestOfTwoReviewersOnlyTheFirstDecides(t *testing.T) {
 	r := newRig(t)
 	a := r.ask(`{"order_id":"1002","cents":24000}`)

@@ -1,9 +1,11 @@
 package inbox
 
 import (
+	"cmp"
 	"encoding/json"
 
 	"github.com/okaygate/okaygate/internal/action"
+	"github.com/okaygate/okaygate/internal/canon"
 	"github.com/okaygate/okaygate/internal/engine"
 	"github.com/okaygate/okaygate/internal/fault"
 )
@@ -15,6 +17,7 @@ type editPage struct {
 	*visit
 	engine.Dossier
 	Began  string // the digest
+	From   string // the arguments that filled the form, which decide how each field is read
 	Fields []field
 
 	// These are set once the form is valid, and differs from the action.
@@ -34,9 +37,10 @@ func (in *inbox) editing(v *visit) (p editPage, err error) {
 		return p, fault.New(fault.ErrConflict, "its tool is gone, so it can't be edited; reject it")
 	}
 	arguments := p.Arguments
-	if sent := v.Typed("arguments"); json.Valid([]byte(sent)) { // back from a later step
-		arguments = []byte(sent)
+	if sent, err := canon.JSON([]byte(cmp.Or(v.Typed("arguments"), v.Typed("from")))); err == nil {
+		arguments = sent
 	}
+	p.From = visibleJSON(arguments)
 	p.Fields, err = fieldsOf(p.Dossier.Tool.Input.JSON(), arguments)
 	return p, err
 }

@@ -26,7 +26,9 @@ type field struct {
 	Key               string // its name in the form
 	Control           control
 	Choices           []string
-	Required, Given   bool
+	Required          bool
+	Given             bool // the arguments that filled the form have it
+	Dropped           bool // it was given, and has been unticked
 	Value             string
 }
 
@@ -89,10 +91,8 @@ func readFields(fields []field, typed func(name string) string) (arguments json.
 	values := map[string]json.RawMessage{}
 	for i := range fields {
 		f := &fields[i]
-		was := f.Value
-		f.Value = typed("value-" + f.Key)
-		// Filling in an argument that was absent is enough to send it.
-		if f.Given = f.Required || typed("given-"+f.Key) != "" || !f.Given && f.Value != was; !f.Given {
+		f.Value, f.Dropped = typed("value-"+f.Key), f.Given && typed("given-"+f.Key) == ""
+		if !f.Required && (f.Dropped || !f.Given && f.Value == "") {
 			continue
 		}
 		value := []byte(f.Value)

@@ -26,6 +26,9 @@ func TestTheQueueIsFiltered(t *testing.T) {
 	sam.get("?state=all", 200).has(other.ID, large.ID)
 	sam.get("?tool=other", 200).has("Nothing matches")
 	sam.get("?customer=%00%ff", 200).has("Nothing matches")
+	sam.get("/", 200).has("(4) Queue")
+	sam.post("/actions/"+lost.ID+"/resolution", 422, "outcome", "failed", "note", " ").has("Say how you know", `value="failed" checked`)
+	sam.get("/actions/"+small.ID, 200).has("Turn: needs review", "needs review: Refund $1 on order 2")
 	sam.get("?state=late", 422).has("not a state")
 	sam.get("/actions/act_0", 404).has("no action")
 
@@ -79,6 +82,7 @@ func TestARefusalKeepsWhatWasTyped(t *testing.T) {
 	long := strings.Repeat("é", 32_001)
 	c.post(path+"/decision", 413, "verdict", "reject", "digest", a.Digest, "reason", long).has("Nothing was done", "the limit is 32000", long)
 	c.post(path+"/decision", 413, "reason", strings.Repeat("x", 1<<20)).has("more than 1048576 bytes")
+	c.post(path+"/decision", 422, "verdict", "reject", "digest", a.Digest, "reason", " \r\n").has("Give the customer a reason", "<details open>")
 	c.post(path+"/decision", 422, "verdict", "Approve", "digest", a.Digest)
 	c.post(path+"/decision", 422, "verdict", "approve", "digest", a.Digest, "arguments", "").has("Nothing was done")
 	c.post(path+"/decision", 422, "verdict", "approve", "digest", a.Digest, "arguments", `{"order_id":"1002","cents":99999}`).
@@ -95,7 +99,7 @@ func TestTheOverviewCountsWhatHappened(t *testing.T) {
 	c.get("/overview", 200).has("nothing in this period")
 	for i, verdict := range []string{"approve", "approve", "approve", "reject"} {
 		a := r.ask(fmt.Sprintf(`{"order_id":"%d","cents":100}`, i))
-		c.post("/actions/"+a.ID+"/decision", 200, "verdict", verdict, "digest", a.Digest)
+		c.post("/actions/"+a.ID+"/decision", 200, "verdict", verdict, "digest", a.Digest, "reason", "See the policy.")
 		must(r.Wait(t.Context(), anyone, a.Conversation))
 	}
 	var cost float64

@@ -35,7 +35,7 @@ var funcs = template.FuncMap{
 	"soon":    func(t time.Time) bool { return time.Until(t) < time.Hour },
 	"stamp":   func(t time.Time) string { return t.UTC().Format(time.RFC3339) },
 	"callOf":  callOf,
-	"without": func(call, warning string) string { return strings.Replace(warning, call+": ", "", 1) },
+	"warned":  warned,
 }
 
 // hidden reports whether a character can't be seen for what it is.
@@ -154,4 +154,10 @@ func callOf(warning string) string {
 		return parts[1]
 	}
 	return ""
+}
+
+// warned words a warning about a call as the rest of the page would.
+func warned(warning string) string {
+	code, rest, _ := strings.Cut(warning, ": "+callOf(warning))
+	return spaced(stateName(action.State(code))) + rest
 }

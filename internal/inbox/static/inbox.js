@@ -18,15 +18,17 @@ async function refresh() {
   const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
   document.title = fresh.title;
 
-  const stale = fresh.getElementById("main").dataset.shown !== main.dataset.shown;
-  if (stale) {
+  // A button never changes its meaning under a reviewer's cursor. It is disabled.
+  const latest = fresh.getElementById("main").dataset;
+  const revised = latest.digest !== main.dataset.digest;
+  if (revised || latest.offer !== main.dataset.offer) {
     document.getElementById("stale").hidden = false;
     for (const button of all("[data-decides] button")) button.disabled = true;
   }
   for (const part of all("[data-live]")) {
     const next = fresh.getElementById(part.id);
     // Half of a new revision must not be shown beside half of the old.
-    if (next && !(stale && "revision" in part.dataset)) swap(part, next, response.url);
+    if (next && !(revised && "revision" in part.dataset)) swap(part, next, response.url);
   }
 }
 
@@ -76,10 +78,10 @@ function press(event) {
   toFocus?.focus();
 }
 
-// A form is sent once, and says that it is on its way.
+// A form is sent once, and says that it is on its way. Ctrl-Enter can't send a stale one.
 function sending(event) {
   if (event.target.method !== "post") return;
-  if (event.target.ariaBusy === "true") return event.preventDefault();
+  if (event.target.ariaBusy === "true" || event.target.querySelector("button:disabled")) return event.preventDefault();
   event.target.ariaBusy = "true";
 }
 
