@@ -65,9 +65,9 @@ func TestAReviewsOutcomeArrivesLive(t *testing.T) {
 	r.say("And the shade.", useRefund(6000))
 	r.Click(".confirm")
 	r.WaitText(".card.wait", "Waiting for our team")
-	r.review(okaygate.Choice{Verdict: okaygate.Reject, Reason: "The shade was a gift."})
+	r.review(okaygate.Choice{Verdict: okaygate.Reject, Reason: "The shade was a gift \u2764\ufe0f\u202e"})
 	r.WaitText(".card.stop", "Declined")
-	r.WaitText("#log", "The shade was a gift.")
+	r.WaitText("#log", "The shade was a gift \u2764\ufe0fU+202E")
 	r.shots("outcomes")
 	r.paid(9000)
 }
@@ -92,9 +92,12 @@ func TestAStaleCardConfirmsNothing(t *testing.T) {
 	r.Click(".confirm")
 	r.WaitText(".card.ask", "$70.00")
 	r.WaitText(".card", "Please look again")
+	const justDrawn = `(this.parentNode.prepend(this), getComputedStyle(this).pointerEvents)`
+	equal(t, "the clicks that Confirm takes at first", r.EvalOn(".confirm:enabled", justDrawn), "none")
 	r.paid()
 	r.Click(".confirm")
-	r.WaitText(".card.done", "$70.00")
+	r.gone(".card.ask") // with no stream, the card goes no further than the read that follows the click
+	r.latest()
 	r.paid(7000)
 }
 

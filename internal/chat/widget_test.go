@@ -95,6 +95,18 @@ func TestTokensAreRefreshed(t *testing.T) {
 	r.Shot("chat-signed-out")
 }
 
+func TestThePagesMessageIsSentAsWhoeverIsSignedInNow(t *testing.T) {
+	r := newRig(t)
+	r.with(func() { r.token = sign("bob") })
+	r.Go(r.shopURL + "/inline")
+	r.Text(framed + "#welcome:not([hidden])")
+	r.with(func() { r.token = sign("ann") })
+	r.Eval(`okaygate.refresh(); okaygate.send("About my order")`)
+	r.WaitText(framed+"#log", "Noted.")
+	r.stored("About my order")
+	equal(t, "Bob's conversations", len(must(r.agent.Conversations(t.Context(), okaygate.Customer{ID: "bob"}, okaygate.ConversationFilter{}))), 0)
+}
+
 func TestAnUnlistedOriginIsRefused(t *testing.T) {
 	r := newRig(t)
 	r.Tolerate("frame-ancestors")

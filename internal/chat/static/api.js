@@ -49,7 +49,10 @@ export class API {
 
   async #identify(token) {
     const response = await call(token, "chat/customer", { signal: AbortSignal.timeout(patience) });
-    if (response.status === 401 || response.status === 403) return null;
+    if (response.status === 401 || response.status === 403) {
+      console.error("okaygate: the customer's token was refused:", await response.text());
+      return null;
+    }
     if (!response.ok) throw new Problem(response);
     return (await response.json()).id;
   }

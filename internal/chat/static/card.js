@@ -35,6 +35,7 @@ export function card(action, status, decide) {
       asking && button("primary.confirm", words.confirm, "approve"),
       button("cancel", asking ? words.cancel : words.withdraw, "reject"),
       action.expires_at && h("p.expiry", {}, `${words.expires} `, time(action.expires_at))));
+  element.classList.toggle("revised", asking && action.decisions.length > 0);
   Object.assign(element.dataset, { state, digest });
   return element;
 }

@@ -19,7 +19,8 @@ let pinned = true; // the view follows the latest message
 let wantsFocus = false;
 let heard = {}; // how many of a conversation's messages are old news
 let frame;
-const fromHost = []; // texts to send once there is a conversation
+let signingIn = 0; // how many times the host has been asked who is there, and has yet to say
+const fromHost = []; // texts to send once it has, and there is a conversation
 
 const api = new API(host.getToken, (customer) => {
   session?.end();
@@ -31,18 +32,17 @@ const api = new API(host.getToken, (customer) => {
 });
 
 async function signIn() {
-  for (let failures = 0; ; await backOff(failures++)) {
-    signInFailed = await api.renew().then(() => false, () => true);
-    changed();
-    if (!signInFailed) return;
-  }
+  signingIn++;
+  for (let failures = 0; (signInFailed = await api.renew().then(() => false, () => true)); await backOff(failures++)) changed();
+  signingIn--;
+  changed();
 }
 
 function changed() {
   const conversation = session?.conversation;
   if (conversation?.loaded) {
     announce(conversation);
-    for (const text of fromHost.splice(0)) send(text);
+    if (!signingIn) for (const text of fromHost.splice(0)) send(text);
   }
   frame ??= requestAnimationFrame(draw);
 }
@@ -177,7 +177,7 @@ host.listen({
   hello: (floating) => ($("#close").hidden = !floating),
   send(text) {
     fromHost.push(text);
-    changed();
+    signIn(); // the page may have another customer by now
   },
   focus,
   refresh: signIn,

@@ -1,7 +1,7 @@
 // Lays a conversation out as rows, and redraws only those that have changed.
 
 import { card } from "./card.js";
-import { $, h, icon, revealed, time, words } from "./dom.js";
+import { $, h, icon, misleading, revealed, time, words } from "./dom.js";
 import { markdown } from "./markdown.js";
 
 const log = $("#log");
@@ -83,6 +83,6 @@ function notice(text, cardID) {
   const view = () => document.getElementById(cardID).focus();
   return h("div.notice", { role: "note", ariaLabel: words.notice },
     icon("info"),
-    h("p", {}, revealed(text)),
+    h("p", {}, revealed(text, misleading)),
     cardID && h("button.link", { onclick: view }, words.view));
 }
