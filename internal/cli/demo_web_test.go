@@ -24,9 +24,9 @@ func webDemo(t *testing.T) (link string) {
 }
 
 func TestTheDemosPageTakesARefundFromAskedToPaid(t *testing.T) {
-	const chat, inbox = "#chat iframe >>> ", "[name=inbox] >>> "
+	const chat, inbox = "okaygate-chat >>> iframe >>> ", "[name=inbox] >>> "
 	link, p := webDemo(t), browsertest.New(t)
-	p.Resize(1360, 860)
+	p.Resize(1440, 900)
 	p.Go(link)
 	p.WaitText("header", "scripted")
 	p.WaitText(inbox+"#queue", "Nothing is waiting")
