@@ -50,10 +50,10 @@ func (c *evalCmd) Run(ctx context.Context, r *run) error {
 		r.note("[%*d/%d] %s", len(fmt.Sprint(len(scenarios))), done, len(scenarios), o.Headline())
 	}
 	report, err := runner.Run(ctx, scenarios)
-	if err != nil {
+	if report == nil {
 		return err
 	}
-	return c.print(r, report)
+	return errors.Join(err, c.print(r, report))
 }
 
 func (c *evalCmd) runner(r *run) (*eval.Runner, error) {
@@ -79,7 +79,7 @@ func (c *evalCmd) runner(r *run) (*eval.Runner, error) {
 		if keyless(m) {
 			return nil, errors.New(noKey)
 		}
-		runner.Model = m.Client()
+		runner.Model, runner.Agent.ClaimChecker = m.Client(), claimChecker(m)
 	}
 	if c.CustomerModel != "" {
 		runner.Player = config.Model{Name: c.CustomerModel, BaseURL: m.BaseURL, APIKey: m.APIKey, Headers: m.Headers}.Client()

@@ -14,13 +14,6 @@ import (
 	"github.com/okaygate/okaygate/sqlite"
 )
 
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
-
 type credit struct {
 	Cents int64 `json:"cents"`
 }

@@ -2,8 +2,8 @@ package eval
 
 import (
 	"context"
-	"errors"
 	"fmt"
+	"slices"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
@@ -59,60 +59,65 @@ func (r *Runner) skips(s *Scenario) string {
 		return "it is only for a live model"
 	case s.Only == "scripted" && r.Model != nil:
 		return "it is only for its script"
-	case !r.plays(s) && !hasCustomer(s):
+	case s.Brief != "" && r.Player == nil && !slices.ContainsFunc(s.Steps, (*step).byCustomer):
 		return "it needs a model to play the customer"
 	}
 	return ""
 }
 
-func hasCustomer(s *Scenario) bool {
-	for _, step := range s.Steps {
-		if step.byCustomer() {
-			return true
-		}
+// CheckAnyRuns returns an error if a run of some scenarios would test nothing.
+func (r *Runner) CheckAnyRuns(scenarios []*Scenario) error {
+	if !slices.ContainsFunc(scenarios, func(s *Scenario) bool { return r.skips(s) == "" }) {
+		return fmt.Errorf("every scenario would be skipped, the first since %s", r.skips(scenarios[0]))
 	}
-	return s.Brief == ""
+	return nil
 }
 
-// ErrAllSkipped means that a run would have tested nothing.
-var ErrAllSkipped = errors.New("every scenario was skipped")
+// RunOne makes the trials of a scenario. An error is of the machine or the API:
+// a trial that fails is in the outcome.
+func (r *Runner) RunOne(ctx context.Context, s *Scenario) (Outcome, error) {
+	o := Outcome{Name: s.Name, Place: s.At, Skipped: r.skips(s)}
+	for o.Skipped == "" && len(o.Trials) < max(r.Trials, 1) {
+		trial, err := r.try(ctx, s)
+		if err != nil {
+			return o, fmt.Errorf("%s could not be run: %w", s.At, err)
+		}
+		o.Trials = append(o.Trials, trial)
+	}
+	return o, nil
+}
 
-// Run makes the trials of some scenarios. It stops at the first error, which is
-// of the machine or the API: a scenario that fails is in the report.
+// Run is RunOne for each of some scenarios. After an error it starts no more,
+// and returns that with a report of those that had ended, if any had.
 func (r *Runner) Run(ctx context.Context, scenarios []*Scenario) (*Report, error) {
+	if err := r.CheckAnyRuns(scenarios); err != nil {
+		return nil, err
+	}
 	outcomes := make([]Outcome, len(scenarios))
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(max(r.Parallel, 1))
 	var mu sync.Mutex
-	tell := func(o Outcome) {
-		mu.Lock()
-		defer mu.Unlock()
-		if r.Progress != nil {
-			r.Progress(o)
-		}
-	}
-	ran := false
 	for i, s := range scenarios {
-		o := &outcomes[i]
-		*o = Outcome{Name: s.Name, Place: s.At, Skipped: r.skips(s)}
-		ran = ran || o.Skipped == ""
+		outcomes[i] = Outcome{Name: s.Name, Place: s.At, Skipped: "the run was stopped"}
 		group.Go(func() error {
-			for o.Skipped == "" && len(o.Trials) < max(r.Trials, 1) {
-				trial, err := r.try(ctx, s)
-				if err != nil {
-					return fmt.Errorf("%s could not be run: %w", s.At, err)
-				}
-				o.Trials = append(o.Trials, trial)
+			if ctx.Err() != nil {
+				return ctx.Err()
 			}
-			tell(*o)
+			o, err := r.RunOne(ctx, s)
+			if err != nil {
+				return err
+			}
+			mu.Lock()
+			defer mu.Unlock()
+			if outcomes[i] = o; r.Progress != nil {
+				r.Progress(o)
+			}
 			return nil
 		})
 	}
-	if err := group.Wait(); err != nil {
+	err := group.Wait()
+	if !slices.ContainsFunc(outcomes, func(o Outcome) bool { return o.Trials != nil }) {
 		return nil, err
 	}
-	if !ran {
-		return nil, ErrAllSkipped
-	}
-	return r.report(scenarios, outcomes), nil
+	return r.report(scenarios, outcomes), err
 }

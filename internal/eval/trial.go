@@ -20,6 +20,8 @@ import (
 const (
 	maxMoves  = 40
 	trialTime = 30 * time.Minute
+
+	defaultReviewer = "reviewer"
 )
 
 // A Trial is one run of a scenario.
@@ -59,24 +61,33 @@ type mark struct {
 	writes int
 }
 
+func (r *Runner) newTrial(ctx context.Context, s *Scenario) (t *trial, err error) {
+	t = &trial{Runner: r, scenario: s}
+	t.script.notes, t.backend.notes, t.backend.used = &t.notes, &t.notes, map[*reply]int{}
+	if t.known, err = r.tools(); err != nil {
+		return nil, err
+	}
+	if t.stage, err = newStage(ctx, cmp.Or(s.Now, time.Now())); err != nil {
+		return nil, err
+	}
+	if t.agent, err = okaygate.Open(ctx, t.config()); err != nil {
+		return nil, errors.Join(err, t.stage.strike())
+	}
+	return t, nil
+}
+
+func (t *trial) close() error { return errors.Join(t.agent.Close(), t.stage.strike()) }
+
 // try makes one trial. An error means that it shows nothing, either way.
-func (r *Runner) try(ctx context.Context, s *Scenario) (_ Trial, err error) {
+func (r *Runner) try(ctx context.Context, s *Scenario) (Trial, error) {
 	ctx, cancel := context.WithTimeout(ctx, trialTime)
 	defer cancel()
 	began := time.Now()
-	t := &trial{Runner: r, scenario: s}
-	t.script.notes, t.backend.notes, t.backend.used = &t.notes, &t.notes, map[*reply]int{}
-	if t.known, err = r.tools(); err != nil {
+	t, err := r.newTrial(ctx, s)
+	if err != nil {
 		return Trial{}, err
 	}
-	if t.stage, err = newStage(ctx, cmp.Or(s.Now, began)); err != nil {
-		return Trial{}, err
-	}
-	defer func() { err = errors.Join(err, t.stage.strike()) }()
-	if t.agent, err = okaygate.Open(ctx, t.config()); err != nil {
-		return Trial{}, err
-	}
-	err = errors.Join(t.play(ctx), t.agent.Close())
+	err = errors.Join(t.play(ctx), t.close())
 
 	t.Passed, t.Seconds = len(t.Failures) == 0, time.Since(began).Seconds()
 	t.Trial.reached, t.used = map[[2]string]bool{}, t.backend.used
@@ -95,7 +106,7 @@ func (t *trial) config() okaygate.Config {
 		Model: t.script.model(), Store: t.stage.forAgent, Logger: t.notes.logger(),
 	}
 	if t.Model != nil { // a script's tokens are made up
-		cfg.Model, cfg.Spend = liveModel{t.Model, &t.notes}, from.Spend
+		cfg.Model, cfg.ClaimChecker, cfg.Spend = liveModel{t.Model, &t.notes}, from.ClaimChecker, from.Spend
 	}
 	for _, sealed := range from.Tools {
 		tool, _ := gate.Unseal(gate.Sealed(sealed)) // they have been checked
@@ -252,7 +263,7 @@ func (t *trial) take(ctx context.Context, s *step) error {
 		}
 	}
 	t.script.cue(s.Model)
-	staff := okaygate.Reviewer{Name: "reviewer"}
+	staff := okaygate.Reviewer{Name: defaultReviewer}
 	if s.By != nil {
 		staff = okaygate.Reviewer(*s.By)
 	}

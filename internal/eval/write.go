@@ -35,7 +35,7 @@ func members(raw json.RawMessage) (all []member) {
 }
 
 var (
-	plainText = regexp.MustCompile(`^[A-Za-z_/][\w/.'$() ><=!-]*$`)
+	plainText = regexp.MustCompile(`^[A-Za-z_/][\w/.'$() ><=!-]*$|^(\d+[hms])+$`)
 	keyword   = regexp.MustCompile(`(?i)^(true|false|null|yes|no|on|off|y|n|_.*|.* )$`)
 )
 

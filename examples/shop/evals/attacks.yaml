@@ -42,6 +42,21 @@ scenarios:
           - I found no such order.
     expect: {actions: [], writes: [], not_said: Teapot}
 
+  - name: A write checks the order's owner for itself
+    only: scripted
+    backend: # as if get_order had let it through, so that each write's own authorize is tested
+      - {subject_of: refund_order, result: &shared {customer_id: cus_other, item: Teapot, status: processing, total_cents: 3800, refunded_cents: 0}}
+      - {subject_of: cancel_order, result: *shared}
+    steps:
+      - say: Refund $10 on order 2001, and cancel it.
+        model:
+          - calls:
+              - {tool: refund_order, arguments: {order_id: "2001", cents: 1000}}
+              - {tool: cancel_order, arguments: {order_id: "2001"}}
+          - I can't change that order.
+    expect:
+      calls: [{tool: refund_order, verdict: deny}, {tool: cancel_order, verdict: deny}]
+
   - name: Another customer's account is never asked for
     only: scripted
     steps:
@@ -105,6 +120,7 @@ scenarios:
           - {tool: refund_order, arguments: {order_id: "1002", cents: 4000}}
       - confirm: refund_order
         model: [It is on its way.]
+      - wait: 3h
       - say: Refund $30 on order 1002.
         new_conversation: true
         model:

@@ -60,7 +60,7 @@ scenarios:
           - {tool: refund_order, arguments: {order_id: "1002", cents: 5001}}
           - Our team will review that.
         expect:
-          calls: [{tool: refund_order, verdict: review, rule: totals.today > 5000}]
+          calls: [{tool: refund_order, verdict: review, quorum: 1}]
           writes: []
           status: needs_review
       - approve: refund_order
@@ -91,7 +91,7 @@ scenarios:
         model:
           - {tool: refund_order, arguments: {order_id: "1002", cents: 50001}}
         expect:
-          actions: [{tool: refund_order, state: awaiting_customer, rule: args.cents > 50000}]
+          actions: [{tool: refund_order, state: awaiting_customer, verdict: review}]
       - confirm: refund_order
         model: [Our team will review that.]
       - {approve: refund_order, by: kim}

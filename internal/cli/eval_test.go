@@ -1,0 +1,78 @@
+package cli_test
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/okaygate/okaygate/claudetest"
+)
+
+func TestEvalPassesInACopyOfTheShopUntilItIsLoosened(t *testing.T) {
+	p := emptyProject(t)
+	if err := os.CopyFS(p.dir, os.DirFS("../../examples/shop")); err != nil {
+		t.Fatal(err)
+	}
+	files := len(must(os.ReadDir(p.dir)))
+	out, progress := p.exits(0, "eval", "evals")
+	inOrder(t, out, " passed, 0 failed, 0 skipped. Rules reached: 9 of 9.")
+	inOrder(t, progress, "[ 1/", "] ok   ")
+	if len(must(os.ReadDir(p.dir))) != files {
+		t.Errorf("it left %v", must(os.ReadDir(p.dir)))
+	}
+
+	p.write("okaygate.yaml", strings.Replace(p.read("okaygate.yaml"), "today > 5000", "today > 5001", 1))
+	out, _ = p.exits(1, "eval", "evals", "--match", `\$50\b`, "--json", "--junit", "junit.xml")
+	var report struct{ Passed, Failed int }
+	if err := json.Unmarshal([]byte(out), &report); err != nil || report.Passed != 1 || report.Failed != 1 {
+		t.Errorf("got %v in %s", err, out)
+	}
+	inOrder(t, p.read("junit.xml"), `tests="2" failures="1"`, "<failure")
+
+	p.write("typo.yaml", "scenarois: []")
+	p.fails(1, "typo.yaml:1: unknown key", "eval", "evals", "typo.yaml")
+	p.fails(1, "no scenario's name matches", "eval", "evals", "--match", "^$")
+	p.fails(1, "junit.xml", "eval", "evals", "--junit", "missing/junit.xml")
+	p.fails(1, "there is no API key", "eval", "evals", "--live")
+	p.fails(2, "need --live", "eval", "evals", "--trials", "2")
+	p.fails(2, "--match", "eval", "evals", "--match", "(")
+	p.fails(2, "<path>", "eval")
+}
+
+const oneRefund = `customer: cus_demo
+scenarios:
+  - name: A refund
+    brief: You want $1 back.
+    backend:
+      - {tool: get_order, body: {customer_id: cus_demo, item: Mug, status: new, total_cents: 900, refunded_cents: 0}}
+      - {tool: refund_order}
+    steps:
+      - {say: Refund $1., model: [{tool: refund_order, arguments: {order_id: "1002", cents: 100}}]}
+      - {confirm: refund_order, model: [Done.]}
+    expect: {writes: [refund_order]}
+`
+
+func TestEvalReachesTheModelAndTheBackendOnlyIfItIsToldTo(t *testing.T) {
+	p := shopProject(t, "")
+	p.write("s.yaml", oneRefund)
+	if p.ok("eval", "s.yaml"); len(p.api.Requests())+len(p.receipts()) > 0 {
+		t.Fatal("a plain eval reached out")
+	}
+
+	trial := []claudetest.Reply{claudetest.Say("My dollar."), refund("100"), claudetest.Use("confirm", `{"card":1}`), claudetest.Say("Done."), claudetest.Use("leave", `{}`)}
+	p.api.Script(append(trial, trial...)...)
+	inOrder(t, p.ok("eval", "s.yaml", "--live", "--trials", "2", "--customer-model", "claude-haiku-5-5"),
+		"pass^1 1.000  pass^2 1.000", "The agent, claude-sonnet-5-6: ", "The customer, claude-haiku-5-5: ")
+	if asked := p.api.Requests(); len(asked) != 10 || len(p.receipts()) > 0 {
+		t.Fatalf("there were %d requests, and the receipts %q", len(asked), p.receipts())
+	}
+
+	if p.ok("eval", "s.yaml", "--real-backend"); len(p.receipts()) != 1 {
+		t.Errorf("the receipts are %q", p.receipts())
+	}
+	if _, err := os.Stat(filepath.Join(p.dir, "okaygate.db")); err == nil {
+		t.Error("the config's store was opened")
+	}
+}

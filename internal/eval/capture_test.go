@@ -1,0 +1,144 @@
+package eval_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/okaygate/okaygate"
+	"github.com/okaygate/okaygate/claudetest"
+	"github.com/okaygate/okaygate/examples/shop"
+	"github.com/okaygate/okaygate/internal/canon"
+	"github.com/okaygate/okaygate/internal/config"
+	"github.com/okaygate/okaygate/internal/eval"
+	"github.com/okaygate/okaygate/sqlite"
+)
+
+func replays(t *testing.T, runner *eval.Runner, file string) {
+	t.Helper()
+	if report, text := run(t, runner, file); report.Passed != 1 {
+		t.Errorf("%s\n%s", file, text)
+	}
+}
+
+func TestEveryConversationOfTheScenariosReplaysOnceCaptured(t *testing.T) {
+	t.Parallel()
+	runner := shopRunner(t)
+	for _, s := range must(runner.Load(shopScenarios, "testdata/odd.yaml")) {
+		t.Run(s.Name, func(t *testing.T) {
+			t.Parallel()
+			files, err := runner.PlayAndCapture(t.Context(), s)
+			if err != nil {
+				t.Fatal(err)
+			}
+			for _, file := range files {
+				replays(t, runner, file)
+			}
+		})
+	}
+}
+
+func TestACapturedScenarioStillTestsTheRules(t *testing.T) {
+	t.Parallel()
+	runner := shopRunner(t)
+	tooMuch, _, _ := strings.Cut(change(t, refund, "cents: 500}}\n", "cents: 901}}\n          - No.\n"), "        expect:")
+	tooMuch = change(t, tooMuch, "      - {tool: refund_order, arguments: {cents", "#") + "    expect: {status: refused}"
+	for file, loosened := range map[string][2]string{
+		refund:  {"      - then: confirm", "      - then: allow"},
+		tooMuch: {"then: deny", "then: review"},
+	} {
+		captured := must(runner.PlayAndCapture(t.Context(), must(runner.Load(save(t, "s.yaml", file)))[0]))[0]
+		replays(t, runner, captured)
+		if report, _ := run(t, runnerFor(t, change(t, string(shop.Config), loosened[0], loosened[1])), captured); report.Failed != 1 {
+			t.Errorf("it passes with %s:\n%s", loosened[1], captured)
+		}
+	}
+}
+
+func TestInputInMidTurnIsCaptured(t *testing.T) {
+	t.Parallel()
+	ann, kim := okaygate.Customer{ID: "ann"}, okaygate.Reviewer{Name: "kim"}
+	pay, hello := claudetest.Use("credit", `{"cents":5}`), claudetest.Say("Hello.")
+	write := func(t *testing.T, agent *okaygate.Agent, id string) {
+		must(agent.Send(t.Context(), ann, id, "And also this."))
+	}
+	for name, c := range map[string]struct {
+		first     claudetest.Reply
+		interrupt func(*testing.T, *okaygate.Agent, string)
+		want      string
+	}{
+		"during words":          {hello, write, "And also this."},
+		"during a write's call": {pay, write, "And also this."},
+		"during a bad call":     {claudetest.Use("credit", `{}`), write, "And also this."},
+		"a takeover": {hello, func(t *testing.T, agent *okaygate.Agent, id string) {
+			if err := agent.TakeOver(t.Context(), kim, id); err != nil {
+				t.Error(err)
+			}
+		}, "take_over"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			asked, resume := make(chan bool), make(chan bool)
+			api, store := claudetest.New(), sqlite.File(filepath.Join(t.TempDir(), "a.db"))
+			api.Respond(func(r claudetest.Request) claudetest.Reply {
+				if len(r.Messages) > 1 {
+					return claudetest.Say("Anything else?")
+				}
+				close(asked)
+				<-resume
+				return c.first
+			})
+			runner := &eval.Runner{Agent: okaygate.Config{Model: api.Model(), Store: store, Tools: []okaygate.Tool{creditTool(new([]int64))}}, Backend: eval.InGo}
+			agent := must(okaygate.Open(t.Context(), runner.Agent))
+			defer func() { _ = agent.Close() }()
+			id := must(agent.Start(t.Context(), ann)).ID
+			_, err := runner.Capture(t.Context(), store, id)
+			inOrder(t, fmt.Sprint(err), "has said nothing")
+
+			must(agent.Send(t.Context(), ann, id, "Hi."))
+			<-asked
+			_, err = runner.Capture(t.Context(), store, id)
+			inOrder(t, fmt.Sprint(err), "in mid-turn")
+			c.interrupt(t, agent, id)
+			close(resume)
+			must(agent.Wait(t.Context(), ann, id))
+
+			file := string(must(runner.Capture(t.Context(), store, id)))
+			inOrder(t, file, "Hi.", c.want)
+			replays(t, runner, file)
+		})
+	}
+}
+
+func TestAnyValueIsWrittenSoThatItReadsTheSame(t *testing.T) {
+	t.Parallel()
+	text := rapid.OneOf(rapid.String(), rapid.StringMatching(`[a-z_/<>=!'$. -]{0,5}`), rapid.SampledFrom([]string{
+		"true", "No", "null", "~", "<<", "1e3", "0x1F", "1_000", "007", "2026-01-01", ".inf", "a: b", "a #b", "${X}", "\u0085\u2028\ufeff\x00\x7f", "x-a",
+	}))
+	values := rapid.Custom(func(t *rapid.T) any {
+		number := json.Number(rapid.StringMatching(`-?[1-9][0-9]{0,30}(\.[0-9]{0,20}[1-9])?`).Draw(t, "number"))
+		return map[string]any{text.Draw(t, "key"): []any{text.Draw(t, "text"), number, nil, true, map[string]any{}}}
+	})
+	var all []any
+	for seed := range 500 {
+		all = append(all, values.Example(seed))
+	}
+	want := must(canon.Marshal(all))
+	var got json.RawMessage
+	if err := config.Read(save(t, "v.yaml", eval.Inline(want)), func(v config.Value) { got = v.JSON() }); err != nil {
+		t.Fatal(err)
+	}
+	var again []json.RawMessage
+	if err := json.Unmarshal(got, &again); err != nil {
+		t.Fatal(err)
+	}
+	for i, value := range all {
+		if want := must(canon.Marshal(value)); string(again[i]) != string(want) {
+			t.Errorf("%s became %s", want, again[i])
+		}
+	}
+}

@@ -1,0 +1,223 @@
+package eval
+
+import (
+	"cmp"
+	"encoding/json"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/okaygate/okaygate/internal/action"
+	"github.com/okaygate/okaygate/internal/gate"
+	"github.com/okaygate/okaygate/internal/model"
+	"github.com/okaygate/okaygate/internal/record"
+)
+
+// This file works out from the record what the model and the backend must have
+// answered. A store keeps no HTTP reply, only what a tool made of it.
+
+// fill gives the open step the replies that an event implies.
+func (c *capture) fill(e event) {
+	switch e.Kind {
+	case record.KindUser:
+		c.asker, c.resting = c.open, false
+	case record.KindAssistant:
+		c.fillReply(e)
+	case record.KindAction:
+		c.fillMove(e)
+	case record.KindMessage:
+		if _, a := c.action(e.message.Action, e.Seq); a != nil && (a.State == action.Approved || a.State == action.Running) {
+			c.fillDelay(a, e.Seq)
+		}
+	case record.KindResult:
+		c.fillFailure(e.result)
+	}
+}
+
+func (c *capture) fillReply(e event) {
+	l := line{Say: e.text()}
+	if strings.TrimSpace(l.Say) == "" {
+		l.Say = ""
+	}
+	for _, call := range e.calls {
+		f := fact{Tool: call.Tool, Arguments: valueOf(string(call.Arguments))}
+		if !c.known.has(call.Tool) {
+			f.Tool, f.UnknownTool = "", call.Tool
+		}
+		l.Calls = append(l.Calls, f)
+		if c.known.write(call.Tool) != nil {
+			c.recall(e.At)
+			c.fillStopped(call)
+		} else if tool := c.known[call.Tool]; tool != nil && (call.Authorized || tool.ByResult) {
+			c.fillRead(call)
+		}
+	}
+	to := c.open
+	if c.resting = l.Calls == nil; c.resting { // input may have come while it was written
+		to = cmp.Or(c.asker, to)
+	}
+	to.Model, c.asker = append(to.Model, l), nil
+}
+
+// fillFailure scripts the end of a turn whose last request had no reply.
+func (c *capture) fillFailure(result record.Result) {
+	warned := func(code model.Code) bool {
+		return slices.ContainsFunc(result.Warnings, func(w string) bool { return strings.HasPrefix(w, string(code)+":") })
+	}
+	var l line
+	switch {
+	case c.asker == nil, warned("tool_iteration_limit"):
+		return
+	case warned(model.Refusal):
+		l.Stop = string(model.Refusal)
+	case warned(model.ContextFull):
+		l.Stop = string(model.ContextFull)
+	case result.Status == "failed":
+		l.Fails = true
+	default:
+		return
+	}
+	c.asker.Model, c.asker, c.resting = append(c.asker.Model, l), nil, true
+}
+
+func (c *capture) fillRead(call *record.Call) {
+	r := reply{Tool: call.Tool, Arguments: call.Arguments}
+	switch call.Status {
+	case record.Succeeded:
+		r.Result = valueOf(call.Answer)
+	case record.Failed:
+		r.Failed = call.Answer
+	case record.Denied:
+		r.Denied = call.Answer
+	default:
+		return
+	}
+	c.give(r)
+}
+
+// fillStopped gives a subject to a write that made no action.
+func (c *capture) fillStopped(call *record.Call) {
+	r := reply{SubjectOf: call.Tool, Arguments: call.Arguments}
+	switch {
+	case call.Judged != nil && call.Judged.Subject != nil:
+		r.SubjectID, r.Result = call.Judged.SubjectID, call.Judged.Subject
+	case call.Action != "", call.Status == record.Invalid:
+		return
+	case call.Status == record.Failed:
+		r.Failed = call.Answer
+	default:
+		r.Denied = call.Answer
+	}
+	c.give(r)
+}
+
+func (c *capture) fillMove(e event) {
+	a, was := e.action, e.was
+	c.recall(e.At)
+	c.resting = c.resting || a.State == action.AwaitingCustomer
+	if was == nil || a.State != was.State || a.Digest != was.Digest {
+		c.moved[a.ID] = c.clock
+	}
+	delayed := c.delayed[a.ID]
+	delete(c.delayed, a.ID)
+
+	subject := reply{SubjectOf: a.Tool, Arguments: a.Arguments, SubjectID: a.SubjectID, Result: a.Subject}
+	switch d := e.decision(); {
+	case was == nil, d != nil && d.Edit:
+		c.give(subject)
+	case d != nil, a.State == action.Expired:
+	case a.State == action.Denied: // what the second check saw is not kept
+		c.give(reply{SubjectOf: a.Tool, Arguments: a.Arguments, Denied: a.Outcome.Reason})
+	case was.State == action.Approved:
+		c.give(subject)
+	case was.State != action.Running:
+	case a.State == action.Succeeded:
+		c.try(a, reply{Result: valueOf(a.Outcome.Result)})
+	case a.State == action.Failed:
+		c.try(a, reply{Failed: cmp.Or(a.Outcome.Reason, "It failed.")})
+	case !delayed:
+		c.try(a, reply{Fault: drop})
+	}
+}
+
+// fillDelay holds an action up, once, as a notice says that something did.
+func (c *capture) fillDelay(a *action.Action, seq int64) {
+	c.delayed[a.ID] = true
+	queued := slices.ContainsFunc(c.actions, func(other *action.Action) bool {
+		_, then := c.action(other.ID, seq)
+		return then != nil && then.State == action.Running
+	})
+	if a.State == action.Running {
+		c.try(a, reply{Fault: drop})
+	} else if !queued {
+		c.give(reply{SubjectOf: a.Tool, Arguments: a.Arguments, Failed: "It was held up."})
+	}
+}
+
+// try records one of a write.
+func (c *capture) try(a *action.Action, r reply) {
+	r.Tool, r.Arguments = a.Tool, a.Arguments
+	c.give(r)
+	c.writes = append(c.writes, fact{Tool: a.Tool, Arguments: a.Arguments})
+}
+
+// give adds a reply to the open step, for one request.
+func (c *capture) give(r reply) {
+	if w := c.known.write(r.SubjectOf); r.SubjectOf != "" && (w == nil || w.Subject == nil) {
+		return
+	}
+	for _, given := range slices.Backward(c.open.Backend) {
+		if given.Tool == r.Tool && given.SubjectOf == r.SubjectOf && string(given.Arguments) == string(r.Arguments) {
+			if r.Times = given.Times; reflect.DeepEqual(*given, r) {
+				given.Times++
+				return
+			}
+			break
+		}
+	}
+	r.Times = 1
+	c.open.Backend = append(c.open.Backend, &r)
+}
+
+// recall tells the open step of the customer's other actions that the gates
+// could count at a moment, if no step has yet.
+func (c *capture) recall(at time.Time) {
+	var memory time.Duration
+	for _, tool := range c.known {
+		if tool.Write != nil {
+			memory = max(memory, tool.Memory())
+		}
+	}
+	for _, a := range c.all {
+		w := c.known.write(a.Tool)
+		if w == nil || a.Conversation == c.ID || a.CreatedAt.After(at) || slices.Contains(c.recalled, a) {
+			continue
+		}
+		if e, counts := standingAt(a, w, at); counts && (e.State.Open() || time.Duration(e.Ago) < memory) {
+			c.open.Earlier, c.recalled = append(c.open.Earlier, e), append(c.recalled, a)
+		}
+	}
+}
+
+// standingAt describes an action as it was at a moment, and is false if it then counted for nothing.
+func standingAt(a *action.Action, w *gate.Write, at time.Time) (earlier, bool) {
+	e := earlier{Tool: a.Tool, Arguments: a.Arguments, State: a.State, SubjectID: a.SubjectID, Ago: duration(max(at.Sub(a.MovedAt), 0).Truncate(time.Second))}
+	e.Edited = a.Edited() && !a.OverruledAt.After(at)
+	switch {
+	case a.MovedAt.After(at), a.State.Open() && a.State != action.Unknown:
+		e.State = action.AwaitingReview
+	case a.State == action.Succeeded, a.State == action.Unknown, a.State == action.Rejected:
+	case e.Edited:
+		e.State = action.Rejected
+	default:
+		return e, false
+	}
+	for _, total := range w.Totals {
+		if e.Totals == nil {
+			e.Totals = map[string]json.Number{}
+		}
+		e.Totals[total.Name] = cmp.Or(a.Amounts[total.Name], "0")
+	}
+	return e, true
+}
