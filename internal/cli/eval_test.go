@@ -76,3 +76,31 @@ func TestEvalReachesTheModelAndTheBackendOnlyIfItIsToldTo(t *testing.T) {
 		t.Error("the config's store was opened")
 	}
 }
+
+func TestAServedConversationBecomesAScenarioThatPasses(t *testing.T) {
+	p := shopProject(t, "")
+	p.fails(1, "there is no store", "capture", "conv_1", "a.yaml")
+	n := p.serve()
+	n.ok("reviewer", "add", "sam")
+	customer := n.ok("token", "cus_demo", "--claim", "org=9007199254740993")
+	n.chat(customer, "One.", refund("4000"))
+	chat := n.chat(customer, "Two.", claudetest.Use("get_order", `{"order_id":"2001"}`), claudetest.Use("get_order", `{"order_id":"1002"}`), refund("2000"))
+	n.ok("actions", "approve", chat.Actions[0].ID, "--as", "sam", "--digest", chat.Actions[0].Digest, "--arguments", `{"order_id":"1002","cents":1500}`)
+	n.await(customer, chat.ID, `"status":"completed"`)
+
+	inOrder(t, n.ok("capture", chat.ID, "evals/two.yaml"), "Wrote evals/two.yaml", "It passes")
+	file := n.read("evals/two.yaml")
+	inOrder(t, file, "9007199254740993", "say: Two.", "earlier:", "cents: 4000", "verdict: review", "edit: {cents: 1500", "R-0001")
+	if strings.Contains(file, "Teapot") || strings.Contains(file, "dummy") {
+		t.Errorf("it has another customer's record, or a secret:\n%s", file)
+	}
+	n.fails(1, "is there already", "capture", chat.ID, "evals/two.yaml")
+	n.fails(1, "conv_1", "capture", "conv_1", "a.yaml")
+	if n.ok("eval", "evals"); len(n.receipts()) != 1 {
+		t.Errorf("the receipts are %q", n.receipts())
+	}
+
+	n.write("okaygate.yaml", strings.Replace(n.read("okaygate.yaml"), "sum: args.cents", "sum: 1", 1))
+	out, said := n.exits(1, "capture", chat.ID, "again.yaml")
+	inOrder(t, out+said, "Wrote again.yaml", "expected", "verdict: confirm", "it does not pass")
+}
