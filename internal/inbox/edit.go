@@ -8,6 +8,7 @@ import (
 	"github.com/okaygate/okaygate/internal/canon"
 	"github.com/okaygate/okaygate/internal/engine"
 	"github.com/okaygate/okaygate/internal/fault"
+	"github.com/okaygate/okaygate/internal/unseen"
 )
 
 // An edit takes three steps: the form, its difference from the action, and the
@@ -40,7 +41,7 @@ func (in *inbox) editing(v *visit) (p editPage, err error) {
 	if sent, err := canon.JSON([]byte(cmp.Or(v.Typed("arguments"), v.Typed("from")))); err == nil {
 		arguments = sent
 	}
-	p.From = visibleJSON(arguments)
+	p.From = unseen.JSON(arguments)
 	p.Fields, err = fieldsOf(p.Dossier.Tool.Input.JSON(), arguments)
 	return p, err
 }
@@ -67,7 +68,7 @@ func (in *inbox) previewEdit(v *visit) error {
 	}
 	var from, to map[string]json.RawMessage
 	if err == nil && json.Unmarshal(p.Arguments, &from) == nil && json.Unmarshal(edited, &to) == nil {
-		p.Edited, p.Difference = visibleJSON(edited), action.Diff("", from, to)
+		p.Edited, p.Difference = unseen.JSON(edited), action.Diff("", from, to)
 	}
 	if err != nil {
 		v.refuse(fault.New(fault.ErrInvalid, "these arguments can't be used: %v", err))

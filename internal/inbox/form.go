@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/okaygate/okaygate/internal/canon"
+	"github.com/okaygate/okaygate/internal/unseen"
 )
 
 // A control is how an argument is edited.
@@ -57,7 +58,7 @@ func fieldsOf(schema, arguments json.RawMessage) ([]field, error) {
 		value, given := values[name]
 		f := field{
 			Name: name, Key: fmt.Sprintf("%x", name), Description: property.Description, Control: asJSON,
-			Required: slices.Contains(root.Required, name), Given: given, Value: visibleJSON(value),
+			Required: slices.Contains(root.Required, name), Given: given, Value: unseen.JSON(value),
 		}
 		var text string
 		switch isText := !given || value[0] == '"' && json.Unmarshal(value, &text) == nil; {
@@ -65,13 +66,13 @@ func fieldsOf(schema, arguments json.RawMessage) ([]field, error) {
 			f.Control = asChoice
 			for _, choice := range property.Enum {
 				canonical, _ := canon.JSON(choice)
-				f.Choices = append(f.Choices, visibleJSON(canonical))
+				f.Choices = append(f.Choices, unseen.JSON(canonical))
 			}
 		case property.Type == "boolean":
 			f.Control, f.Choices = asChoice, []string{"true", "false"}
 		case property.Type == "integer", property.Type == "number":
 			f.Control = asNumber
-		case property.Type == "string" && isText && !strings.ContainsFunc(text, hidden):
+		case property.Type == "string" && isText && !strings.ContainsFunc(text, unseen.Is):
 			f.Control, f.Value = asText, text
 		}
 		if f.Control == asChoice && given && !slices.Contains(f.Choices, f.Value) {

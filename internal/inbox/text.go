@@ -9,8 +9,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode"
-	"unicode/utf16"
 
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
@@ -18,11 +16,12 @@ import (
 	"github.com/okaygate/okaygate/internal/action"
 	"github.com/okaygate/okaygate/internal/engine"
 	"github.com/okaygate/okaygate/internal/price"
+	"github.com/okaygate/okaygate/internal/unseen"
 )
 
 // funcs put values into words. None makes HTML: that is for templates, which escape it.
 var funcs = template.FuncMap{
-	"exact":   func(text string) []run { return reveal(text, hidden) },
+	"exact":   func(text string) []run { return reveal(text, unseen.Is) },
 	"prose":   func(text string) []run { return reveal(text, misleading) },
 	"pairs":   pairs,
 	"state":   stateName,
@@ -38,45 +37,23 @@ var funcs = template.FuncMap{
 	"warned":  warned,
 }
 
-// hidden reports whether a character can't be seen for what it is.
-func hidden(r rune) bool {
-	const blankBraille = '\u2800'
-	return !unicode.IsPrint(r) || r == blankBraille || unicode.In(r, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point)
-}
-
-// misleading is hidden for prose, in which emoji and some scripts need joiners.
+// misleading is [unseen.Is] for prose, in which emoji and some scripts need joiners.
 func misleading(r rune) bool {
-	return hidden(r) && !strings.ContainsRune("\n\r\t\u00a0\u200c\u200d\ufe0e\ufe0f\u3000", r)
+	return unseen.Is(r) && !strings.ContainsRune("\n\r\t\u00a0\u200c\u200d\ufe0e\ufe0f\u3000", r)
 }
 
 // A run is plain text, or the name of one character that would not be seen.
 type run struct{ Text, Ghost string }
 
-func reveal(text string, unseen func(rune) bool) (runs []run) {
+func reveal(text string, hidden func(rune) bool) (runs []run) {
 	text, start := strings.ToValidUTF8(text, "\uFFFD"), 0
 	for i, r := range text {
-		if unseen(r) {
+		if hidden(r) {
 			runs = append(runs, run{text[start:i], fmt.Sprintf("%U", r)})
 			start = i + len(string(r))
 		}
 	}
 	return append(runs, run{Text: text[start:]})
-}
-
-// visibleJSON spells hidden characters in compact JSON as escapes. It means the
-// same, and no browser alters it.
-func visibleJSON(raw json.RawMessage) string {
-	var out strings.Builder
-	for _, r := range string(raw) {
-		if !hidden(r) {
-			out.WriteRune(r)
-			continue
-		}
-		for _, unit := range utf16.AppendRune(nil, r) {
-			fmt.Fprintf(&out, `\u%04x`, unit)
-		}
-	}
-	return out.String()
 }
 
 // A pair is a field of a JSON object. Its value is JSON too, so that "12" and 12 look different.
