@@ -42,6 +42,8 @@ type Action struct {
 	Rule    Rule            `json:"rule,omitzero"`     // who must agree, and why
 	Changes []Change        `json:"changes,omitempty"` // from the revision before
 	Outcome Outcome         `json:"outcome,omitzero"`
+
+	EscalatedTo string `json:"escalated_to,omitzero"` // a role that may decide, beside the rule's
 }
 
 // An ActionState is where an action stands.
@@ -230,7 +232,7 @@ func viewAction(a *action.Action, staff bool) Action {
 	} else if a.Need.Confirm {
 		v.Rule.Then = Confirm
 	}
-	v.Rule.Name = a.Rule
+	v.Rule.Name, v.EscalatedTo = a.Rule, a.EscalatedTo
 	for _, c := range a.Changes {
 		v.Changes = append(v.Changes, Change(c))
 	}

@@ -58,6 +58,10 @@ type Config struct {
 	// heuristic, so a cheap model will do, and no status depends on it.
 	ClaimChecker Model
 
+	// Notifiers are told of each move of an action, and of hand-overs. Give every
+	// agent on a store the same ones, passive agents too.
+	Notifiers []Notifier
+
 	// Prices add to and replace the built-in list prices, by model. A name
 	// stands for every model whose name contains it.
 	Prices map[string]Price
@@ -147,6 +151,10 @@ func (cfg Config) engine() (engine.Config, error) {
 	}
 	ec.Prices = price.NewTable(rates)
 
+	for i, n := range cfg.Notifiers {
+		refuse(n == nil, "the notifier at index %d is nil", i)
+		ec.Sinks = append(ec.Sinks, n)
+	}
 	for i, sealed := range cfg.Tools {
 		t, err := gate.Unseal(gate.Sealed(sealed))
 		refuse(t == nil && err == nil, "the tool at index %d was not made by NewTool", i)

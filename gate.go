@@ -11,6 +11,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/okaygate/okaygate/internal/action"
 	"github.com/okaygate/okaygate/internal/gate"
 	"github.com/okaygate/okaygate/internal/schema"
 )
@@ -107,6 +108,12 @@ type Write[In, Subject any] struct {
 	// Expires limits each wait for a person. It defaults to 72 hours.
 	Expires time.Duration
 
+	// Remind and Escalate, if set, chase a review that has waited so long. Each
+	// is an event for [Config.Notifiers]. After an escalation, reviewers with the
+	// role EscalateTo may decide as well. Neither is ever a yes.
+	Remind, Escalate time.Duration
+	EscalateTo       string
+
 	// Timeout limits Subject, Authorize and the tool, each. It defaults to 30 seconds.
 	Timeout time.Duration
 }
@@ -185,6 +192,7 @@ func (g Write[In, Subject]) guard(t *gate.Tool, _ reflect.Type, _ *In) error {
 		return Request[In, Subject]{Customer: Customer(r.Customer), Args: arguments[In](r), Subject: subject, totals: r.Totals}
 	}
 	w := &gate.Write{Watch: slices.Clone(g.Watch), Idempotent: g.Idempotent, Expires: cmp.Or(g.Expires, gate.DefaultExpires)}
+	w.Chasing = action.Chasing{Remind: g.Remind, Escalate: g.Escalate, Role: g.EscalateTo}
 	if g.Subject != nil {
 		w.Subject = func(ctx context.Context, r gate.Request) (string, any, error) {
 			id := g.SubjectID(Customer(r.Customer), arguments[In](r))
@@ -217,9 +225,15 @@ func (g Write[In, Subject]) validate() error {
 		return errors.New("its gate needs both Subject and SubjectID, or neither")
 	case g.Subject == nil && subject.Size() > 0:
 		return fmt.Errorf("its gate has no Subject to fetch a %s; set one, or use struct{} as the subject's type", subject)
+	case (g.Escalate == 0) != (g.EscalateTo == ""):
+		return errors.New("its gate needs both Escalate and EscalateTo, or neither")
 	}
-	if err := sensible("Expires", cmp.Or(g.Expires, gate.DefaultExpires)); err != nil {
+	expires := cmp.Or(g.Expires, gate.DefaultExpires)
+	if err := cmp.Or(sensible("Expires", expires), sensible("Remind", cmp.Or(g.Remind, expires)), sensible("Escalate", cmp.Or(g.Escalate, expires))); err != nil {
 		return err
+	}
+	if max(g.Remind, g.Escalate) >= expires {
+		return fmt.Errorf("its gate's Remind and Escalate must be less than Expires, %v", expires)
 	}
 	for _, path := range g.Watch {
 		if !schema.HasPath(subject, path) {

@@ -35,6 +35,9 @@ type Action struct {
 	// Restored says that it was open in a backup, and so may have run since.
 	Restored bool `json:"restored,omitzero"`
 
+	Reminded    bool   `json:"reminded,omitzero"`     // in this wait
+	EscalatedTo string `json:"escalated_to,omitzero"` // a role that may decide it, beside the one that it needs
+
 	// Place orders the customer's open actions by when they were made or edited.
 	Place int `json:"place"`
 
@@ -78,6 +81,7 @@ type Terms struct {
 	Need      Need                       `json:"need,omitzero"`
 	Doubts    []string                   `json:"doubts,omitempty"` // what the gate could not settle, so that a reviewer must
 	Patience  time.Duration              `json:"patience"`         // how long each wait may last
+	Chasing   Chasing                    `json:"chasing,omitzero"`
 }
 
 // A Need is the consent that an action must have. The zero Need asks nobody.
@@ -154,11 +158,14 @@ func (a *Action) Replaced() bool {
 func (a *Action) Busy() bool { return (a.State == Approved || a.State == Running) && !a.Delayed }
 
 // DueAt is when time alone next moves the action, or zero if it never does.
-func (a *Action) DueAt() time.Time {
-	if a.RetryAt.IsZero() || !a.ExpiresAt.IsZero() && a.ExpiresAt.Before(a.RetryAt) {
-		return a.ExpiresAt
+func (a *Action) DueAt() (first time.Time) {
+	remind, escalate := a.chaseTimes()
+	for _, at := range []time.Time{a.ExpiresAt, a.RetryAt, remind, escalate} {
+		if !at.IsZero() && (first.IsZero() || at.Before(first)) {
+			first = at
+		}
 	}
-	return a.RetryAt
+	return first
 }
 
 // digest names what a decision is about. Each part is quoted, so no two

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -54,6 +55,11 @@ const (
 	maxBackoff  = time.Minute
 )
 
+// States lists them all.
+func States() []State {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(transitions)), func(s State) bool { return !s.Valid() })
+}
+
 // Valid reports whether s is one of the states.
 func (s State) Valid() bool { _, ok := transitions[s]; return ok && s != "" }
 
@@ -68,7 +74,7 @@ func (a *Action) move(to State, now time.Time) error {
 		return fault.New(fault.ErrConflict, "the action is %s and can't become %s", a.State, to)
 	}
 	a.State, a.MovedAt, a.ExpiresAt = to, now, time.Time{}
-	a.Delayed, a.RetryAt, a.Retries = false, time.Time{}, 0
+	a.Delayed, a.RetryAt, a.Retries, a.Reminded = false, time.Time{}, 0, false
 	if to.leadsTo(Expired) {
 		a.ExpiresAt = now.Add(a.Patience)
 	}
@@ -95,7 +101,7 @@ func (a *Action) Consent(need Need) (confirmed bool, reviewers int) {
 		case !d.Approve || d.Digest != a.Digest:
 		case d.Reviewer == "":
 			confirmed = true
-		case need.Role == "" || slices.Contains(d.Roles, need.Role):
+		case a.qualifies(d.Roles, need):
 			reviewers++
 		}
 	}
@@ -113,6 +119,7 @@ func (a *Action) revise(terms Terms, changes []Change) {
 	if a.Restored && !strings.Contains(terms.Need.Why, mayHaveRun) {
 		terms.Need.Why = strings.TrimSpace(mayHaveRun + " " + terms.Need.Why)
 	}
+	a.KeepEscalationIf(terms)
 	a.Terms, a.Changes = terms, changes
 	a.Revision, a.Nonce = a.Revision+1, rand.Text()
 	a.Digest = a.digest()
@@ -144,7 +151,7 @@ func (a *Action) Eligible(r identity.Reviewer) error {
 	if slices.ContainsFunc(a.Actors, r.Is) {
 		return fault.New(fault.ErrForbidden, "%s asked for this action, so someone else must decide it", r.Name)
 	}
-	if a.Need.Role != "" && !slices.Contains(r.Roles, a.Need.Role) {
+	if !a.qualifies(r.Roles, a.Need) {
 		return fault.New(fault.ErrForbidden, "this action needs a reviewer with the role %s", a.Need.Role)
 	}
 	return nil

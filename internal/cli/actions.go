@@ -101,7 +101,7 @@ func describe(a okaygate.Action) (rows [][]string) {
 	add("tool", a.Tool)
 	add("arguments", string(a.Arguments))
 	add("subject", string(a.Subject))
-	add("needs", needs(a.Rule))
+	add("needs", needs(a))
 	add("why", a.Rule.Reason)
 	add("repeats", a.Repeats)
 	for _, change := range a.Changes {
@@ -129,7 +129,8 @@ func describe(a okaygate.Action) (rows [][]string) {
 	return rows
 }
 
-func needs(rule okaygate.Rule) string {
+func needs(a okaygate.Action) string {
+	rule := a.Rule
 	var who []string
 	if rule.Confirm || rule.Then == okaygate.Confirm {
 		who = append(who, "the customer")
@@ -137,7 +138,7 @@ func needs(rule okaygate.Rule) string {
 	if rule.Then == okaygate.Review {
 		staff := fmt.Sprintf("%d of the reviewers", rule.Quorum)
 		if rule.Role != "" {
-			staff += " with the role " + rule.Role
+			staff += strings.TrimSuffix(" with the role "+rule.Role+" or "+a.EscalatedTo, " or ")
 		}
 		who = append(who, staff)
 	}

@@ -33,7 +33,7 @@ func (c *backtestCmd) Run(ctx context.Context, r *run) error {
 			return err
 		}
 		candidate = other.Agent
-		candidate.Store = cfg.Agent.Store
+		candidate.Store, candidate.Notifiers = cfg.Agent.Store, cfg.Agent.Notifiers
 	}
 	return r.withPassive(ctx, candidate, func(agent *okaygate.Agent) error {
 		report, err := backtest.Run(ctx, engine.Of(agent), c.Since.at, c.Until.at)

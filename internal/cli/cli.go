@@ -31,24 +31,25 @@ type commands struct {
 	LogFormat string           `help:"Log as text or json." enum:"text,json" default:"text" placeholder:"FORMAT"`
 	Version   kong.VersionFlag `help:"Print the version."`
 
-	Demo     demoCmd     `cmd:"" help:"Run a small shop's support agent, with no set-up. It talks to Claude if ANTHROPIC_API_KEY is set, and to a scripted model if not."`
-	Init     initCmd     `cmd:"" help:"Write a commented config, and a .env with a new secret."`
-	Import   importCmd   `cmd:"" help:"Draft tools from another description of them, for you to finish."`
-	Sandbox  sandboxCmd  `cmd:"" help:"Serve a made-up shop and a scripted model, to try a config against."`
-	Check    checkCmd    `cmd:"" help:"Check the config, calling nothing."`
-	Smoke    smokeCmd    `cmd:"" help:"Make one real turn against the configured model. No write runs."`
-	Eval     evalCmd     `cmd:"" help:"Run scenarios through the real loop and gates, on a throwaway store."`
-	Capture  captureCmd  `cmd:"" help:"Turn a stored conversation into a scenario for eval."`
-	Serve    serveCmd    `cmd:"" help:"Serve the HTTP API until SIGINT or SIGTERM."`
-	Token    tokenCmd    `cmd:"" help:"Print a customer's token, for development."`
-	Reviewer reviewerCmd `cmd:"" help:"Manage the staff who review."`
-	Actions  actionsCmd  `cmd:"" help:"Work through the inbox."`
-	Writes   writesCmd   `cmd:"" help:"Pause or resume all writes."`
-	Backtest backtestCmd `cmd:"" help:"Judge past write calls by a candidate config, calling nothing."`
-	Audit    auditCmd    `cmd:"" help:"Export or verify the audit record."`
-	Erase    eraseCmd    `cmd:"" help:"Erase a customer's conversations and actions, for good."`
-	Backup   backupCmd   `cmd:"" help:"Copy the SQLite store, even while it is in use."`
-	Restore  restoreCmd  `cmd:"" help:"Go back to a backup, with every server stopped."`
+	Demo       demoCmd       `cmd:"" help:"Run a small shop's support agent, with no set-up. It talks to Claude if ANTHROPIC_API_KEY is set, and to a scripted model if not."`
+	Init       initCmd       `cmd:"" help:"Write a commented config, and a .env with a new secret."`
+	Import     importCmd     `cmd:"" help:"Draft tools from another description of them, for you to finish."`
+	Sandbox    sandboxCmd    `cmd:"" help:"Serve a made-up shop and a scripted model, to try a config against."`
+	Check      checkCmd      `cmd:"" help:"Check the config, calling nothing."`
+	Smoke      smokeCmd      `cmd:"" help:"Make one real turn against the configured model. No write runs."`
+	Eval       evalCmd       `cmd:"" help:"Run scenarios through the real loop and gates, on a throwaway store."`
+	Capture    captureCmd    `cmd:"" help:"Turn a stored conversation into a scenario for eval."`
+	Serve      serveCmd      `cmd:"" help:"Serve the HTTP API until SIGINT or SIGTERM."`
+	Token      tokenCmd      `cmd:"" help:"Print a customer's token, for development."`
+	Reviewer   reviewerCmd   `cmd:"" help:"Manage the staff who review."`
+	Actions    actionsCmd    `cmd:"" help:"Work through the inbox."`
+	Writes     writesCmd     `cmd:"" help:"Pause or resume all writes."`
+	Backtest   backtestCmd   `cmd:"" help:"Judge past write calls by a candidate config, calling nothing."`
+	Audit      auditCmd      `cmd:"" help:"Export or verify the audit record."`
+	Erase      eraseCmd      `cmd:"" help:"Erase a customer's conversations and actions, for good."`
+	Backup     backupCmd     `cmd:"" help:"Copy the SQLite store, even while it is in use."`
+	Restore    restoreCmd    `cmd:"" help:"Go back to a backup, with every server stopped."`
+	Deliveries deliveriesCmd `cmd:"" help:"See and send again what has not reached a webhook or Slack."`
 }
 
 // A run is what every command is given.

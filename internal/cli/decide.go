@@ -80,7 +80,7 @@ func (f asJSON) report(r *run) func(okaygate.Action, error) error {
 		case a.State == okaygate.Approved:
 			r.stdout.line("approved, for the server to check again and run: %s", a.Summary)
 		case a.State == okaygate.AwaitingReview, a.State == okaygate.AwaitingCustomer:
-			r.stdout.line("%s, since it needs %s: %s", a.State, needs(a.Rule), a.Summary)
+			r.stdout.line("%s, since it needs %s: %s", a.State, needs(a), a.Summary)
 		default:
 			r.stdout.line("%s: %s", a.State, a.Summary)
 		}

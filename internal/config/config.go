@@ -126,7 +126,7 @@ func (l *loader) config(root *node) *Config {
 	root.dropAnchors()
 	l.leaveOut(root)
 	f := l.fields(root, "listen", "metrics_listen", "store", "cors_origins", "drain", "retention", "instructions", "instructions_file",
-		"model", "customers", "reviewers", "limits", "review_all", "spend", "prices", "tools", "chat")
+		"model", "customers", "reviewers", "limits", "review_all", "spend", "prices", "tools", "webhooks", "chat")
 	c := &Config{
 		Listen:        cmp.Or(l.address(f.at["listen"]), defaultListen),
 		MetricsListen: l.address(f.at["metrics_listen"]),
@@ -140,6 +140,7 @@ func (l *loader) config(root *node) *Config {
 			Instructions: l.instructions(f.at["instructions"], f.at["instructions_file"]),
 			Retention:    l.duration(f.at["retention"]),
 			ReviewAll:    l.boolean(f.at["review_all"]),
+			Notifiers:    l.webhooks(f.at["webhooks"]),
 			Spend:        l.spend(f.at["spend"]),
 			Prices:       l.prices(f.at["prices"]),
 		},

@@ -271,6 +271,12 @@ func TestEachMistakeIsNamedOnceAtItsLine(t *testing.T) {
 		{"totals.today > 5000", "args.cents > 90000", "43: this rule is never reached, since the rule on line 42 matches every call that it would; put this one first, or remove it"},
 		{"totals.today > 5000", "args.cents>subject.total_cents", "43: this rule is never reached, since the rule on line 41 matches every call that it would; put this one first, or remove it"},
 		{"", "      - {when: args.cents < 5, then: allow}", "46: this rule is never reached, since the rule on line 45 matches every call; put that one last"},
+		{"", "    remind: 3d", "46: remind is never reached, since the review expires first; shorten it, or lengthen expires"},
+		{"", "    escalate: {after: 1h}", "46: escalate has no role; name the role that is told, and may then decide"},
+		{"", "webhooks: [{url: 'https://a.example', secret: hunter2}]", "46: a webhook's secret is whsec_ and then 24 to 64 bytes in base64; make one with: echo whsec_$(openssl rand -base64 32)"},
+		{"", "webhooks: [{url: a.example, secret: x}]", "46: url is not a URL; start it with https:// or http://"},
+		{"", "webhooks: [{url: 'https://a.example', secret: x, events: []}]", "46: events is empty; name some, or remove it to send them all"},
+		{"", "webhooks: [{url: 'https://a.example', secret: x, events: [action.suceeded]}]", `46: an item of events can't be "action.suceeded"; did you mean action.succeeded?`},
 		{"then: confirm", "then: confrim", `45: then can't be "confrim"; did you mean confirm?`},
 		{"{then: confirm}", "{then: allow, role: finance}", "45: role is only for then: review; remove it, or change then"},
 		{"{then: confirm}", "{reason: Why not.}", "45: this rule has no then; use allow, confirm, review or deny"},
@@ -320,7 +326,7 @@ func TestFilesThatAreNoConfigAreRefused(t *testing.T) {
 		"- a\n":                       "1: the file must be a mapping; write it as key: value",
 		"\ninstructions: Caf\xe9":     "2: this is not UTF-8 text; save the file as UTF-8",
 		"drain: 1s\n\nstore: \x1b[0m": "3: this line has a control character, which YAML does not allow; remove it",
-		shop + `"\e[2J\n": 1`:         `46: unknown key "\x1b[2J\n"; use listen, metrics_listen, store, cors_origins, drain, retention, instructions, instructions_file, model, customers, reviewers, limits, review_all, spend, prices, tools or chat`,
+		shop + `"\e[2J\n": 1`:         `46: unknown key "\x1b[2J\n"; use listen, metrics_listen, store, cors_origins, drain, retention, instructions, instructions_file, model, customers, reviewers, limits, review_all, spend, prices, tools, webhooks or chat`,
 		bomb:                          "1: the file is too large or too deep once its aliases are written out; check for one that holds itself",
 	} {
 		if got := problems(t, text, env()); got != want {

@@ -16,7 +16,7 @@ import (
 
 var (
 	toolKeys  = []string{"name", "description", "effect", "input", "http", "authorize", "expose", "timeout"}
-	writeKeys = []string{"idempotent", "subject", "summary", "totals", "expires", "rules"}
+	writeKeys = []string{"idempotent", "subject", "summary", "totals", "expires", "remind", "escalate", "rules"}
 )
 
 // A tool is an entry of tools, on its way to being a gate.Tool.

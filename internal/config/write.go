@@ -7,7 +7,9 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
+	"github.com/okaygate/okaygate/internal/action"
 	"github.com/okaygate/okaygate/internal/expr"
 	"github.com/okaygate/okaygate/internal/gate"
 )
@@ -20,6 +22,7 @@ func (l *loader) write(t *tool, tools []*tool) *gate.Write {
 		Expires:    cmp.Or(l.duration(t.at["expires"]), gate.DefaultExpires),
 		Idempotent: t.info.Idempotent,
 	}
+	w.Chasing = l.chasing(t, w.Expires)
 	l.subject(w, t, tools)
 	// What is sent must be what was approved.
 	w.Watch = slices.Compact(slices.Sorted(slices.Values(slices.Concat(w.Watch, t.backend.sends))))
@@ -30,6 +33,22 @@ func (l *loader) write(t *tool, tools []*tool) *gate.Write {
 	w.Rules = l.rules(t, scope)
 	w.Summary = l.summary(t.at["summary"], scope)
 	return w
+}
+
+func (l *loader) chasing(t *tool, expires time.Duration) action.Chasing {
+	wait := func(n *node) time.Duration {
+		d := l.duration(n)
+		if d >= expires {
+			l.report(n.line, "%s is never reached, since the review expires first; shorten it, or lengthen expires", n.name)
+		}
+		return d
+	}
+	f := l.fields(t.at["escalate"], "after", "role")
+	return action.Chasing{
+		Remind:   wait(t.at["remind"]),
+		Escalate: wait(l.need(f, "after", "escalate", "say how long a review may wait first, such as 8h")),
+		Role:     strings.TrimSpace(l.words(l.need(f, "role", "escalate", "name the role that is told, and may then decide"))),
+	}
 }
 
 var identifier = regexp.MustCompile(`^[A-Za-z_]\w*$`)

@@ -46,7 +46,7 @@ func (u *unit) auditCall(call *record.Call, status record.Status) {
 
 // auditAction records an action's new decisions, and then its move if it made one.
 func (u *unit) auditAction(was, a *action.Action, moved bool) {
-	base := audit.Entry{Customer: a.Customer.ID, Conversation: a.Conversation, Tool: a.Tool, ID: a.ID, Rule: ruleOf(a), Digest: a.Digest}
+	base := entryOn(a)
 	for _, d := range a.Decisions[len(was.Decisions):] {
 		e, detail := base, audit.Detail{Reason: d.Reason, Roles: d.Roles}
 		e.Event, e.Who, e.Status, e.Digest = audit.Decision, "customer", "reject", d.Digest
@@ -82,6 +82,17 @@ func (u *unit) auditAction(was, a *action.Action, moved bool) {
 		e.Who = byReviewer(o.ResolvedBy)
 	}
 	u.tx.Audit(e.With(detail))
+}
+
+// auditEscalation records that a wider role may now decide an action.
+func (u *unit) auditEscalation(a *action.Action) {
+	e := entryOn(a)
+	e.Event, e.Who, e.Status = audit.Action, bySystem, "escalated"
+	u.tx.Audit(e.With(audit.Detail{Roles: []string{a.EscalatedTo}}))
+}
+
+func entryOn(a *action.Action) audit.Entry {
+	return audit.Entry{Customer: a.Customer.ID, Conversation: a.Conversation, Tool: a.Tool, ID: a.ID, Rule: ruleOf(a), Digest: a.Digest}
 }
 
 // ruleOf says whose consent an action needs, and which rule matched.

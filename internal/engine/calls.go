@@ -162,8 +162,7 @@ func (u *unit) decide(c *record.Conversation, f finding) error {
 			if err := json.Unmarshal(call.Arguments, &in); err != nil {
 				return err
 			}
-			c.Human = &record.Human{Reason: in.Reason}
-			u.notify(c, noticeHandedOver, "")
+			u.handToStaff(c, in.Reason)
 		}
 	}
 	return nil

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/okaygate/okaygate/internal/action"
+	"github.com/okaygate/okaygate/internal/outbox"
 	"github.com/okaygate/okaygate/internal/record"
 	"github.com/okaygate/okaygate/internal/sqlstore"
 )
@@ -29,6 +30,11 @@ func (u *unit) changed(was action.Action, a *action.Action) error {
 	if moved || len(a.Decisions) != len(was.Decisions) {
 		u.tx.Append(c, record.KindAction, a)
 		u.auditAction(&was, a, moved)
+		kind := outbox.ApprovalAdded
+		if moved {
+			kind = outbox.Entered(a.State)
+		}
+		u.announce(kind, c, a)
 	}
 	if a.Delayed && !was.Delayed {
 		u.notify(c, delayNotice(a), a.ID)

@@ -53,20 +53,19 @@ type Queue struct {
 // Queue returns a page, and the After of the next if there is one. A page For
 // a reviewer can be short of its size and still have a next.
 func (e *Engine) Queue(ctx context.Context, q Queue) (page []*action.Action, next string, err error) {
-	roles := []*string{nil}
+	filters := []sqlstore.Filter{{}}
 	if q.For != nil {
-		roles = nil
-		for _, role := range slices.Compact(slices.Sorted(slices.Values(append([]string{""}, q.For.Roles...)))) {
-			roles = append(roles, &role)
+		filters[0].Role = new("")
+		for _, role := range q.For.Roles {
+			filters = append(filters, sqlstore.Filter{Role: &role}, sqlstore.Filter{EscalatedTo: role})
 		}
 	}
 	err = e.view(ctx, func(tx *sqlstore.Tx) error {
 		for _, state := range q.States { // one at a time, so that each is read in an index's order
-			for _, role := range roles {
-				found, err := tx.Actions(sqlstore.Filter{
-					State: string(state), Open: state.Open(), Role: role, Tool: q.Tool, Customer: q.Customer,
-					Newest: q.Newest, After: q.After, Limit: q.Size + 1,
-				})
+			for _, f := range filters {
+				f.State, f.Open, f.Tool, f.Customer = string(state), state.Open(), q.Tool, q.Customer
+				f.Newest, f.After, f.Limit = q.Newest, q.After, q.Size+1
+				found, err := tx.Actions(f)
 				if page = append(page, found...); err != nil {
 					return err
 				}
@@ -74,7 +73,8 @@ func (e *Engine) Queue(ctx context.Context, q Queue) (page []*action.Action, nex
 		}
 		return nil
 	})
-	if slices.SortFunc(page, func(a, b *action.Action) int { return cmp.Compare(a.ID, b.ID) }); q.Newest {
+	slices.SortFunc(page, func(a, b *action.Action) int { return cmp.Compare(a.ID, b.ID) })
+	if page = slices.Compact(page); q.Newest {
 		slices.Reverse(page)
 	}
 	if len(page) > q.Size {

@@ -7,7 +7,7 @@
 // through their gates (driver.go, calls.go), and a customer's runner checks and
 // runs approved writes, one at a time (runner.go). A worker with nothing to do
 // ends, so whatever waits is only a row. A sweep does what time alone brings
-// about (sweep.go).
+// about (sweep.go), and couriers take events to webhooks and Slack (courier.go).
 package engine
 
 import (
@@ -24,6 +24,7 @@ import (
 	"github.com/okaygate/okaygate/internal/gate"
 	"github.com/okaygate/okaygate/internal/live"
 	"github.com/okaygate/okaygate/internal/model"
+	"github.com/okaygate/okaygate/internal/outbox"
 	"github.com/okaygate/okaygate/internal/price"
 	"github.com/okaygate/okaygate/internal/sqlstore"
 	"github.com/okaygate/okaygate/internal/telemetry"
@@ -45,6 +46,7 @@ type Config struct {
 	Store        sqlstore.Source
 	Instructions string
 	Tools        []*gate.Tool
+	Sinks        []outbox.Sink
 	Policy       gate.Policy
 	Limits       Limits
 	Prices       price.Table
@@ -71,6 +73,7 @@ type Engine struct {
 	checker   model.Client
 	store     *sqlstore.Store
 	tools     map[string]*gate.Tool
+	couriers  []*courier
 	prompt    string // the hash of the one that new conversations get
 	limits    Limits
 	prices    price.Table
@@ -105,6 +108,12 @@ func Open(ctx context.Context, cfg Config) (*Engine, error) {
 		model: cfg.Model, checker: cfg.Checker, limits: cfg.Limits, prices: cfg.Prices, caps: cfg.Caps, retention: cfg.Retention, passive: cfg.Passive,
 		log: cfg.Log, metrics: cfg.Metrics, spans: cfg.Spans,
 		tools: map[string]*gate.Tool{}, held: map[job]*holding{},
+	}
+	for _, sink := range cfg.Sinks {
+		if e.delivers(sink.Name()) {
+			return nil, fmt.Errorf("two notifiers are named %s", sink.Name())
+		}
+		e.couriers = append(e.couriers, &courier{Engine: e, sink: sink, wakeUp: make(chan struct{}, 1)})
 	}
 	var offers []model.Offer
 	for _, t := range append([]*gate.Tool{handOver}, cfg.Tools...) {
@@ -164,6 +173,9 @@ func (e *Engine) start(ctx context.Context, prompt *model.Prompt) error {
 	// Each node looks for lapsed leases itself, since the node that died may
 	// have been the one that River had chosen to sweep.
 	e.afterWork = append(e.afterWork, every(renewInterval, e.renewLeases), every(takeUpInterval, func() { e.takeUp(e.ctx) }))
+	for _, c := range e.couriers {
+		e.afterWork = append(e.afterWork, c.start())
+	}
 	e.Sweep(ctx)
 	return nil
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/okaygate/okaygate/internal/audit"
 	"github.com/okaygate/okaygate/internal/fault"
 	"github.com/okaygate/okaygate/internal/identity"
+	"github.com/okaygate/okaygate/internal/outbox"
 	"github.com/okaygate/okaygate/internal/record"
 	"github.com/okaygate/okaygate/internal/sqlstore"
 )
@@ -33,6 +34,13 @@ func (u *unit) present(c *record.Conversation, customer identity.Customer) {
 		c.Actors = append(c.Actors, customer.Actor)
 	}
 	u.tx.SaveIdentity(customer)
+}
+
+// handToStaff leaves a conversation for a person to take over.
+func (u *unit) handToStaff(c *record.Conversation, reason string) {
+	c.Human = &record.Human{Reason: reason}
+	u.notify(c, noticeHandedOver, "")
+	u.announce(outbox.HandedOver, c, nil)
 }
 
 // TakeOver gives a conversation to a reviewer, from the model or from a colleague.

@@ -50,8 +50,8 @@ func (u *unit) stopAtCap(c *record.Conversation) (bool, error) {
 	if which == "" {
 		return false, nil
 	}
-	c.Human, c.Prompted = &record.Human{Reason: "The spend cap for the " + which + " was reached."}, true
-	u.notify(c, noticeHandedOver, "")
+	c.Prompted = true
+	u.handToStaff(c, "The spend cap for the "+which+" was reached.")
 	u.after = append(u.after, func() {
 		u.metrics.Capped(which)
 		u.log.Warn("a spend cap was reached, so the conversation went to a person", "cap", which, "conversation", c.ID)

@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 
+	"github.com/okaygate/okaygate/internal/action"
 	"github.com/okaygate/okaygate/internal/fault"
+	"github.com/okaygate/okaygate/internal/outbox"
 	"github.com/okaygate/okaygate/internal/sqlstore"
 )
 
@@ -12,9 +14,9 @@ import (
 const sweepBatch = 1000
 
 // Sweep does what time alone brings about: it takes up work whose lease has
-// lapsed, expires actions, starts retries, closes idle conversations, erases old
-// ones and chains the audit record. Each is checked again under its lock, so
-// sweeps may overlap.
+// lapsed, expires and escalates actions, starts retries, closes idle
+// conversations, erases old ones and chains the audit record. Each is checked
+// again under its lock, so sweeps may overlap.
 func (e *Engine) Sweep(ctx context.Context) {
 	if e.draining.Load() {
 		return
@@ -35,6 +37,7 @@ func (e *Engine) Sweep(ctx context.Context) {
 	}
 	e.reportSweep(ctx, e.whileOpen(func() error { return e.store.ChainAudit(ctx) }))
 	e.reportSweep(ctx, e.retire(ctx))
+	e.sweepDeliveries(ctx)
 }
 
 // takeUp starts workers for work whose lease has lapsed.
@@ -80,11 +83,34 @@ func (u *unit) sweepAction(id string) error {
 	if err != nil {
 		return err
 	}
-	expired, err := u.expire(a)
-	if !expired && !a.RetryAt.IsZero() {
+	if expired, err := u.expire(a); expired {
+		return err
+	}
+	if !a.RetryAt.IsZero() {
 		u.need(sqlstore.WriteLease, a.Customer.ID)
 	}
-	return err
+	return u.chase(a)
+}
+
+// chase tells staff of a review that has waited long. It decides nothing.
+func (u *unit) chase(a *action.Action) error {
+	reminded, escalated := a.Chase(u.tx.Now)
+	if !reminded && !escalated {
+		return nil
+	}
+	c, err := u.tx.Conversation(a.Conversation)
+	if err != nil {
+		return err
+	}
+	u.tx.SaveAction(a)
+	if reminded {
+		u.announce(outbox.Reminder, c, a)
+	}
+	if escalated {
+		u.announce(outbox.Escalated, c, a)
+		u.auditEscalation(a)
+	}
+	return nil
 }
 
 func (u *unit) closeIdle(id string) error {

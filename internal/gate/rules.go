@@ -50,6 +50,7 @@ func (k *Check) rule(l Ledger, counts func(*action.Action) bool) action.Terms {
 		Subject:   k.subject,
 		Watched:   watch(k.subject, w.Watch),
 		Patience:  w.Expires,
+		Chasing:   w.Chasing,
 	}
 	for path, value := range terms.Watched {
 		if string(value) == "null" {
@@ -212,6 +213,7 @@ func (k *Check) Recheck(a *action.Action, l Ledger) error {
 	if err != nil {
 		return err
 	}
+	a.KeepEscalationIf(terms)
 	// An approval covers only the doubts that its reviewer was shown.
 	newDoubt := slices.ContainsFunc(terms.Doubts, func(d string) bool { return !slices.Contains(a.Doubts, d) })
 	if a.Satisfies(terms.Need) && !newDoubt && (len(changes) == 0 || !a.Need.Asks()) {

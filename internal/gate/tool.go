@@ -11,6 +11,7 @@ import (
 	"regexp"
 	"time"
 
+	"github.com/okaygate/okaygate/internal/action"
 	"github.com/okaygate/okaygate/internal/identity"
 	"github.com/okaygate/okaygate/internal/schema"
 )
@@ -101,6 +102,7 @@ type Write struct {
 	Rules      func(Request) (Rule, error)
 	Summary    func(Request) (string, error)
 	Expires    time.Duration
+	Chasing    action.Chasing
 	Idempotent bool
 }
 

@@ -89,12 +89,12 @@ func (t *Tx) SaveAction(a *action.Action) {
 	if !a.State.Open() {
 		endedAt = a.MovedAt
 	}
-	values := []any{a.ID, string(a.State), a.Digest, millis(a.DueAt()), millis(endedAt), t.encode(a), a.Need.Role}
+	values := []any{a.ID, string(a.State), a.Digest, millis(a.DueAt()), millis(endedAt), t.encode(a), a.Need.Role, optional(a.EscalatedTo)}
 	if was := t.actions[a.ID]; was == nil {
-		t.exec(`INSERT INTO actions (id, state, digest, due_at, ended_at, data, role, conversation, customer, tool)
-			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)`, append(values, a.Conversation, a.Customer.ID, a.Tool)...)
-	} else if t.exec(`UPDATE actions SET state = $2, digest = $3, due_at = $4, ended_at = $5, data = $6, role = $7
-			WHERE id = $1 AND state = $8 AND digest = $9`, append(values, string(was.state), was.digest)...) != 1 && t.err == nil {
+		t.exec(`INSERT INTO actions (id, state, digest, due_at, ended_at, data, role, escalated_to, conversation, customer, tool)
+			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)`, append(values, a.Conversation, a.Customer.ID, a.Tool)...)
+	} else if t.exec(`UPDATE actions SET state = $2, digest = $3, due_at = $4, ended_at = $5, data = $6, role = $7, escalated_to = $8
+			WHERE id = $1 AND state = $9 AND digest = $10`, append(values, string(was.state), was.digest)...) != 1 && t.err == nil {
 		t.err = fmt.Errorf("action %s changed under its customer's lock", a.ID)
 	}
 	t.actions[a.ID] = &storedAction{a, a.State, a.Digest}

@@ -25,7 +25,7 @@ func (t *Tx) Erase(conversations ...string) error {
 	}
 	t.chaining = true // no reader may see a blank without the erasure that accounts for it
 	for _, id := range conversations {
-		for _, table := range []string{"events", "calls", "actions", "sends"} {
+		for _, table := range []string{"events", "calls", "actions", "sends", "deliveries", "memos"} {
 			t.exec(`DELETE FROM `+table+` WHERE conversation = $1`, id)
 		}
 		t.exec(`DELETE FROM conversations WHERE id = $1`, id)

@@ -4,7 +4,7 @@ import "fmt"
 
 // A Filter selects records, oldest first. Empty fields select all.
 type Filter struct {
-	Conversation, Customer, State, Tool string
+	Conversation, Customer, State, Tool, EscalatedTo string
 
 	Role *string // that an action's reviewers need; empty for none
 	Open bool    // says that the state is an open one, so that an index of those can be used
@@ -26,7 +26,7 @@ func (f Filter) query(columns, table string) (query string, args []any) {
 	if f.Customer != "" {
 		state = "state || '' ="
 	}
-	for _, match := range [][2]string{{"conversation =", f.Conversation}, {"customer =", f.Customer}, {state, f.State}, {"tool =", f.Tool}} {
+	for _, match := range [][2]string{{"conversation =", f.Conversation}, {"customer =", f.Customer}, {state, f.State}, {"tool =", f.Tool}, {"escalated_to =", f.EscalatedTo}} {
 		if match[1] != "" {
 			where(match[0], match[1])
 		}

@@ -156,6 +156,9 @@ func millis(t time.Time) sql.NullInt64 {
 	return sql.NullInt64{Int64: t.UnixMilli(), Valid: !t.IsZero()}
 }
 
+// optional is text as it is stored where the empty string is null.
+func optional(text string) sql.NullString { return sql.NullString{String: text, Valid: text != ""} }
+
 // A Due names a record whose deadline has come.
 type Due struct{ ID, Customer string }
 

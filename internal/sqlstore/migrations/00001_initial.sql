@@ -52,6 +52,7 @@ CREATE TABLE actions (
     tool         TEXT NOT NULL,
     state        TEXT NOT NULL,
     role         TEXT NOT NULL, -- that its reviewers need, or empty
+    escalated_to TEXT,          -- a role that will do as well
     digest       TEXT NOT NULL,
     due_at       BIGINT,
     ended_at     BIGINT, -- null while the action is open
@@ -61,6 +62,7 @@ CREATE INDEX actions_by_conversation ON actions (conversation, id);
 CREATE INDEX actions_by_customer ON actions (customer, ended_at);
 CREATE INDEX actions_by_state ON actions (state, id);
 CREATE INDEX actions_open_by_role ON actions (state, role, id) WHERE ended_at IS NULL;
+CREATE INDEX actions_escalated ON actions (state, escalated_to, id) WHERE escalated_to IS NOT NULL;
 CREATE INDEX actions_open_by_tool ON actions (state, tool, id) WHERE ended_at IS NULL;
 CREATE INDEX actions_due ON actions (due_at) WHERE due_at IS NOT NULL;
 
@@ -86,6 +88,30 @@ CREATE TABLE sends (
 );
 CREATE INDEX sends_by_customer ON sends (customer, at);
 CREATE UNIQUE INDEX sends_by_key ON sends (conversation, key_hash) WHERE key_hash IS NOT NULL;
+
+-- Events that have yet to reach a webhook or Slack. A row goes when its letter arrives.
+CREATE TABLE deliveries (
+    id           TEXT NOT NULL PRIMARY KEY,
+    sink         TEXT NOT NULL,
+    conversation TEXT NOT NULL,
+    thread       TEXT,
+    seq          BIGINT NOT NULL,
+    since        BIGINT NOT NULL,
+    due_at       BIGINT, -- null once it has been given up
+    data         TEXT NOT NULL
+);
+CREATE INDEX deliveries_due ON deliveries (sink, due_at, id) WHERE due_at IS NOT NULL;
+CREATE INDEX deliveries_by_conversation ON deliveries (conversation);
+CREATE INDEX deliveries_by_age ON deliveries (since);
+
+-- What a sink must remember of an action, such as where its Slack card is.
+CREATE TABLE memos (
+    conversation TEXT NOT NULL,
+    sink         TEXT NOT NULL,
+    thread       TEXT NOT NULL,
+    data         TEXT NOT NULL,
+    PRIMARY KEY (conversation, sink, thread)
+);
 
 CREATE TABLE reviewers (
     name       TEXT NOT NULL PRIMARY KEY, -- case-folded

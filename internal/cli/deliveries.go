@@ -1,0 +1,87 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"strconv"
+	"time"
+
+	"github.com/okaygate/okaygate"
+)
+
+type deliveriesCmd struct {
+	List   deliveriesListCmd `cmd:"" default:"withargs" help:"List the events that have not reached a webhook or Slack."`
+	Resend resendCmd         `cmd:"" help:"Send events again, under the same IDs."`
+}
+
+type deliveriesListCmd struct{ asJSON }
+
+func (c *deliveriesListCmd) Run(ctx context.Context, r *run) error {
+	return r.withOldStore(ctx, func(agent *okaygate.Agent) error {
+		all, err := allDeliveries(ctx, agent)
+		switch {
+		case err != nil:
+			return err
+		case c.JSON:
+			return r.stdout.json(all)
+		case len(all) == 0:
+			r.stdout.line("Every event has been delivered.")
+			return nil
+		}
+		rows := [][]string{{"ID", "TO", "EVENT", "AT", "TRIES", "NEXT TRY", "ERROR"}}
+		for _, d := range all {
+			next := "given up"
+			if !d.NextTry.IsZero() {
+				next = d.NextTry.Format(time.RFC3339)
+			}
+			rows = append(rows, []string{d.ID, d.To, d.Event, d.At.Format(time.RFC3339), strconv.Itoa(d.Tries), next, d.Error})
+		}
+		r.stdout.table(rows)
+		return nil
+	})
+}
+
+type resendCmd struct {
+	IDs []string `arg:"" optional:"" name:"id" help:"From the list."`
+	All bool     `help:"Every one whose last try failed."`
+}
+
+func (c *resendCmd) Run(ctx context.Context, r *run) error {
+	if c.All == (len(c.IDs) > 0) {
+		return usageError("give either IDs or --all")
+	}
+	return r.withOldStore(ctx, func(agent *okaygate.Agent) error {
+		if c.All {
+			all, err := allDeliveries(ctx, agent)
+			if err != nil {
+				return err
+			}
+			for _, d := range all {
+				if d.Tries > 0 {
+					c.IDs = append(c.IDs, d.ID)
+				}
+			}
+		}
+		var errs []error
+		queued := 0
+		for _, id := range c.IDs {
+			if err := agent.Resend(ctx, id); err == nil {
+				queued++
+			} else if !c.All || !errors.Is(err, okaygate.ErrNotFound) { // it may have arrived since it was listed
+				errs = append(errs, err)
+			}
+		}
+		r.stdout.line("Queued again, for a server to send: %d.", queued)
+		return errors.Join(errs...)
+	})
+}
+
+func allDeliveries(ctx context.Context, agent *okaygate.Agent) ([]okaygate.Delivery, error) {
+	all := []okaygate.Delivery{}
+	for after := ""; ; after = all[len(all)-1].ID {
+		page, err := agent.Deliveries(ctx, after)
+		if all = append(all, page...); err != nil || len(page) == 0 {
+			return all, err
+		}
+	}
+}

@@ -1,0 +1,61 @@
+package config
+
+import (
+	"github.com/okaygate/okaygate"
+	"github.com/okaygate/okaygate/internal/outbox"
+	"github.com/okaygate/okaygate/internal/term"
+	"github.com/okaygate/okaygate/webhook"
+)
+
+func (l *loader) webhooks(n *node) (all []okaygate.Notifier) {
+	lines := map[string]int{}
+	for _, item := range l.items(n) {
+		hook := l.webhook(item)
+		if hook == nil {
+			continue
+		}
+		if first, repeated := lines[hook.Name()]; repeated {
+			l.report(item.line, "the webhook on line %d has the same url or name; list all the events in one, or give each its own name", first)
+		}
+		all, lines[hook.Name()] = append(all, hook), item.line
+	}
+	return all
+}
+
+// webhook returns nil for one that has a mistake.
+func (l *loader) webhook(n *node) okaygate.Notifier {
+	item, problems := *n, len(l.problems)
+	item.name = "a webhook"
+	f := l.fields(&item, "url", "secret", "events", "name")
+	cfg := webhook.Config{URL: l.words(l.need(f, "url", "this webhook", "say where to post its events")), Name: term.Plain(l.words(f.at["name"]))}
+	if _, ok := webURL(cfg.URL); cfg.URL != "" && !ok {
+		l.report(f.at["url"].line, "url is not a URL; start it with https:// or http://")
+	}
+	secret := l.need(f, "secret", "this webhook", "make one with: echo whsec_$(openssl rand -base64 32)")
+	if secret != nil && secret.kind == list {
+		cfg.Secrets = l.wordList(secret)
+	} else {
+		cfg.Secrets = []string{l.words(secret)}
+	}
+
+	var types []string
+	for _, t := range outbox.Types() {
+		types = append(types, string(t))
+	}
+	events := f.at["events"]
+	for _, event := range l.items(events) {
+		cfg.Events = append(cfg.Events, l.choice(event, types...))
+	}
+	if events != nil && len(cfg.Events) == 0 && (events.kind == list || events.kind == null) {
+		l.report(events.keyLine, "events is empty; name some, or remove it to send them all")
+	}
+
+	if len(l.problems) > problems || secret == nil {
+		return nil
+	}
+	hook, err := webhook.New(cfg)
+	if err != nil {
+		l.report(secret.line, "%v", err) // all else has been checked
+	}
+	return hook
+}

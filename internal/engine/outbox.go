@@ -1,0 +1,85 @@
+package engine
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/okaygate/okaygate/internal/action"
+	"github.com/okaygate/okaygate/internal/outbox"
+	"github.com/okaygate/okaygate/internal/record"
+	"github.com/okaygate/okaygate/internal/sqlstore"
+)
+
+// announce queues an event for each sink that wants it.
+func (u *unit) announce(kind outbox.Type, c *record.Conversation, a *action.Action) {
+	for _, courier := range u.couriers {
+		letter, ok := courier.sink.Write(outbox.Event{Type: kind, At: u.tx.Now, Conversation: c, Action: a})
+		if !ok {
+			continue
+		}
+		d := &outbox.Delivery{
+			ID: record.NewID("evt"), Sink: courier.sink.Name(), Type: kind, At: u.tx.Now,
+			Customer: c.Customer.ID, Conversation: c.ID, Seq: c.LastEvent, Letter: letter,
+		}
+		d.Queue(u.tx.Now)
+		u.tx.SaveDelivery(d)
+		u.after = append(u.after, courier.wake)
+	}
+}
+
+// Deliveries lists those that have not arrived.
+func (e *Engine) Deliveries(ctx context.Context, f sqlstore.Filter) (list []*outbox.Delivery, err error) {
+	err = e.view(ctx, func(tx *sqlstore.Tx) error {
+		list, err = tx.Deliveries(f)
+		return err
+	})
+	return list, err
+}
+
+// Resend starts a delivery's tries afresh.
+func (e *Engine) Resend(ctx context.Context, id string) error {
+	var d *outbox.Delivery
+	err := e.view(ctx, func(tx *sqlstore.Tx) (err error) {
+		d, err = tx.Delivery(id)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return e.update(ctx, d.Customer, func(u *unit) error {
+		d, err := u.tx.Delivery(id)
+		if err == nil {
+			d.Queue(u.tx.Now)
+			u.tx.SaveDelivery(d)
+		}
+		return err
+	})
+}
+
+// sweepDeliveries forgets those that nobody has sent again, or whose sink is gone.
+func (e *Engine) sweepDeliveries(ctx context.Context) {
+	for _, courier := range e.couriers {
+		courier.wake()
+	}
+	var old []*outbox.Delivery
+	var before time.Time
+	e.reportSweep(ctx, e.view(ctx, func(tx *sqlstore.Tx) (err error) {
+		before = tx.Now.Add(-outbox.KeepTime)
+		old, err = tx.OldDeliveries(before, sweepBatch)
+		return err
+	}))
+	for _, listed := range old {
+		e.reportSweep(ctx, e.sweepOne(ctx, listed.Customer, func(u *unit) error {
+			d, err := u.tx.Delivery(listed.ID)
+			if err == nil && d.Since.Before(before) && (d.DueAt.IsZero() || !u.delivers(d.Sink)) {
+				u.tx.DeleteDelivery(d.ID)
+			}
+			return err
+		}))
+	}
+}
+
+func (e *Engine) delivers(sink string) bool {
+	return slices.ContainsFunc(e.couriers, func(c *courier) bool { return c.sink.Name() == sink })
+}

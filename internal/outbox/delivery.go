@@ -1,0 +1,57 @@
+package outbox
+
+import (
+	"errors"
+	"math/rand/v2"
+	"time"
+)
+
+const (
+	// TryTimeout bounds a try. One that is cut short by a crash is made again after ClaimTime.
+	TryTimeout = 15 * time.Second
+	ClaimTime  = 2 * TryTimeout
+
+	// KeepTime is how long a delivery that has not gone is kept, to be seen and sent again.
+	KeepTime = 30 * 24 * time.Hour
+
+	patience = 72 * time.Hour
+)
+
+// waits are the times between tries. They come to a little over the patience.
+var waits = []time.Duration{
+	2 * time.Second, 10 * time.Second, time.Minute, 5 * time.Minute, 30 * time.Minute,
+	2 * time.Hour, 5 * time.Hour, 10 * time.Hour, 14 * time.Hour, 20 * time.Hour, 24 * time.Hour,
+}
+
+// A Delivery is a letter that has yet to arrive. Its JSON is the stored format.
+type Delivery struct {
+	ID           string    `json:"id"`
+	Sink         string    `json:"sink"`
+	Type         Type      `json:"type"`
+	At           time.Time `json:"at"` // of the event
+	Customer     string    `json:"customer"`
+	Conversation string    `json:"conversation"`
+	Seq          int64     `json:"seq"` // the conversation's last event then, which orders a thread
+	Letter
+
+	Since time.Time `json:"since"`           // when it was queued, or queued again
+	DueAt time.Time `json:"due_at,omitzero"` // of its next try; zero once it has been given up
+	Tries int       `json:"tries,omitzero"`  // that have failed since
+	Error string    `json:"error,omitzero"`  // of the last
+}
+
+// Queue starts the delivery's tries, or starts them afresh.
+func (d *Delivery) Queue(now time.Time) { d.Since, d.DueAt, d.Tries = now, now, 0 }
+
+// Fail records a try's error, and sets the next try unless it is time to give up.
+func (d *Delivery) Fail(err error, now time.Time) {
+	wait := waits[min(d.Tries, len(waits)-1)]
+	wait += rand.N(wait / 10)
+	if busy, ok := errors.AsType[*Busy](err); ok && busy.After > 0 {
+		wait = min(busy.After, waits[len(waits)-1])
+	}
+	d.Tries, d.Error, d.DueAt = d.Tries+1, err.Error(), now.Add(wait)
+	if errors.As(err, new(*Refusal)) || d.Tries > len(waits) && now.Sub(d.Since) > patience {
+		d.DueAt = time.Time{}
+	}
+}

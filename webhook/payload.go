@@ -1,0 +1,66 @@
+package webhook
+
+import (
+	"encoding/json"
+	"time"
+
+	"github.com/okaygate/okaygate/internal/action"
+	"github.com/okaygate/okaygate/internal/outbox"
+)
+
+type envelope[T actionData | conversationData] struct {
+	Type      outbox.Type `json:"type"`
+	Timestamp time.Time   `json:"timestamp"`
+	Data      T           `json:"data"`
+}
+
+// actionData leaves out the subject and the result, which can be large. The
+// HTTP API has them.
+type actionData struct {
+	ID           string          `json:"id"`
+	Conversation string          `json:"conversation"`
+	Customer     string          `json:"customer"`
+	Tool         string          `json:"tool"`
+	Arguments    json.RawMessage `json:"arguments"`
+	Summary      string          `json:"summary"`
+	State        action.State    `json:"state"`
+	Digest       string          `json:"digest"`
+	ExpiresAt    time.Time       `json:"expires_at,omitzero"`
+	Review       review          `json:"review,omitzero"`
+	Reason       string          `json:"reason,omitzero"`
+}
+
+type review struct {
+	Quorum      int    `json:"quorum"`
+	Approvals   int    `json:"approvals"`
+	Role        string `json:"role,omitzero"`
+	EscalatedTo string `json:"escalated_to,omitzero"`
+	Why         string `json:"why,omitzero"`
+}
+
+type conversationData struct {
+	ID       string `json:"id"`
+	Customer string `json:"customer"`
+	Reason   string `json:"reason"`
+}
+
+func payload(e outbox.Event) json.RawMessage {
+	a, c := e.Action, e.Conversation
+	if a == nil {
+		return encode(e, conversationData{ID: c.ID, Customer: c.Customer.ID, Reason: c.Human.Reason})
+	}
+	data := actionData{
+		ID: a.ID, Conversation: a.Conversation, Customer: a.Customer.ID, Tool: a.Tool, Arguments: a.Arguments,
+		Summary: a.Summary, State: a.State, Digest: a.Digest, ExpiresAt: a.ExpiresAt, Reason: a.Outcome.Reason,
+	}
+	if a.Need.Quorum > 0 {
+		_, approvals := a.Consent(a.Need)
+		data.Review = review{Quorum: a.Need.Quorum, Approvals: approvals, Role: a.Need.Role, EscalatedTo: a.EscalatedTo, Why: a.Need.Why}
+	}
+	return encode(e, data)
+}
+
+func encode[T actionData | conversationData](e outbox.Event, data T) json.RawMessage {
+	body, _ := json.Marshal(envelope[T]{e.Type, e.At, data}) // its only raw JSON has been validated
+	return body
+}

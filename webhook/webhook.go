@@ -1,0 +1,148 @@
+// Package webhook posts an agent's events to a URL, signed as Standard Webhooks
+// specifies. Each is sent at least once, in no fixed order, and retried for
+// three days under one webhook-id. docs/webhooks.md describes the events.
+package webhook
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
+
+	"github.com/okaygate/okaygate"
+	"github.com/okaygate/okaygate/internal/outbox"
+)
+
+// Config describes one receiver.
+type Config struct {
+	URL string
+
+	// Secrets are each whsec_ and then 24 to 64 bytes in base64. Every one signs,
+	// so that a receiver can move from an old one to a new.
+	Secrets []string
+
+	// Events are those to send, such as "action.awaiting_review". None means all.
+	Events []string
+
+	// Name is shown in logs, and ties queued events to this receiver. It defaults
+	// to one made from the URL, so set it if they should follow a change of URL.
+	Name string
+}
+
+type receiver struct {
+	Config
+	signers []*standardwebhooks.Webhook
+	client  *http.Client
+}
+
+// New returns a notifier for [okaygate.Config]. It calls nothing.
+func New(cfg Config) (okaygate.Notifier, error) {
+	u, err := url.Parse(cfg.URL)
+	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" {
+		return nil, errors.New("the webhook's URL must start with https:// or http://")
+	}
+	// A URL's path is often a secret.
+	cfg.Name = cmp.Or(cfg.Name, fmt.Sprintf("%s#%.3x", u.Host, sha256.Sum256([]byte(cfg.URL))))
+	cfg.Events = slices.Clone(cfg.Events)
+	for _, event := range cfg.Events {
+		if !slices.Contains(outbox.Types(), outbox.Type(event)) {
+			return nil, fmt.Errorf("there is no event %q; use one of %v", event, outbox.Types())
+		}
+	}
+	r := &receiver{Config: cfg, client: &http.Client{
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}}
+	for _, secret := range cfg.Secrets {
+		signer, err := newSigner(secret)
+		if err != nil {
+			return nil, err
+		}
+		r.signers = append(r.signers, signer)
+	}
+	if len(r.signers) == 0 {
+		return nil, errors.New("the webhook has no secret")
+	}
+	return r, nil
+}
+
+func newSigner(secret string) (*standardwebhooks.Webhook, error) {
+	encoded, prefixed := strings.CutPrefix(secret, "whsec_")
+	key, err := base64.StdEncoding.DecodeString(encoded)
+	if !prefixed || err != nil || len(key) < 24 || len(key) > 64 {
+		return nil, errors.New("a webhook's secret is whsec_ and then 24 to 64 bytes in base64; make one with: echo whsec_$(openssl rand -base64 32)")
+	}
+	return standardwebhooks.NewWebhookRaw(key)
+}
+
+func (r *receiver) Name() string { return r.Config.Name }
+
+func (r *receiver) Write(e outbox.Event) (outbox.Letter, bool) {
+	if len(r.Events) > 0 && !slices.Contains(r.Events, string(e.Type)) {
+		return outbox.Letter{}, false
+	}
+	return outbox.Letter{Body: payload(e)}, true
+}
+
+func (r *receiver) Deliver(ctx context.Context, try *outbox.Try) error {
+	req, err := r.request(ctx, try.ID, try.Body)
+	if err != nil {
+		return err
+	}
+	resp, err := r.client.Do(req)
+	if failure, ok := errors.AsType[*url.Error](err); ok {
+		return failure.Err // without the URL
+	} else if err != nil {
+		return err
+	}
+	defer func() { _ = resp.Body.Close() }()
+	_, _ = io.CopyN(io.Discard, resp.Body, 4<<10) // so that the connection can be used again
+
+	words, after := fmt.Sprint("the receiver answered ", resp.StatusCode), retryAfter(resp.Header.Get("Retry-After"))
+	switch status := resp.StatusCode; {
+	case status/100 == 2:
+		return nil
+	case status == http.StatusGone:
+		return &outbox.Refusal{Words: words}
+	case after > 0, status == http.StatusTooManyRequests, status == http.StatusBadGateway, status == http.StatusGatewayTimeout:
+		return &outbox.Busy{Words: words, After: after}
+	}
+	return errors.New(words)
+}
+
+func (r *receiver) request(ctx context.Context, id string, body []byte) (*http.Request, error) {
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, r.URL, bytes.NewReader(body))
+	now, signatures := time.Now(), make([]string, len(r.signers))
+	for i := 0; err == nil && i < len(r.signers); i++ {
+		signatures[i], err = r.signers[i].Sign(id, now, body)
+	}
+	if err != nil {
+		return nil, err
+	}
+	req.Header.Set("Content-Type", "application/json")
+	req.Header.Set("User-Agent", "okaygate")
+	req.Header.Set(standardwebhooks.HeaderWebhookID, id)
+	req.Header.Set(standardwebhooks.HeaderWebhookTimestamp, strconv.FormatInt(now.Unix(), 10))
+	req.Header.Set(standardwebhooks.HeaderWebhookSignature, strings.Join(signatures, " "))
+	return req, nil
+}
+
+// retryAfter reads seconds or a date. It is not above zero for anything else.
+func retryAfter(value string) time.Duration {
+	if at, err := http.ParseTime(value); err == nil {
+		return time.Until(at)
+	}
+	seconds, _ := strconv.ParseInt(value, 10, 32)
+	return time.Duration(seconds) * time.Second
+}
