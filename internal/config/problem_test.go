@@ -276,7 +276,7 @@ func TestEachMistakeIsNamedOnceAtItsLine(t *testing.T) {
 		{"", "webhooks: [{url: 'https://a.example', secret: hunter2}]", "46: a webhook's secret is whsec_ and then 24 to 64 bytes in base64; make one with: echo whsec_$(openssl rand -base64 32)"},
 		{"", "webhooks: [{url: a.example, secret: x}]", "46: url is not a URL; start it with https:// or http://"},
 		{"", "webhooks: [{url: 'https://a.example', secret: x, events: []}]", "46: events is empty; name some, or remove it to send them all"},
-		{"", "webhooks: [{url: 'https://a.example', secret: x, events: [action.suceeded]}]", `46: an item of events can't be "action.suceeded"; did you mean action.succeeded?`},
+		{"", "webhooks: [{url: 'https://a.example', secret: x, events: [action.suceeded]}]", `46: events can't be "action.suceeded"; did you mean action.succeeded?`},
 		{"then: confirm", "then: confrim", `45: then can't be "confrim"; did you mean confirm?`},
 		{"{then: confirm}", "{then: allow, role: finance}", "45: role is only for then: review; remove it, or change then"},
 		{"{then: confirm}", "{reason: Why not.}", "45: this rule has no then; use allow, confirm, review or deny"},
