@@ -21,8 +21,8 @@ var sabotages = map[string]sabotage{
 	// A write that is not idempotent is run again after a crash.
 	"rerun": {
 		"internal/engine/runner.go",
-		`if tool == nil || !tool.Write.Idempotent || !a.MayRetry(u.tx.Now) {`,
-		`if tool == nil {`,
+		`if tool == nil || !tool.MayRetry(`,
+		`if tool == nil || false && !tool.MayRetry(`,
 	},
 	// One reviewer is taken for a quorum.
 	"quorum": {
@@ -32,7 +32,7 @@ var sabotages = map[string]sabotage{
 	},
 	// The original arguments run after an edit.
 	"edit": {
-		"internal/gate/gate.go",
+		"internal/gate/wire.go",
 		`Arguments: a.Arguments, Now: a.MovedAt`,
 		`Arguments: append(a.Overruled, a.Arguments)[0], Now: a.MovedAt`,
 	},
