@@ -97,7 +97,7 @@ func (p plan) gather(ctx context.Context, binary string) (*evidence, error) {
 }
 
 // play keeps visits coming for as long as the chaos lasts, and then gives
-// those in hand time to finish.
+// those in hand until they finish or nothing more happens.
 func play(ctx context.Context, havoc *chaos, people *crowd, kills int) error {
 	visiting, giveUp := context.WithCancel(ctx)
 	defer giveUp()
@@ -118,7 +118,16 @@ func play(ctx context.Context, havoc *chaos, people *crowd, kills int) error {
 	if err != nil {
 		giveUp()
 	}
-	defer time.AfterFunc(settleTime, giveUp).Stop()
+	go func() { // a slow machine is no failure, so long as it gets on
+		for before := -1; ; sleep(visiting, settleTime) {
+			now := people.journal.progress()
+			if now == before || visiting.Err() != nil {
+				giveUp()
+				return
+			}
+			before = now
+		}
+	}()
 	return errors.Join(err, visits.Wait())
 }
 

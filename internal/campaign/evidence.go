@@ -117,6 +117,12 @@ func (j *journal) note(f func(*evidence)) {
 	f(&j.evidence)
 }
 
+// progress counts what can happen only so many times, and so stops growing.
+func (j *journal) progress() (n int) {
+	j.note(func(e *evidence) { n = len(e.Heard) + len(e.Endings) + e.effects() })
+	return n
+}
+
 // waits reports whether only a person can move an action on.
 func waits(s okaygate.ActionState) bool {
 	return s == okaygate.AwaitingCustomer || s == okaygate.AwaitingReview || s == okaygate.Unknown
