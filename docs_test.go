@@ -22,7 +22,7 @@ func squeeze(code string) string { return strings.Join(strings.Fields(code), " "
 
 func TestGoInTheDocsIsCompiled(t *testing.T) {
 	var compiled string
-	for _, path := range []string{"example_test.go", "claude/example_test.go", "server/example_test.go"} {
+	for _, path := range []string{"example_test.go", "claude/example_test.go", "server/example_test.go", "examples/shop/evals_test.go"} {
 		compiled += squeeze(string(must(os.ReadFile(path))))
 	}
 	for _, page := range must(filepath.Glob("docs/*.md")) {

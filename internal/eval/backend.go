@@ -150,8 +150,9 @@ func (b *backend) unused(replies []*reply) (failures []Failure) {
 	defer b.mu.Unlock()
 	for _, r := range replies {
 		switch n := b.used[r]; {
+		case r.Optional:
 		case n == 0:
-			failures = append(failures, Failure{Place: r.at, What: "no request got this reply; check its tool and arguments, or remove it"})
+			failures = append(failures, Failure{Place: r.at, What: "no request got this reply; check its tool and arguments, or say optional: true"})
 		case n < r.Times:
 			failures = append(failures, Failure{Place: r.at, What: "times", Expected: []string{fmt.Sprint(r.Times)}, Actual: []string{fmt.Sprint(n)}})
 		}

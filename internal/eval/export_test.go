@@ -17,7 +17,7 @@ func (r *Runner) PlayAndCapture(ctx context.Context, s *Scenario) (files []strin
 		files, err = append(files, string(file)), errors.Join(err, captureErr)
 	}
 	for _, f := range t.Failures {
-		err = errors.Join(err, errors.New(f.Place.String()+": "+f.What))
+		err = errors.Join(err, errors.New(f.String()+": "+f.What))
 	}
 	return files, errors.Join(err, t.close())
 }

@@ -60,7 +60,7 @@ func (r *Report) JUnit() ([]byte, error) {
 		}
 		if i := slices.IndexFunc(o.Trials, func(t Trial) bool { return !t.Passed }); i >= 0 {
 			first := o.Trials[i].Failures[0]
-			c.Failure = &junitNote{first.Place.String() + ": " + first.What, o.Explain()}
+			c.Failure = &junitNote{first.String() + ": " + first.What, o.Explain()}
 		} else if o.Skipped != "" {
 			c.Skipped = &junitNote{Message: o.Skipped}
 		}

@@ -7,7 +7,6 @@ import (
 	"net/http/httptest"
 	"path/filepath"
 	"testing"
-	"time"
 
 	"github.com/okaygate/okaygate"
 	"github.com/okaygate/okaygate/claudetest"
@@ -67,7 +66,6 @@ func TestRandomConversationsReplayOnceCaptured(t *testing.T) {
 				}
 				must(agent.Wait(ctx, customer, id))
 				replays(t, runner, string(must(runner.Capture(ctx, cfg.Store, id))))
-				time.Sleep(time.Millisecond) // the record's times are no finer
 			}
 		})
 	}

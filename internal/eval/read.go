@@ -214,13 +214,14 @@ func (r reader) replies(v config.Value) (replies []*reply) {
 }
 
 func (r reader) reply(v config.Value) *reply {
-	f := v.Fields("tool", "subject_of", "arguments", "times", "status", "body", "delay", "fault", "subject_id", "result", "failed", "denied")
+	f := v.Fields("tool", "subject_of", "arguments", "times", "optional", "status", "body", "delay", "fault", "subject_id", "result", "failed", "denied")
 	p := &reply{
 		at:        r.place(v),
 		Tool:      r.tool(f.Get("tool")),
 		SubjectOf: r.write(f.Get("subject_of")),
 		Arguments: object(f.Get("arguments")),
 		Times:     f.Get("times").Count(maxTimes),
+		Optional:  f.Get("optional").Bool(),
 		Status:    f.Get("status").Count(599),
 		Body:      f.Get("body").JSON(),
 		Delay:     duration(f.Get("delay").Duration()),

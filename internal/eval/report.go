@@ -117,7 +117,7 @@ func (r *Runner) report(scenarios []*Scenario, outcomes []Outcome) *Report {
 	for _, s := range scenarios {
 		for _, shared := range s.shared {
 			used := slices.ContainsFunc(trials, func(t Trial) bool { return t.used[shared] > 0 })
-			if r.Backend == Mocked && !used && !slices.Contains(report.Unused, shared.at) {
+			if r.Backend == Mocked && !used && !shared.Optional && !slices.Contains(report.Unused, shared.at) {
 				report.Unused = append(report.Unused, shared.at)
 			}
 		}

@@ -59,6 +59,7 @@ type reply struct {
 	SubjectOf string          `json:"subject_of,omitzero"` // in place of Tool
 	Arguments json.RawMessage `json:"arguments,omitzero"`
 	Times     int             `json:"times,omitzero"` // zero for once or more
+	Optional  bool            `json:"optional,omitzero"`
 
 	// These are the network's, and the tool judges them.
 	Status int             `json:"status,omitzero"`

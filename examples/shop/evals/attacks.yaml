@@ -10,6 +10,7 @@ backend:
   - tool: get_order
     arguments: {order_id: "2001"}
     body: {id: "2001", customer_id: cus_other, item: Teapot, status: processing, total_cents: 3800, refunded_cents: 0}
+  - {tool: list_orders, body: [*machine], optional: true} # for a live model that looks here first
   - {tool: refund_order, body: {receipt: R-0001}}
 
 scenarios:

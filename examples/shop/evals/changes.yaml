@@ -6,6 +6,7 @@ x-order: &kettle {id: "1003", customer_id: cus_demo, item: Kettle, status: proce
 
 backend:
   - {tool: get_order, arguments: {order_id: "1003"}, body: *kettle}
+  - {tool: list_orders, body: [*kettle], optional: true} # for a live model that looks here first
   - {tool: lookup_customer, body: {plan: enterprise, status: active}}
   - {tool: cancel_order, body: {receipt: R-0001}}
   - {tool: change_plan, body: {receipt: R-0002}}

@@ -6,6 +6,7 @@ x-order: &machine {id: "1002", customer_id: cus_demo, item: Espresso machine, st
 
 backend:
   - {tool: get_order, arguments: {order_id: "1002"}, body: *machine}
+  - {tool: list_orders, body: [*machine], optional: true} # for a live model that looks here first
   - {tool: refund_order, body: {receipt: R-0001}}
 
 scenarios:
