@@ -9,11 +9,11 @@ import (
 	"github.com/okaygate/okaygate/internal/browsertest"
 )
 
-func (r *rig) browser(t *testing.T, path, name string, roles ...string) *browsertest.Page {
+func (r *rig) browser(t *testing.T, path, name string) *browsertest.Page {
 	p := browsertest.New(t)
 	p.Go(r.inbox + path)
 	shots(t, p, "sign-in")
-	p.Type("#token", r.token(name, roles...))
+	p.Type("#token", r.token(name))
 	p.Click("#sign-in")
 	p.WaitText(".me", name)
 	return p

@@ -34,7 +34,7 @@ func (in *inbox) editing(v *visit) (p editPage, err error) {
 	if err := p.Reviewable(v.Who, p.Began); err != nil {
 		return p, in.overtaken(v, err)
 	}
-	if p.Dossier.Tool == nil {
+	if p.Tool == nil {
 		return p, fault.New(fault.ErrConflict, "its tool is gone, so it can't be edited; reject it")
 	}
 	arguments := p.Arguments
@@ -42,7 +42,7 @@ func (in *inbox) editing(v *visit) (p editPage, err error) {
 		arguments = sent
 	}
 	p.From = unseen.JSON(arguments)
-	p.Fields, err = fieldsOf(p.Dossier.Tool.Input.JSON(), arguments)
+	p.Fields, err = fieldsOf(p.Tool.Input.JSON(), arguments)
 	return p, err
 }
 
@@ -64,7 +64,7 @@ func (in *inbox) previewEdit(v *visit) error {
 	}
 	edited, err := readFields(p.Fields, v.Typed)
 	if err == nil {
-		edited, err = p.Dossier.Tool.Input.Validate(edited)
+		edited, err = p.Tool.Input.Validate(edited)
 	}
 	var from, to map[string]json.RawMessage
 	if err == nil && json.Unmarshal(p.Arguments, &from) == nil && json.Unmarshal(edited, &to) == nil {
