@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/okaygate/okaygate/internal/gate"
+	"github.com/okaygate/okaygate/internal/reply"
 )
 
 // maxWords bounds what Error may say, since it often quotes the reply.
@@ -67,7 +68,7 @@ func (t *Tool) accepted(r gate.Request, got response) (Reply, error) {
 	case words != "":
 		return Reply{}, &gate.Failure{Words: words}
 	case tooLarge:
-		return Reply{note: "It succeeded, but its result is too large to show."}, nil
+		return reply.Note("It succeeded, but its result is too large to show."), nil
 	}
 	return got.reply, nil
 }

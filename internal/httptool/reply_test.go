@@ -9,7 +9,7 @@ import (
 const nothingExposed = "It succeeded, but its result has none of the fields that may be shown."
 
 func replyOf(body string, spec Spec) Reply {
-	return toolAt("GET https://shop.example/", spec).newReply([]byte(body))
+	return toolAt("GET https://shop.example/", spec).view.Read([]byte(body))
 }
 
 func TestABodyIsJSONIfItParsesAndTextIfNot(t *testing.T) {
@@ -62,13 +62,13 @@ func FuzzReply(f *testing.F) {
 	all := toolAt("GET https://shop.example/", Spec{Secrets: []string{"hush-hush"}})
 	some := toolAt("GET https://shop.example/", Spec{Expose: []string{"a.b"}})
 	f.Fuzz(func(t *testing.T, body string) {
-		reply := all.newReply([]byte(body))
+		reply := all.view.Read([]byte(body))
 		equal(t, "the gate gets JSON", json.Valid(reply.JSON), true)
 		lacks(t, "the result", string(reply.ForModel()), "hush-hush")
 
-		shown := some.newReply([]byte(body)).ForModel()
+		shown := some.view.Read([]byte(body)).ForModel()
 		if json.Valid([]byte(shown)) {
-			equal(t, "exposed again", some.newReply([]byte(shown)).ForModel(), shown)
+			equal(t, "exposed again", some.view.Read([]byte(shown)).ForModel(), shown)
 		} else {
 			contains(t, "the result", string(shown), "It succeeded")
 		}

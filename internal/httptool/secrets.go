@@ -3,53 +3,23 @@ package httptool
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"html"
-	"net/url"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/okaygate/okaygate/internal/reply"
 )
 
-const redacted = "[redacted]"
-
-// redactor returns what hides a spec's secrets, in each spelling that a
-// backend is likely to echo.
+// redactor returns what hides a spec's secrets, and those of its URL.
 func redactor(spec Spec) *strings.Replacer {
 	secrets := slices.Clone(spec.Secrets)
-	for _, secret := range spec.Secrets {
-		// A variable may hold a whole Authorization header.
-		secrets = append(secrets, authScheme.ReplaceAllString(secret, ""))
-	}
 	if user := spec.URL.origin.User; user != nil {
 		password, _ := user.Password()
 		secrets = append(secrets, cmp.Or(password, user.Username()), basicToken(user))
 	}
-
-	var spellings []string
-	for _, secret := range secrets {
-		if secret = strings.TrimSpace(secret); secret == "" {
-			continue
-		}
-		asJSON, _ := json.Marshal(secret) // a string always can be
-		spellings = append(spellings, secret, escape(secret, ""), url.QueryEscape(secret), html.EscapeString(secret),
-			string(asJSON[1:len(asJSON)-1]), strings.ReplaceAll(secret, "/", `\/`))
-	}
-	// The longest goes first, or a secret that starts another would leave the rest of it.
-	slices.SortFunc(spellings, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
-	var pairs []string
-	for _, spelling := range slices.Compact(spellings) {
-		pairs = append(pairs, spelling, redacted)
-	}
-	return strings.NewReplacer(pairs...)
+	return reply.Redactor(secrets)
 }
-
-var (
-	authScheme = regexp.MustCompile(`(?i)^(bearer|basic|token) +`)
-	quoted     = regexp.MustCompile(`"(\\.|[^"\\])*"`)
-)
 
 // errorf makes an error for the log. It names the host and no more of the URL,
 // since a path can be a credential too. It wraps nothing, so nobody can reach
@@ -64,5 +34,5 @@ func (t *Tool) networkError(ctx context.Context, what string, err error) error {
 	if ctx.Err() != nil {
 		return fmt.Errorf("%w: %w", t.errorf("%s", what), ctx.Err())
 	}
-	return t.errorf("%s: %s", what, quoted.ReplaceAllString(err.Error(), redacted))
+	return t.errorf("%s: %s", what, reply.HideQuoted(err.Error()))
 }

@@ -33,7 +33,7 @@ func TestAnEchoedSecretIsHiddenFromTheModel(t *testing.T) {
 	spec.Error = inBody
 	equal(t, "a complaint", meaning(toolAt("GET "+shop.URL, spec).Run(t.Context(), callWith(`{}`))), "said: Bad token [redacted].")
 
-	reply := toolAt("GET https://me:p%40ss@shop.example/", Spec{}).newReply([]byte("Basic bWU6cEBzcw== is p@ss"))
+	reply := toolAt("GET https://me:p%40ss@shop.example/", Spec{}).view.Read([]byte("Basic bWU6cEBzcw== is p@ss"))
 	equal(t, "userinfo", reply.ForModel(), "Basic [redacted] is [redacted]")
 }
 

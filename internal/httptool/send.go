@@ -25,6 +25,9 @@ var transport = &http.Transport{
 	MaxResponseHeaderBytes: 256 << 10,
 }
 
+// Transport returns the one by which backends are reached.
+func Transport() *http.Transport { return transport }
+
 var errTooLarge = errors.New("the reply is too large")
 
 // A response is a backend's answer, not yet judged.
@@ -89,7 +92,7 @@ func (t *Tool) read(ctx context.Context, in *http.Response) (Reply, error) {
 	if in.ContentLength <= limit {
 		body, err := io.ReadAll(http.MaxBytesReader(nil, in.Body, limit))
 		if err == nil {
-			return t.newReply(body), nil
+			return t.view.Read(body), nil
 		}
 		if _, over := errors.AsType[*http.MaxBytesError](err); !over {
 			return Reply{}, t.networkError(ctx, fmt.Sprintf("the body of a %d broke off", in.StatusCode), err)

@@ -15,6 +15,7 @@ import (
 	"strings"
 
 	"github.com/okaygate/okaygate/internal/gate"
+	"github.com/okaygate/okaygate/internal/reply"
 )
 
 const defaultMaxReply = 1 << 20
@@ -49,12 +50,15 @@ type Spec struct {
 	Secrets    []string // kept out of errors, and of what the model sees
 }
 
+// A Reply is the body of a backend's answer.
+type Reply = reply.Reply
+
 // A Tool calls one endpoint of a backend. It is safe for concurrent use.
 type Tool struct {
 	spec      Spec
 	headers   map[string]*Template
 	used      []string // the arguments that the templates take
-	exposed   selection
+	view      *reply.View
 	secrets   *strings.Replacer
 	transport *http.Transport
 	standIn   func(context.Context, *request, gate.Request) (response, error) // in place of transport
@@ -78,7 +82,7 @@ func New(spec Spec) (*Tool, error) {
 	if t.headers, err = headersOf(spec); err != nil {
 		return nil, err
 	}
-	if t.exposed, err = selectPaths(spec.Expose); err != nil {
+	if t.view, err = reply.NewView(spec.Expose, t.secrets); err != nil {
 		return nil, err
 	}
 	for _, template := range append(slices.Collect(maps.Values(t.headers)), spec.URL) {
@@ -94,11 +98,11 @@ func New(spec Spec) (*Tool, error) {
 // [*gate.Failure] means that a write had no effect; after any other error its
 // outcome is uncertain.
 func (t *Tool) Run(ctx context.Context, r gate.Request) (any, error) {
-	reply, err := t.call(ctx, r, t.outcome)
+	result, err := t.call(ctx, r, t.outcome)
 	if err != nil {
 		return nil, err
 	}
-	return reply, nil
+	return result, nil
 }
 
 // Fetch makes a read for the subject of a write. If the backend refuses, the

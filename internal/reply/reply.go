@@ -1,4 +1,6 @@
-package httptool
+// Package reply holds a backend's answer, whatever its protocol, and decides
+// how much of it the model and the log may see.
+package reply
 
 import (
 	"bytes"
@@ -18,16 +20,31 @@ type Reply struct {
 	// applied. Text is a JSON string. It is nil if a write's was too large.
 	JSON json.RawMessage
 
-	tool *Tool
+	view *View
 	text string // the body, if it is not JSON
 	note string // what the model is told, if it can be shown nothing
 }
 
-// newReply takes a body as JSON if it parses, whatever its Content-Type. One
+// Note returns a reply with no body, of which the model is told some words.
+func Note(words string) Reply { return Reply{note: words} }
+
+// A View is what the model may see of one tool's replies.
+type View struct {
+	exposed selection
+	secrets *strings.Replacer
+}
+
+// NewView shows some dotted paths, or all if expose is nil. See [Redactor] for secrets.
+func NewView(expose []string, secrets *strings.Replacer) (*View, error) {
+	exposed, err := selectPaths(expose)
+	return &View{exposed, secrets}, err
+}
+
+// Read takes a body as JSON if it parses, whatever its Content-Type. One
 // with a repeated key does not: the gate and the model could each believe another.
-func (t *Tool) newReply(body []byte) Reply {
+func (v *View) Read(body []byte) Reply {
 	text := strings.ToValidUTF8(strings.TrimPrefix(string(body), "\uFEFF"), "\uFFFD")
-	r := Reply{tool: t}
+	r := Reply{view: v}
 	var err error
 	// Half a surrogate pair, left by a backend that cut a string short, is mended.
 	if r.JSON, err = jsontext.AppendFormat(nil, text, jsontext.AllowInvalidUTF8(true)); err == nil {
@@ -44,18 +61,18 @@ func (t *Tool) newReply(body []byte) Reply {
 func (r Reply) ForModel() gate.Text {
 	const hidden = "It succeeded, but its result has none of the fields that may be shown."
 	switch {
-	case r.note != "" || r.tool == nil:
+	case r.note != "" || r.view == nil:
 		return gate.Text(r.note)
-	case r.text != "" && r.tool.exposed == nil:
-		return gate.Text(r.tool.secrets.Replace(r.text))
+	case r.text != "" && r.view.exposed == nil:
+		return gate.Text(r.view.secrets.Replace(r.text))
 	}
 	var out bytes.Buffer
 	f := filter{
 		dec:     jsontext.NewDecoder(bytes.NewReader(r.JSON)),
 		enc:     jsontext.NewEncoder(&out, jsontext.AllowDuplicateNames(true)), // two keys may be redacted alike
-		secrets: r.tool.secrets,
+		secrets: r.view.secrets,
 	}
-	if !r.tool.exposed.admits(f.dec.PeekKind()) || f.value(r.tool.exposed) != nil {
+	if !r.view.exposed.admits(f.dec.PeekKind()) || f.value(r.view.exposed) != nil {
 		return hidden
 	}
 	return gate.Text(strings.TrimSuffix(out.String(), "\n"))
