@@ -1,11 +1,20 @@
 package cli
 
-import "fmt"
+import (
+	"context"
+	"fmt"
+)
 
-type checkCmd struct{ asJSON }
+type checkCmd struct {
+	MCP bool `name:"mcp" help:"Also reach or start each MCP server, and compare its tools with their pins. No tool is called."`
+	asJSON
+}
 
-func (c *checkCmd) Run(r *run) error {
+func (c *checkCmd) Run(ctx context.Context, r *run) error {
 	cfg, err := r.load()
+	if err == nil && c.MCP {
+		err = r.checkPins(ctx, cfg.MCP)
+	}
 	if err != nil {
 		return err
 	}

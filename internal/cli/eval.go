@@ -29,6 +29,9 @@ func (c *evalCmd) Run(ctx context.Context, r *run) error {
 	if err != nil {
 		return err
 	}
+	if c.RealBackend {
+		defer runner.MCP.Enable()()
+	}
 	scenarios, err := runner.Load(c.Paths...)
 	if err != nil {
 		return err

@@ -12,6 +12,7 @@ import (
 )
 
 type importCmd struct {
+	MCP importMCPCmd `cmd:"" name:"mcp" help:"Write the tools of an MCP server into the config."`
 }
 
 // drafts is what the commands under import share: where their tools go.

@@ -21,12 +21,14 @@ import (
 	"github.com/okaygate/okaygate/claudetest"
 	"github.com/okaygate/okaygate/examples/shop"
 	"github.com/okaygate/okaygate/internal/cli"
+	"github.com/okaygate/okaygate/internal/mcptest"
 )
 
 // asCommand, in the environment, makes the test binary okaygate itself.
 const asCommand = "OKAYGATE_TEST_COMMAND=1"
 
 func TestMain(m *testing.M) {
+	mcptest.Main()
 	if name, _, _ := strings.Cut(asCommand, "="); os.Getenv(name) != "" {
 		ctx, _ := signal.NotifyContext(context.Background(), syscall.SIGTERM)
 		os.Exit(cli.Run(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr))

@@ -24,6 +24,7 @@ func (*serveCmd) Run(ctx context.Context, r *run) (err error) {
 	if err != nil {
 		return err
 	}
+	defer cfg.MCP.Enable()()
 	log := r.logger(slog.LevelDebug)
 	customers, err := server.NewVerifier(server.JWT{
 		Secret: cfg.Customers.Secret, JWKSURL: cfg.Customers.JWKSURL, Issuer: cfg.Customers.Issuer, Audience: cfg.Customers.Audience,

@@ -30,6 +30,7 @@ func (c *smokeCmd) Run(ctx context.Context, r *run) (err error) {
 	if err != nil {
 		return err
 	}
+	defer cfg.MCP.Enable()()
 	if keyless(cfg.Model) {
 		return errors.New(noKey)
 	}

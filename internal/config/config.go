@@ -40,6 +40,7 @@ type Config struct {
 	Drain        time.Duration
 	Tools        []ToolInfo // in the order of Agent.Tools
 	Rules        []RuleInfo
+	MCP          MCPServers
 }
 
 // Model says which Claude to talk to. A zero stands for package claude's default.
@@ -116,6 +117,7 @@ type loader struct {
 	file, dir    string
 	env          Env    // nil in a file that has no variables
 	trial        *Trial // nil unless it is for an eval
+	servers      MCPServers
 	allRules     []RuleInfo
 	problems     Problems
 	backendBytes int64
@@ -126,7 +128,7 @@ func (l *loader) config(root *node) *Config {
 	root.dropAnchors()
 	l.leaveOut(root)
 	f := l.fields(root, "listen", "metrics_listen", "store", "cors_origins", "drain", "retention", "instructions", "instructions_file",
-		"model", "customers", "reviewers", "limits", "review_all", "spend", "prices", "tools", "webhooks", "chat")
+		"model", "customers", "reviewers", "limits", "review_all", "spend", "prices", "mcp_servers", "tools", "webhooks", "chat")
 	c := &Config{
 		Listen:        cmp.Or(l.address(f.at["listen"]), defaultListen),
 		MetricsListen: l.address(f.at["metrics_listen"]),
@@ -150,6 +152,8 @@ func (l *loader) config(root *node) *Config {
 	}
 	c.Model, c.Agent.MaxSteps = l.model(f.at["model"])
 	c.Agent.Limits, c.RequestBytes, l.backendBytes = l.limits(f.at["limits"])
+	l.servers = l.mcpServers(f.at["mcp_servers"])
+	c.MCP = l.servers
 	c.Agent.Tools, c.Tools = l.tools(f.at["tools"])
 	c.Rules = l.allRules
 	return c

@@ -189,15 +189,20 @@ func (r *httpReader) readError(n *node) {
 		return
 	}
 	r.spec.Error = func(request gate.Request, status int, body json.RawMessage) (string, error) {
-		return evaluate(e.place, func(in expr.Values) (string, error) {
-			in["status"] = status
-			// A body that can't be read is left out, and so is an error only if it is used.
-			if decoded, err := expr.Decode(body); body != nil && err == nil {
-				in["body"] = decoded
-			}
-			return e.Text(in)
-		}, request, nil)
+		return e.complaint(request, "status", status, body)
 	}
+}
+
+// complaint evaluates an error expression on a body, and on one more fact of its reply.
+func (e *expression) complaint(request gate.Request, name string, fact any, body json.RawMessage) (string, error) {
+	return evaluate(e.place, func(in expr.Values) (string, error) {
+		in[name] = fact
+		// A body that can't be read is left out, and so is an error only if it is used.
+		if decoded, err := expr.Decode(body); body != nil && err == nil {
+			in["body"] = decoded
+		}
+		return e.Text(in)
+	}, request, nil)
 }
 
 func (r *httpReader) readExpose(n *node) {

@@ -47,6 +47,7 @@ func (l *loader) leaveOut(root *node) {
 		}
 	}
 	if tools := root.child("tools"); tools != nil && l.trial.Backend != nil {
+		root.child("mcp_servers").leaveOut()
 		for _, t := range tools.children {
 			t.child("http").child("url").leaveOut()
 			t.child("http").child("headers").leaveOut()

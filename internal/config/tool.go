@@ -15,7 +15,7 @@ import (
 )
 
 var (
-	toolKeys  = []string{"name", "description", "effect", "input", "http", "authorize", "expose", "timeout"}
+	toolKeys  = []string{"name", "description", "effect", "input", "http", "mcp", "authorize", "expose", "timeout"}
 	writeKeys = []string{"idempotent", "subject", "summary", "totals", "expires", "remind", "escalate", "rules"}
 )
 
@@ -101,7 +101,7 @@ func (l *loader) tool(n *node) *tool {
 		Timeout:     cmp.Or(l.duration(t.at["timeout"]), timeout),
 	}
 	l.authorize(t)
-	t.backend = l.http(l.need(t.fields, "http", t.label, "give it http with a method and a url"), t)
+	t.backend = l.backend(t)
 	t.gate.Run = t.backend.run
 	t.gate.Meaning = func(arguments json.RawMessage) (string, error) {
 		return string(arguments), t.backend.checkArguments(arguments)

@@ -17,6 +17,7 @@ type Runner struct {
 	Agent   okaygate.Config // its model and store are never used
 	Rules   []config.RuleInfo
 	Backend Backend
+	MCP     config.MCPServers // for the caller to enable, if the backend is real
 
 	Model  okaygate.Model // nil for the scenarios' scripts
 	Player okaygate.Model // plays each customer who has a brief; it needs Model
@@ -47,7 +48,7 @@ func FromConfig(path string, env config.Env, backend Backend, live bool) (*Runne
 	if err != nil {
 		return nil, config.Model{}, err
 	}
-	return &Runner{Agent: cfg.Agent, Rules: cfg.Rules, Backend: backend}, cfg.Model, nil
+	return &Runner{Agent: cfg.Agent, Rules: cfg.Rules, Backend: backend, MCP: cfg.MCP}, cfg.Model, nil
 }
 
 func (r *Runner) plays(s *Scenario) bool { return r.Player != nil && s.Brief != "" }

@@ -1,0 +1,36 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/okaygate/okaygate/internal/config"
+	"github.com/okaygate/okaygate/internal/mcptool"
+)
+
+type importMCPCmd struct {
+	Server string   `arg:"" help:"Its name under mcp_servers in the config."`
+	Tools  []string `arg:"" name:"tool" optional:"" help:"The server's names for the tools to import. The default is all."`
+	drafts
+}
+
+func (c *importMCPCmd) Run(ctx context.Context, r *run) error {
+	var server *config.MCPServer
+	err := r.readConfig(func(path string, env config.Env) (err error) {
+		server, err = config.LoadMCPServer(path, env, c.Server)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	server.Enable()
+	defer server.Close()
+	offered, err := server.Tools(ctx)
+	if err != nil {
+		return err
+	}
+	tools, err := mcptool.Drafts(c.Server, offered, c.Tools)
+	if err != nil {
+		return err
+	}
+	return c.deliver(r, tools)
+}

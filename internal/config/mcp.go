@@ -1,0 +1,92 @@
+package config
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+
+	"github.com/okaygate/okaygate/internal/expr"
+	"github.com/okaygate/okaygate/internal/gate"
+	"github.com/okaygate/okaygate/internal/mcptool"
+	"github.com/okaygate/okaygate/internal/reply"
+	"github.com/okaygate/okaygate/internal/standin"
+)
+
+// backend reads a tool's http or its mcp.
+func (l *loader) backend(t *tool) backend {
+	n := t.at["mcp"]
+	if n == nil {
+		return l.http(l.need(t.fields, "http", t.label, "give it http with a method and a url, or mcp with a server"), t)
+	}
+	if t.at["http"] != nil {
+		l.report(n.keyLine, "http and mcp are both given; keep one")
+	}
+	return l.mcp(n, t)
+}
+
+func (l *loader) mcp(n *node, t *tool) backend {
+	f := l.fields(n, "server", "tool", "pin", "arguments", "error")
+	r := &httpReader{loader: l, tool: t} // for what the two kinds of backend read alike
+	r.readExpose(t.at["expose"])
+	spec := mcptool.Spec{
+		Name:       cmp.Or(l.words(f.at["tool"]), t.info.Name),
+		Pin:        l.pin(l.need(f, "pin", "mcp", "copy it from `okaygate import mcp SERVER TOOL --print`")),
+		Arguments:  r.payload(f.at["arguments"], expr.Object),
+		Error:      l.mcpError(f.at["error"], r.scope()),
+		Expose:     r.spec.Expose,
+		Write:      t.write,
+		Idempotent: t.info.Idempotent,
+		ByResult:   t.gate.ByResult,
+	}
+	server := l.serverOf(l.need(f, "server", "mcp", "name one of mcp_servers"))
+	if server == nil || spec.Pin == "" {
+		return backend{}
+	}
+	server.Pins = append(server.Pins, MCPPin{Tool: t.info.Name, Remote: spec.Name, Pin: spec.Pin, Line: f.at["pin"].line})
+
+	spec.Server, spec.Secrets = server.Server, r.spec.Secrets
+	made, err := mcptool.New(spec)
+	if err != nil {
+		return backend{} // it is of expose, and has been reported
+	}
+	return backend{
+		run:            made.Run,
+		fetch:          made.Fetch,
+		document:       func(result any) json.RawMessage { return result.(reply.Reply).JSON },
+		checkArguments: func(json.RawMessage) error { return nil },
+		wire:           made.Wire,
+		sends:          r.sends,
+		against: func(name string, standIn standin.Backend) (run, fetch func(context.Context, gate.Request) (any, error)) {
+			offline := made.Against(name, standIn)
+			return offline.Run, offline.Fetch
+		},
+	}
+}
+
+func (l *loader) serverOf(n *node) *MCPServer {
+	name := l.words(n)
+	server, hint := l.servers.find(name)
+	if server == nil && name != "" {
+		l.report(n.line, "there is no MCP server %s; %s", n.text, hint)
+	}
+	return server
+}
+
+func (l *loader) pin(n *node) string {
+	pin := l.words(n)
+	if pin != "" && !mcptool.IsPin(pin) {
+		l.report(n.line, "pin can't be %q; it is sha256: and 32 hex digits, as `okaygate import mcp` writes it", n.text)
+	}
+	return pin
+}
+
+func (l *loader) mcpError(n *node, scope expr.Scope) func(gate.Request, bool, json.RawMessage) (string, error) {
+	scope.Names["is_error"], scope.Names["body"] = &expr.Shape{Kind: expr.Boolean}, anything
+	e := l.expression(n, scope, expr.String)
+	if e == nil {
+		return nil
+	}
+	return func(request gate.Request, isError bool, body json.RawMessage) (string, error) {
+		return e.complaint(request, "is_error", isError, body)
+	}
+}

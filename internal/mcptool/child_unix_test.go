@@ -1,0 +1,26 @@
+//go:build unix
+
+package mcptool
+
+import (
+	"io"
+	"os"
+	"path/filepath"
+	"syscall"
+	"testing"
+)
+
+func TestWhatALauncherLeftRunningIsStopped(t *testing.T) {
+	pipe := filepath.Join(t.TempDir(), "pipe")
+	if err := syscall.Mkfifo(pipe, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	r := newRig(t, "stdio", func(at *Address) {
+		at.Command = []string{"sh", "-c", `(sleep 60; echo survived) >"$1" 2>&1 & exec "$0"`, at.Command[0], pipe}
+		at.Env = append(at.Env, "PATH="+os.Getenv("PATH"))
+	}).list()
+	held := must(os.Open(pipe))
+	defer func() { _ = held.Close() }()
+	r.server.Close()
+	equal(t, "what it wrote", string(must(io.ReadAll(held))), "")
+}

@@ -1,0 +1,110 @@
+package mcptool
+
+import (
+	"bytes"
+	"cmp"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/okaygate/okaygate/internal/draft"
+	"github.com/okaygate/okaygate/internal/gate"
+	"github.com/okaygate/okaygate/internal/near"
+)
+
+// Drafts translates the wanted tools of a server, or all if none is named.
+// Whatever the server hints, each is a write with no rules, and so is reviewed.
+func Drafts(server string, offered []Definition, wanted []string) ([]draft.Tool, error) {
+	if len(offered) == 0 {
+		return nil, fmt.Errorf("the MCP server %s offers no tools", server)
+	}
+	var names []string
+	for _, d := range offered {
+		names = append(names, d.Name)
+	}
+	for _, name := range wanted {
+		if !slices.Contains(names, name) {
+			return nil, fmt.Errorf("the MCP server %s has no tool %q; %s", server, name, near.Hint(name, names))
+		}
+	}
+	var tools []draft.Tool
+	for _, d := range offered {
+		if len(wanted) > 0 && !slices.Contains(wanted, d.Name) {
+			continue
+		}
+		input, err := withoutDialect(d.Input)
+		if err != nil {
+			return nil, fmt.Errorf("the input schema of %q can't be read (%w); name the other tools to import them", d.Name, err)
+		}
+		tools = append(tools, draft.Tool{
+			Name: localName(d.Name, names), Description: d.Description, Write: true, Notes: d.notes(), Input: input,
+			Backend: draft.Field{Key: "mcp", Value: draft.Map{
+				{Key: "server", Value: draft.Text(server)},
+				{Key: "tool", Value: draft.Text(d.Name)},
+				{Key: "pin", Value: draft.Text(d.Pin()), Comment: "If the server's definition changes, calls are refused until this does."},
+			}},
+		})
+	}
+	return tools, nil
+}
+
+func (d Definition) notes() []string {
+	notes := []string{"The description and input are the server's words, and the model will read them."}
+	if d.Hints.ReadOnly {
+		notes = append(notes, "The server says that this only reads. If you know that it does, say effect: read.")
+	} else if d.Hints.Idempotent {
+		notes = append(notes, "The server says that this is idempotent. If you know that a repeat does no harm, say idempotent: true.")
+	}
+	if len(d.Output) > 0 {
+		notes = append(notes, "It returns: "+compact(d.Output))
+	}
+	return notes
+}
+
+func compact(value json.RawMessage) string {
+	var out bytes.Buffer
+	_ = json.Compact(&out, value) // it was JSON when it came
+	return out.String()
+}
+
+// localName keeps apart the names that the config's alphabet would make alike.
+func localName(name string, all []string) string {
+	local := draft.Name(name)
+	clashes := local != name && slices.ContainsFunc(all, func(other string) bool { return other != name && draft.Name(other) == local })
+	if local != "" && local != gate.HandOver && !clashes {
+		return local
+	}
+	sum := sha256.Sum256([]byte(name))
+	return fmt.Sprintf("%.55s_%x", cmp.Or(local, "tool"), sum[:4])
+}
+
+// withoutDialect drops a schema's $schema, and keeps the order of the rest. Many
+// servers name draft 7, which lacks a keyword by which the config closes objects.
+func withoutDialect(schema json.RawMessage) (json.RawMessage, error) {
+	dec := jsontext.NewDecoder(bytes.NewReader(schema))
+	if dec.PeekKind() != '{' {
+		return nil, errors.New("it is not an object")
+	}
+	_, _ = dec.ReadToken()
+	var members [][]byte
+	for dec.PeekKind() != '}' {
+		token, err := dec.ReadToken()
+		if err != nil {
+			return nil, err
+		}
+		name := token.String()
+		value, err := dec.ReadValue()
+		if err != nil {
+			return nil, err
+		}
+		if name != "$schema" {
+			key, _ := jsontext.AppendQuote(nil, name) // the decoder has checked its UTF-8
+			members = append(members, slices.Concat(key, []byte(":"), value))
+		}
+	}
+	return fmt.Appendf(nil, "{%s}", bytes.Join(members, []byte(","))), nil
+}
