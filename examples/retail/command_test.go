@@ -235,7 +235,10 @@ func TestTheBackendObeysAnyone(t *testing.T) {
 		{"POST", "cancel_pending_order", "{", "Invalid arguments"},
 		{"POST", "book_flight", "{}", "404"},
 	} {
-		reply := must(http.DefaultClient.Do(must(http.NewRequestWithContext(ctx, c.method, url+"/"+c.tool, strings.NewReader(c.body)))))
+		reply, err := http.DefaultClient.Do(must(http.NewRequestWithContext(ctx, c.method, url+"/"+c.tool, strings.NewReader(c.body))))
+		if err != nil {
+			t.Fatal(err)
+		}
 		contains(t, c.method+" "+c.tool, fmt.Sprintf("%d %s", reply.StatusCode, must(io.ReadAll(reply.Body))), c.want)
 		must(0, reply.Body.Close())
 	}

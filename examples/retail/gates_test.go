@@ -113,6 +113,7 @@ func TestWhatBreaksARuleGetsNoCard(t *testing.T) {
 			{[]call{returning("#W2", "k1 k1", "credit_card_1")}, "does not have all of those items", "Some item not found"},
 
 			{[]call{returning("#W2", "k1", "credit_card_1"), exchanging("#W2", "m1", "m2", "paypal_1")}, "no return or exchange", "Non-delivered order cannot be exchanged"},
+			{[]call{exchanging("#W1", "k1", "k2", "paypal_1")}, "only to a delivered order", "Non-delivered order cannot be exchanged"},
 			{[]call{exchanging("#W2", "k2", "k3", "paypal_1")}, "does not have all of those items", "Number of k2 not found."},
 			{[]call{exchanging("#W2", "k1", "k2 k3", "paypal_1")}, "needs one replacement", "The number of items to be exchanged should match."},
 			{[]call{exchanging("#W2", "k1", "m2", "paypal_1")}, "the same product", "Variant not found"},
