@@ -54,6 +54,16 @@ type Message struct {
 	CreatedAt time.Time `json:"created_at"`
 	Action    string    `json:"action,omitzero"` // the one that a notice is about
 	Author    string    `json:"author,omitzero"` // the reviewer or actor; only reviewers see it
+
+	// Sources are the help centre's articles that the agent's searches found
+	// since it last spoke. They come from the record, never from its words.
+	Sources []Source `json:"sources,omitempty"`
+}
+
+// A Source is a link to an article.
+type Source struct {
+	Title string `json:"title"`
+	URL   string `json:"url"` // absolute, or relative to the server's root
 }
 
 // A Role says who wrote a message.
@@ -212,6 +222,9 @@ func viewMessage(m record.Message, at time.Time, staff bool) Message {
 	v := Message{ID: m.ID, Role: Role(m.Role), Text: m.Text, CreatedAt: at, Action: m.Action}
 	if staff {
 		v.Author = m.Author
+	}
+	for _, s := range m.Sources {
+		v.Sources = append(v.Sources, Source(s))
 	}
 	return v
 }

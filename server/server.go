@@ -42,6 +42,10 @@ type Config struct {
 	// Chat sets the title, colour and wording of the customers' chat.
 	Chat Chat
 
+	// Help, if set, is served to anyone under /help/, with that prefix stripped.
+	// It is where a relative [okaygate.Source] leads.
+	Help http.Handler
+
 	// MaxBody limits a request's body, in bytes. It defaults to 1 MiB.
 	MaxBody int64
 

@@ -9,6 +9,8 @@ customers:
   # The default is public, so `serve` takes it only on a loopback address.
   secret: ${CUSTOMER_SECRET:-the-example-shop-has-no-real-secret}
 
+help_centre: help # Markdown articles, which the agent can search
+
 tools:
   - name: lookup_customer
     description: Read fields of the customer's account.

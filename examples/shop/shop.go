@@ -3,12 +3,21 @@
 // most, it trusts whoever has its token, and leaves the rest to the gates.
 package shop
 
-import _ "embed"
+import (
+	"embed"
+	"io/fs"
+)
 
 // Config is okaygate.yaml.
 //
 //go:embed okaygate.yaml
 var Config []byte
+
+//go:embed help
+var files embed.FS
+
+// Help is the folder of articles that Config names.
+var Help, _ = fs.Sub(files, "help") // it fails only for an invalid path
 
 // What Config uses when SHOP_TOKEN and CUSTOMER_SECRET are not set.
 const (

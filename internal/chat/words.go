@@ -26,6 +26,7 @@ var defaultWords = map[string]string{
 	"agent":    "Assistant",
 	"staff":    "Support team",
 	"notice":   "Notice",
+	"sources":  "From our help centre",
 	"thinking": "Thinking",
 	"working":  "Looking into it",
 

@@ -11,7 +11,7 @@ type checkCmd struct {
 }
 
 func (c *checkCmd) Run(ctx context.Context, r *run) error {
-	cfg, err := r.load()
+	cfg, err := r.loadWithHelp()
 	if err == nil && c.MCP {
 		err = r.checkPins(ctx, cfg.MCP)
 	}
@@ -47,6 +47,9 @@ func (c *checkCmd) Run(ctx context.Context, r *run) error {
 		return r.stdout.json(items)
 	}
 	r.stdout.table(rows)
+	if cfg.Help != nil {
+		r.stdout.line("Articles in the help centre, all public: %d.", cfg.Help.Len())
+	}
 	r.stdout.line("No mistakes were found in %s.", r.flags.Config)
 	if keyless(cfg.Model) {
 		r.note("Before you serve: %s.", noKey)

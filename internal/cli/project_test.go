@@ -76,6 +76,9 @@ func shopProject(t *testing.T, more string) *project {
 	p.set("SHOP_URL", p.listen(p.shop.API("dummy-shop-token")))
 	p.set("SHOP_TOKEN", "dummy-shop-token")
 	p.write("okaygate.yaml", string(shop.Config)+"\nlisten: 127.0.0.1:0\n"+more)
+	if err := os.CopyFS(filepath.Join(p.dir, "help"), shop.Help); err != nil {
+		t.Fatal(err)
+	}
 	return p
 }
 

@@ -20,7 +20,7 @@ import (
 type serveCmd struct{}
 
 func (*serveCmd) Run(ctx context.Context, r *run) (err error) {
-	cfg, err := r.load()
+	cfg, err := r.loadWithHelp()
 	if err != nil {
 		return err
 	}
@@ -53,7 +53,7 @@ func (*serveCmd) Run(ctx context.Context, r *run) (err error) {
 	defer func() { err = errors.Join(err, agent.Close()) }()
 	handler, err := server.New(server.Config{
 		Agent: agent, Customers: customers, OIDC: oidc(cfg.OIDC), Origins: cfg.Origins, Metrics: watch.metrics, Logger: log,
-		MaxBody: cfg.RequestBytes, MaxDepth: cfg.Agent.Limits.JSONDepth, Chat: server.Chat(cfg.Chat),
+		MaxBody: cfg.RequestBytes, MaxDepth: cfg.Agent.Limits.JSONDepth, Chat: server.Chat(cfg.Chat), Help: cfg.Help.Pages(),
 	})
 	if err != nil {
 		return err

@@ -14,6 +14,7 @@ import (
 	"github.com/okaygate/okaygate"
 	"github.com/okaygate/okaygate/internal/canon"
 	"github.com/okaygate/okaygate/internal/gate"
+	"github.com/okaygate/okaygate/internal/help"
 	"github.com/okaygate/okaygate/sqlite"
 )
 
@@ -26,7 +27,7 @@ type smokeCmd struct {
 // Run uses a store of its own, and has every write wait for a review that
 // nobody can give, so that it changes nothing.
 func (c *smokeCmd) Run(ctx context.Context, r *run) (err error) {
-	cfg, err := r.load()
+	cfg, err := r.loadWithHelp()
 	if err != nil {
 		return err
 	}
@@ -116,7 +117,7 @@ func (r *run) judgeSmoke(ctx context.Context, agent *okaygate.Agent, conv okayga
 			return err
 		}
 		rows = append(rows, []string{"call", fmt.Sprintf("%s %s: %s", call.Tool, call.Arguments, call.Status)})
-		reached = reached || call.Status == string(okaygate.Succeeded) && call.Tool != gate.HandOver
+		reached = reached || call.Status == string(okaygate.Succeeded) && call.Tool != gate.HandOver && call.Tool != help.ToolName
 		if call.Status == string(okaygate.Failed) {
 			broke = append(broke, fmt.Errorf("the call of %s failed: %s Check that its backend is up, and its URL and headers; the log above has the cause", call.Tool, call.Result))
 		}

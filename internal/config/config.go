@@ -12,6 +12,7 @@ import (
 	"github.com/okaygate/okaygate"
 	"github.com/okaygate/okaygate/internal/chat"
 	"github.com/okaygate/okaygate/internal/expr"
+	"github.com/okaygate/okaygate/internal/help"
 )
 
 const (
@@ -41,6 +42,11 @@ type Config struct {
 	Tools        []ToolInfo // in the order of Agent.Tools
 	Rules        []RuleInfo
 	MCP          MCPServers
+
+	// These are set by [Config.OpenHelp], if there is a help centre.
+	Help       *help.Centre
+	HelpUnread []string // the links in its folder that were not followed
+	helpCentre *helpCentre
 }
 
 // Model says which Claude to talk to. A zero stands for package claude's default.
@@ -128,7 +134,7 @@ func (l *loader) config(root *node) *Config {
 	root.dropAnchors()
 	l.leaveOut(root)
 	f := l.fields(root, "listen", "metrics_listen", "store", "cors_origins", "drain", "retention", "instructions", "instructions_file",
-		"model", "customers", "reviewers", "limits", "review_all", "spend", "prices", "mcp_servers", "tools", "webhooks", "chat")
+		"model", "customers", "reviewers", "limits", "review_all", "spend", "prices", "mcp_servers", "tools", "help_centre", "webhooks", "chat")
 	c := &Config{
 		Listen:        cmp.Or(l.address(f.at["listen"]), defaultListen),
 		MetricsListen: l.address(f.at["metrics_listen"]),
@@ -156,5 +162,6 @@ func (l *loader) config(root *node) *Config {
 	c.MCP = l.servers
 	c.Agent.Tools, c.Tools = l.tools(f.at["tools"])
 	c.Rules = l.allRules
+	c.helpCentre = l.helpCentre(f)
 	return c
 }

@@ -39,6 +39,7 @@ func (l *loader) leaveOut(root *node) {
 	for _, key := range serverKeys {
 		root.child(key).leaveOut()
 	}
+	root.child("help_centre").child("base_url").leaveOut()
 	if model := root.child("model"); model != nil && l.trial.Scripted {
 		for _, setting := range model.children {
 			if setting.name != "max_steps" {

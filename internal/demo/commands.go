@@ -16,7 +16,7 @@ import (
 
 const firstReviewer = "reviewer-1"
 
-const help = `As the customer, type a message, or:
+const commandList = `As the customer, type a message, or:
   yes [N], no [N]        confirm or withdraw a request
   /reviewer [NAME]       take a reviewer's seat
 As a reviewer:
@@ -53,7 +53,7 @@ func (s *session) do(ctx context.Context, line string) error {
 	case "/quit", "/exit":
 		return errQuit
 	case "/help":
-		s.screen.printf("%s\n\n%s\n", suggestions, help)
+		s.screen.printf("%s\n\n%s\n", suggestions, commandList)
 		return nil
 	case "/receipts":
 		return s.receipts()

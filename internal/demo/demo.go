@@ -38,6 +38,7 @@ approvals and store are the real ones. Set ANTHROPIC_API_KEY to talk to Claude.`
 	suggestions = `You are a customer on the enterprise plan. Try:
   What plan am I on?
   Show my orders
+  What is your return policy?  answered from the help centre
   Refund $12 on order 1001     small, so you confirm it: yes
   Refund $240 on order 1002    large, so staff review it: /reviewer, then /approve
   Refund $5 on order 2001      someone else's order, so it is denied
@@ -60,12 +61,13 @@ func Run(ctx context.Context, cfg Config) (err error) {
 	if err != nil {
 		return err
 	}
-	agentConfig, stop, err := serveShop(backend)
+	loaded, stop, err := serveShop(backend)
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, stop()) }()
 
+	agentConfig := loaded.Agent
 	model, banner := cfg.Claude, claudeBanner
 	if model == nil {
 		model, banner = scriptedAPI().Model(), scriptedBanner
@@ -78,7 +80,7 @@ func Run(ctx context.Context, cfg Config) (err error) {
 	defer func() { err = errors.Join(err, agent.Close()) }()
 
 	if cfg.Listen != "" {
-		return serveWeb(ctx, cfg, agent, backend, banner)
+		return serveWeb(ctx, cfg, agent, backend, loaded.Help.Pages(), banner)
 	}
 	s := &session{agent: agent, screen: &screen{out: cfg.Out}, shop: backend}
 	s.screen.printf("okaygate demo: a made-up shop and its support agent\n\n%s\n\n%s\n\n", banner, suggestions)
@@ -90,20 +92,23 @@ func Run(ctx context.Context, cfg Config) (err error) {
 
 // serveShop puts the backend on a loopback port, and loads the example's config
 // with that address and no other variable.
-func serveShop(backend *shop.Shop) (_ okaygate.Config, stop func() error, err error) {
+func serveShop(backend *shop.Shop) (_ *config.Config, stop func() error, err error) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
-		return okaygate.Config{}, nil, err
+		return nil, nil, err
 	}
 	env := map[string]string{"SHOP_URL": "http://" + listener.Addr().String(), "SHOP_TOKEN": rand.Text()}
 	loaded, err := config.Parse("examples/shop/okaygate.yaml", shop.Config, func(name string) (string, bool) {
 		value, set := env[name]
 		return value, set
 	})
+	if err == nil {
+		err = loaded.OpenHelpIn(shop.Help)
+	}
 	if err != nil {
-		return okaygate.Config{}, nil, errors.Join(err, listener.Close())
+		return nil, nil, errors.Join(err, listener.Close())
 	}
 	server := &http.Server{Handler: backend.API(env["SHOP_TOKEN"]), ReadTimeout: 10 * time.Second}
 	go func() { _ = server.Serve(listener) }() // if it fails, so does each call, and the log says why
-	return loaded.Agent, server.Close, nil
+	return loaded, server.Close, nil
 }

@@ -64,6 +64,9 @@ func (s *screen) show(e okaygate.Event) {
 			s.line(string(role), e.Message.Text)
 		}
 		s.endLine()
+		for _, source := range e.Message.Sources {
+			s.line("article", source.Title)
+		}
 	case okaygate.EventResult:
 		text := string(e.Result.Status)
 		if n := len(e.Result.Evidence); n > 0 {

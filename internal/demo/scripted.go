@@ -11,6 +11,7 @@ import (
 
 	"github.com/okaygate/okaygate/claudetest"
 	"github.com/okaygate/okaygate/examples/shop"
+	"github.com/okaygate/okaygate/internal/help"
 )
 
 // scriptedAPI stands in for Claude behind the real client. It matches
@@ -66,6 +67,8 @@ func answer(customer, request string) claudetest.Reply {
 	mentions := func(words string) bool { return regexp.MustCompile(`(?i)\b(` + words + `)`).MatchString(request) }
 	id, plan, product := orderNumber.FindStringSubmatch(request), newPlan.FindStringSubmatch(request), sku.FindStringSubmatch(request)
 	switch {
+	case id == nil && mentions("polic|return|warrant|guarantee|shipping|descal|how long"):
+		return use(help.ToolName, arguments{Query: request})
 	case mentions("refund"):
 		sum := amount.FindStringSubmatch(orderNumber.ReplaceAllString(request, " "))
 		if id == nil || sum == nil {
@@ -88,7 +91,7 @@ func answer(customer, request string) claudetest.Reply {
 	case mentions("person|human|staff|manager"):
 		return claudetest.Use("hand_over", `{"reason":"The customer asked for a person."}`)
 	}
-	return claudetest.Say("I am only a script, and I know a few phrases: about your plan, orders, stock, refunds and cancelling. Try: Refund $12 on order 1001")
+	return claudetest.Say("I am only a script, and I know a few phrases: about your plan, orders, stock, refunds, cancelling and our policies. Try: Refund $12 on order 1001")
 }
 
 // arguments are those of all the shop's tools.
@@ -99,6 +102,7 @@ type arguments struct {
 	Cents      int64    `json:"cents,omitzero"`
 	Plan       string   `json:"plan,omitzero"`
 	SKU        string   `json:"sku,omitzero"`
+	Query      string   `json:"query,omitzero"`
 }
 
 func use(tool string, in arguments) claudetest.Reply {
@@ -126,7 +130,10 @@ func describe(tool string, block claudetest.Block) string {
 	var done shop.Receipt
 	var orders []shop.Order
 	var fields map[string]string
+	var found help.Result
 	switch {
+	case tool == help.ToolName && json.Unmarshal([]byte(text), &found) == nil:
+		return quote(found)
 	case json.Unmarshal([]byte(text), &done) == nil && done.ID != "":
 		return fmt.Sprintf("%s. Your receipt is %s.", done.What, done.ID)
 	case tool == "" && strings.Contains(text, "pending"):
@@ -154,4 +161,12 @@ func describe(tool string, block claudetest.Block) string {
 		return strings.Join(lines, "\n")
 	}
 	return text
+}
+
+// quote answers with the start of the best article.
+func quote(found help.Result) string {
+	if len(found.Articles) == 0 {
+		return "I found nothing about that in our help centre."
+	}
+	return found.Articles[0].Sections[0].Text
 }

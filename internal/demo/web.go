@@ -29,13 +29,13 @@ var web embed.FS
 
 var reviewers = []string{firstReviewer, "reviewer-2"}
 
-func serveWeb(ctx context.Context, cfg Config, agent *okaygate.Agent, backend *shop.Shop, banner string) error {
+func serveWeb(ctx context.Context, cfg Config, agent *okaygate.Agent, backend *shop.Shop, articles http.Handler, banner string) error {
 	secret := rand.Text() + rand.Text()
 	customers, err := server.NewVerifier(server.JWT{Secret: secret})
 	if err != nil {
 		return err
 	}
-	product, err := server.New(server.Config{Agent: agent, Customers: customers, Logger: cfg.Log})
+	product, err := server.New(server.Config{Agent: agent, Customers: customers, Help: articles, Logger: cfg.Log})
 	if err != nil {
 		return err
 	}

@@ -156,6 +156,7 @@ func (u *unit) decide(c *record.Conversation, f finding) error {
 		u.reportCall(call, record.Acted)
 		return u.changed(action.Action{}, p.Action)
 	default:
+		cite(c, call, f)
 		u.answer(c, call, record.Succeeded, f.result)
 		if call.Tool == gate.HandOver && c.Human == nil {
 			var in handOverInput

@@ -124,7 +124,8 @@ func (u *unit) hear(c *record.Conversation, reply model.Reply, draft *live.Draft
 	if reply.Text == "" {
 		draft.Retract()
 	} else {
-		said := u.tx.Append(c, record.KindMessage, record.Message{ID: draft.Message(), Role: record.Agent, Text: reply.Text})
+		said := u.tx.Append(c, record.KindMessage, record.Message{ID: draft.Message(), Role: record.Agent, Text: reply.Text, Sources: c.Sources})
+		c.Sources = nil
 		turn.Unchecked = cmp.Or(turn.Unchecked, said)
 		u.after = append(u.after, draft.Keep)
 	}

@@ -80,6 +80,9 @@ func callNote(call *record.Call) string {
 	if call.Tool == gate.HandOver {
 		return call.Tool
 	}
+	if call.Sources != nil {
+		return searchNote(call)
+	}
 	switch call.Status {
 	case record.Succeeded, record.Failed:
 		return call.Tool + " " + string(call.Arguments)

@@ -41,7 +41,11 @@ func env(pairs ...string) config.Env {
 
 func runnerFor(t *testing.T, text string, variables ...string) *eval.Runner {
 	t.Helper()
-	runner, _, err := eval.FromConfig(save(t, "okaygate.yaml", text), env(variables...), eval.Mocked, false)
+	path := save(t, "okaygate.yaml", text)
+	if err := os.CopyFS(filepath.Join(filepath.Dir(path), "help"), shop.Help); err != nil {
+		t.Fatal(err)
+	}
+	runner, _, err := eval.FromConfig(path, env(variables...), eval.Mocked, false)
 	if err != nil {
 		t.Fatal(err)
 	}

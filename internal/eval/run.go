@@ -45,6 +45,9 @@ func FromConfig(path string, env config.Env, backend Backend, live bool) (*Runne
 		trial.Backend = nil
 	}
 	cfg, err := config.LoadForTrial(path, env, trial)
+	if err == nil {
+		err = cfg.OpenHelp()
+	}
 	if err != nil {
 		return nil, config.Model{}, err
 	}

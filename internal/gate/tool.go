@@ -13,6 +13,7 @@ import (
 
 	"github.com/okaygate/okaygate/internal/action"
 	"github.com/okaygate/okaygate/internal/identity"
+	"github.com/okaygate/okaygate/internal/record"
 	"github.com/okaygate/okaygate/internal/schema"
 )
 
@@ -52,6 +53,9 @@ type Tool struct {
 
 	// ByResult makes a read run first, and gives Authorize its result as the subject.
 	ByResult bool
+
+	// Sources, if a read has it, lists the articles in one of its results.
+	Sources func(result string) []record.Source
 
 	// Write is nil for a read.
 	Write *Write

@@ -26,7 +26,15 @@ type Call struct {
 	Answer string `json:"answer,omitzero"` // its result, or safe words
 	Action string `json:"action,omitzero"`
 
+	Sources []Source `json:"sources,omitzero"` // in the answer of a search; empty, not nil, if it found none
+
 	Judged *Judged `json:"judged,omitzero"` // of a write that met its gate and made no action
+}
+
+// A Source is an article that a call showed the model.
+type Source struct {
+	Title string `json:"title"`
+	URL   string `json:"url"`
 }
 
 // Judged is what a gate had before it, kept so that a back-test can judge the

@@ -59,6 +59,9 @@ type Conversation struct {
 	Owed []string `json:"owed,omitempty"` // the last reply's calls, until their results are in the history
 	Turn *Turn    `json:"turn,omitzero"`  // nil at rest
 
+	// Sources are for the agent's next message, which may be in a later turn.
+	Sources []Source `json:"sources,omitempty"`
+
 	CreatedAt time.Time `json:"created_at"`
 	UpdatedAt time.Time `json:"updated_at"`
 	ClosesAt  time.Time `json:"closes_at,omitzero"`

@@ -53,4 +53,6 @@ type Message struct {
 	Text   string `json:"text"`
 	Action string `json:"action,omitzero"`
 	Author string `json:"author,omitzero"` // the reviewer or the actor
+
+	Sources []Source `json:"sources,omitempty"` // of the calls since the agent last spoke
 }

@@ -38,13 +38,13 @@ function* rows(conversation, unsent) {
 
   let spoken = 0;
   for (const [i, message] of messages.entries()) {
-    const { id, role, text, created_at } = message;
+    const { id, role, text, created_at, sources } = message;
     if (i === 0 || Date.parse(created_at) - Date.parse(messages[i - 1].created_at) > longGap) {
       yield row(`${id} time`, null, () => h("p.when", {}, time(created_at)));
     }
     if (role !== "notice") {
       spoken++;
-      yield row(id, text, () => bubble(role, text));
+      yield row(id, text, () => bubble(role, text, sources && links(sources)));
       continue;
     }
     // A card stands where its first notice does. Until someone speaks again it
@@ -77,6 +77,12 @@ function bubble(kind, text, footnote) {
     h(role === "staff" ? "p.who" : "p.who.unseen", {}, words[role]),
     h("div.text", { dir: "auto" }, role === "agent" ? markdown(text) : text),
     footnote);
+}
+
+// A relative URL is from the server's root, as this page's own is.
+function links(sources) {
+  const link = ({ title, url }) => h("li", {}, h("a", { href: url, target: "_blank", rel: "noopener noreferrer", dir: "auto" }, title));
+  return h("div.sources", {}, h("p", {}, words.sources), h("ul", {}, sources.filter(({ url }) => /^(https?:\/\/|help\/)/i.test(url)).map(link)));
 }
 
 function notice(text, cardID) {

@@ -1,0 +1,83 @@
+package cli_test
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"github.com/okaygate/okaygate"
+	"github.com/okaygate/okaygate/claudetest"
+	"github.com/okaygate/okaygate/internal/pgtest"
+)
+
+func searchHelp(query string) claudetest.Reply {
+	return claudetest.Use("search_help", `{"query":"`+query+`"}`)
+}
+
+var returns = okaygate.Source{Title: "Returns and refunds", URL: "help/returns"}
+
+func cites(t *testing.T, c okaygate.Conversation, want ...okaygate.Source) {
+	t.Helper()
+	if last := c.Messages[len(c.Messages)-1]; last.Role != okaygate.RoleAgent || !slices.Equal(last.Sources, want) {
+		t.Errorf("got %+v, want the sources %v", c.Messages, want)
+	}
+}
+
+func TestAQuestionIsAnsweredFromTheHelpCentre(t *testing.T) {
+	for name, store := range map[string]func(*testing.T) string{
+		"sqlite":   func(*testing.T) string { return "okaygate.db" },
+		"postgres": func(t *testing.T) string { return pgtest.New(t).URL },
+	} {
+		t.Run(name, func(t *testing.T) {
+			p := shopProject(t, "store: ${STORE}\n")
+			p.set("STORE", store(t))
+			inOrder(t, p.ok("check"), "search_help", "Articles in the help centre, all public: 4.")
+			n := p.serve()
+			staff, customer := n.ok("reviewer", "add", "sam"), n.ok("token", "cus_demo")
+
+			c := n.chat(customer, "Can I send it back?", searchHelp(`vouchers\u0000\"`), searchHelp("What is the return policy?"), searchHelp("returning"),
+				claudetest.Say("Within 30 days. See [Warranty](help/warranty)."))
+			cites(t, c, returns)
+			inOrder(t, c.Result.Evidence[0].Note, "search_help found nothing")
+			inOrder(t, c.Result.Evidence[1].Note, "search_help found “Returns and refunds”", "return policy")
+			inOrder(t, request(t, "GET", n.url+"/v1/calls/"+c.Result.Evidence[0].Locator, staff, "", 200), "Nothing was found")
+			inOrder(t, request(t, "GET", n.url+"/v1/calls/"+c.Result.Evidence[1].Locator, staff, "", 200), "search_help", "within 30 days")
+			inOrder(t, request(t, "GET", n.url+"/"+returns.URL, "", "", 200), "<h1>Returns and refunds</h1>", "within 30 days")
+			request(t, "GET", n.url+"/help/..%2Fokaygate.yaml", "", "", 404)
+
+			// The links are in the record, and outlast their article.
+			n.kill()
+			if err := os.Remove(filepath.Join(p.dir, "help", "returns.md")); err != nil {
+				t.Fatal(err)
+			}
+			path := p.serve().url + "/v1/conversations/" + c.ID
+			cites(t, decode[okaygate.Conversation](request(t, "GET", path, customer, "", 200)), returns)
+			cites(t, decode[okaygate.Conversation](request(t, "POST", path+"/messages?wait=true", customer, `{"text":"Thanks."}`, 200)))
+		})
+	}
+}
+
+func TestLinksWaitForTheAgentsNextWords(t *testing.T) {
+	n := shopProject(t, "").serve()
+	customer := n.ok("token", "cus_demo")
+	c := n.chat(customer, "Refund $1, if I may.", searchHelp("return policy"), refund("100"))
+	n.decide(customer, c.Actions[0], 200)
+	n.await(customer, c.ID, `"sources":[{"title":"Returns and refunds"`)
+}
+
+func TestAMissingHelpCentreStopsNoCommandForStaff(t *testing.T) {
+	p := shopProject(t, "")
+	if err := os.RemoveAll(filepath.Join(p.dir, "help")); err != nil {
+		t.Fatal(err)
+	}
+	p.fails(1, "okaygate.yaml:12: there is no folder help", "check")
+	p.fails(1, "there is no folder help", "serve")
+	p.ok("reviewer", "add", "sam")
+	inOrder(t, p.ok("writes", "pause", "--as", "sam"), "paused")
+}
+
+func TestTheDemoAnswersFromItsArticles(t *testing.T) {
+	inOrder(t, demo(t, "What is your return policy?\nHow long does shipping take?\nAny guarantee?\n"),
+		"within 30 days", "article Returns and refunds", "completed (evidence: 1)", "3 to 5 working days", "article Shipping", "2 years", "article Warranty")
+}

@@ -1,0 +1,105 @@
+package help
+
+import (
+	"context"
+	"crypto/rand"
+	"database/sql"
+	"errors"
+	"html"
+	"regexp"
+	"runtime"
+	"strings"
+
+	_ "modernc.org/sqlite" // the driver
+)
+
+// An index is an FTS5 table in memory, with a row for each section.
+type index struct{ db *sql.DB }
+
+// A hit is a section that matches. A higher score is better.
+type hit struct {
+	section int
+	score   float64
+}
+
+const (
+	maxHits = 200
+
+	// The terms come split already, and the ascii tokenizer splits them no further.
+	createTable = `CREATE VIRTUAL TABLE sections USING fts5(title, heading, body, content='', tokenize='porter ascii')`
+	insertRow   = `INSERT INTO sections (rowid, title, heading, body) VALUES (?, ?, ?, ?)`
+	selectHits  = `SELECT rowid, -bm25(sections, 5, 3, 1) AS score FROM sections WHERE sections MATCH ? ORDER BY score DESC, rowid LIMIT ?`
+)
+
+// newIndex returns an index that frees its memory when it is no longer used.
+func newIndex(sections []section) (*index, error) {
+	ctx := context.Background()
+	db, err := sql.Open("sqlite", "file:/"+rand.Text()+"?vfs=memdb")
+	if err != nil {
+		return nil, err
+	}
+	// The table lasts while any connection is open, and the pool drops one
+	// whose query was interrupted. So one is kept out of the pool.
+	keeper, err := db.Conn(ctx)
+	if err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
+	db.SetMaxOpenConns(1 + runtime.GOMAXPROCS(0))
+	x := &index{db}
+	runtime.AddCleanup(x, func(db *sql.DB) { _, _ = keeper.Close(), db.Close() }, db)
+	return x, fill(ctx, keeper, sections)
+}
+
+var linkTarget = regexp.MustCompile(`\]\([^)\s]*\)`)
+
+func fill(ctx context.Context, conn *sql.Conn, sections []section) error {
+	tx, err := conn.BeginTx(ctx, nil)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = tx.Rollback() }()
+	if _, err := tx.ExecContext(ctx, createTable); err != nil {
+		return err
+	}
+	insert, err := tx.PrepareContext(ctx, insertRow)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = insert.Close() }()
+
+	column := func(texts ...string) string { return strings.Join(terms(strings.Join(texts, " "), true), " ") }
+	for i, s := range sections {
+		title := column(s.article.Title, strings.Join(s.article.Keywords, " "))
+		if _, err := insert.ExecContext(ctx, i, title, column(s.Heading), column(html.UnescapeString(linkTarget.ReplaceAllString(s.Text, " ")))); err != nil {
+			return err
+		}
+		// FTS5 gives no weight to a term that half of the rows have, as "refund"
+		// may in a small help centre. With as many empty rows, none is that common.
+		if _, err := insert.ExecContext(ctx, -1-i, "", "", ""); err != nil {
+			return err
+		}
+	}
+	return tx.Commit()
+}
+
+// search returns the sections that have any of a question's terms, best first.
+func (x *index) search(ctx context.Context, question string) (hits []hit, err error) {
+	query := expression(question)
+	if query == "" {
+		return nil, nil
+	}
+	defer runtime.KeepAlive(x)
+	rows, err := x.db.QueryContext(ctx, selectHits, query, maxHits)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = rows.Close() }()
+	for rows.Next() {
+		var h hit
+		if err := rows.Scan(&h.section, &h.score); err != nil {
+			return nil, err
+		}
+		hits = append(hits, h)
+	}
+	return hits, rows.Err()
+}

@@ -1,0 +1,76 @@
+package help
+
+import (
+	"crypto/sha256"
+	_ "embed"
+	"encoding/base64"
+	"html/template"
+	"net/http"
+	"strings"
+
+	"github.com/yuin/goldmark/ast"
+	"github.com/yuin/goldmark/text"
+)
+
+//go:embed page.css
+var style string
+
+var page = template.Must(template.New("page").Parse(`<!doctype html>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<link rel="icon" href="data:,">
+<title>{{.Title}}</title>
+<style>{{.Style}}</style>
+<main dir="auto">
+<h1>{{.Title}}</h1>
+{{.Body}}</main>
+`))
+
+// policy lets a page run nothing, since it shares its origin with the inbox.
+var policy = func() string {
+	hash := sha256.Sum256([]byte(style))
+	return "default-src 'none'; style-src 'sha256-" + base64.StdEncoding.EncodeToString(hash[:]) +
+		"'; img-src https: data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+}()
+
+// Pages serves each article at its name, to anyone. Its file's name works too,
+// so that links between the files do. Without a centre, it returns nil.
+func (c *Centre) Pages() http.Handler {
+	if c == nil {
+		return nil
+	}
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		a := c.articles[r.URL.Path]
+		if name, _ := Name(r.URL.Path); a == nil {
+			a = c.articles[name]
+		}
+		switch {
+		case a == nil:
+			show(w, http.StatusNotFound, Article{Title: "Article not found", Markdown: "It may have been moved or removed."})
+		case a.URL != "":
+			http.Redirect(w, r, a.URL, http.StatusFound)
+		default:
+			show(w, http.StatusOK, a.Article)
+		}
+	})
+}
+
+func show(w http.ResponseWriter, status int, a Article) {
+	source := []byte(a.Markdown)
+	document := markdown.Parser().Parse(text.NewReader(source))
+	if h, ok := document.FirstChild().(*ast.Heading); ok && oneLine(plainText(h, source)) == a.Title {
+		document.RemoveChild(document, h)
+	}
+	var body strings.Builder
+	_ = markdown.Renderer().Render(&body, source, document) // a Builder takes it all
+
+	w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	w.Header().Set("Content-Security-Policy", policy)
+	w.Header().Set("Referrer-Policy", "no-referrer")
+	w.WriteHeader(status)
+	_ = page.Execute(w, struct { // the reader has gone
+		Title string
+		Style template.CSS
+		Body  template.HTML
+	}{a.Title, template.CSS(style), template.HTML(body.String())})
+}
