@@ -86,14 +86,14 @@ func TestSmokeMakesATurnAndChangesNothing(t *testing.T) {
 
 	inOrder(t, p.ok("smoke", "--customer", "cus_demo"), "SMOKE_OK request_id=req_last calls=2 evidence=1",
 		`get_order {"order_id":"1002"}: succeeded`, "refund_order", ": awaiting_review", `Two\nlines.`)
-	if len(p.receipts()) > 0 || len(must(os.ReadDir(p.dir))) != 1 {
+	if len(p.receipts()) > 0 || len(must(os.ReadDir(p.dir))) != 2 { // the config and its articles
 		t.Errorf("it left the receipts %q and the files %v", p.receipts(), must(os.ReadDir(p.dir)))
 	}
 	_, note := p.exits(0, "smoke", "--customer", "cus_demo")
-	inOrder(t, note, "No call succeeded")
+	inOrder(t, note, "No call to your backend succeeded")
 	p.api.Script(claudetest.Use("hand_over", `{"reason":"Unsure."}`))
 	_, note = p.exits(0, "smoke", "--customer", "cus_demo")
-	inOrder(t, note, "No call succeeded")
+	inOrder(t, note, "No call to your backend succeeded")
 }
 
 func TestSmokeSaysWhatToMend(t *testing.T) {

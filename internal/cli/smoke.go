@@ -131,7 +131,7 @@ func (r *run) judgeSmoke(ctx context.Context, agent *okaygate.Agent, conv okayga
 		last.RequestID, len(ids), len(conv.Result.Evidence), conv.Result.Status, last.Model, conv.Cost)
 	r.stdout.table(append(rows, []string{"reply", conv.Result.Summary}))
 	if !reached {
-		r.note("No call succeeded, so your backend is not shown to work. Ask for a record that this customer has, with --message.")
+		r.note("No call to your backend succeeded, so it is not shown to work. Ask for a record that this customer has, with --message.")
 	}
 	return nil
 }

@@ -189,7 +189,7 @@ func get(c *help.Centre, path string) *httptest.ResponseRecorder {
 
 func TestAPageShowsItsArticleAndRunsNothing(t *testing.T) {
 	c := must(help.New([]help.Article{
-		{Name: "a b/50% off?", Markdown: "# Sale \\<now\\> &amp; *then*\n<!-- secret\n\nplan -->\n<details><summary>More</summary>Terms &lt;i&gt;</details>\n\n" +
+		{Name: "a b/50% off?", Markdown: "# Sale \\<now\\> &amp; *then*\n<!-- secret\n\nplan -->\n<details><summary>More</summary>Terms &lt;i&gt;</details><!-- a\n\n<b>secret</b> -->\n\n" +
 			"<script>secret()</script>\n\nOne<br>two <img src=x onerror=secret()><!-- secret --> [x](javascript:go()) `<!-- code -->`"},
 		{Name: "moved", URL: "https://shop.example/new", Markdown: "Text."},
 	}, 0))

@@ -137,8 +137,10 @@ func withoutHTML(source string) string {
 	var b strings.Builder
 	done := 0
 	replace := func(from, to int, with string) {
-		b.WriteString(source[done:from] + with)
-		done = to
+		if from >= done { // or it is in a comment that has gone
+			b.WriteString(source[done:from] + with)
+			done = to
+		}
 	}
 	visit(markdown.Parser().Parse(text.NewReader([]byte(source))), func(n ast.Node) {
 		switch n := n.(type) {
@@ -146,6 +148,11 @@ func withoutHTML(source string) string {
 			from, to := n.Lines().At(0).Start, n.Lines().At(n.Lines().Len()-1).Stop
 			if n.HasClosure() {
 				to = n.ClosureLine.Stop
+			}
+			// A blank line ends most blocks, even in the middle of a comment.
+			open := strings.LastIndex(source[from:to], "<!--") > strings.LastIndex(source[from:to], "-->")
+			if end := strings.Index(source[to:], "-->"); open && end >= 0 {
+				to += end + len("-->")
 			}
 			replace(from, to, textOfHTML(source[from:to])+"\n")
 		case *ast.RawHTML:

@@ -33,9 +33,7 @@ var (
 // there are no spaces, each pair of characters is a word. With singles, so is
 // each Chinese character.
 func terms(text string, singles bool) (all []string) {
-	text = norm.NFC.String(plainLetters.Replace(optional.ReplaceAllString(strings.ToLower(norm.NFKD.String(text)), "")))
-	text = unspacedRun.ReplaceAllString(text, " $0 ")
-	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return !unicode.In(r, unicode.L, unicode.N, unicode.M) }) {
+	for word := range strings.FieldsFuncSeq(folded(text), func(r rune) bool { return !unicode.In(r, unicode.L, unicode.N, unicode.M) }) {
 		chars := []rune(word)
 		if len(chars) == 1 || chars[0] <= unicode.MaxASCII || !unspacedRun.MatchString(word) {
 			all = append(all, word)
@@ -51,6 +49,19 @@ func terms(text string, singles bool) (all []string) {
 		}
 	}
 	return all
+}
+
+// folded also puts spaces around each run of an unspaced script.
+func folded(text string) string {
+	words := strings.Fields(text)
+	for i, word := range words {
+		if strings.ContainsFunc(word, func(r rune) bool { return r > unicode.MaxASCII }) { // the rest need none of this slow work
+			word = optional.ReplaceAllString(strings.ToLower(norm.NFKD.String(word)), "")
+			word = unspacedRun.ReplaceAllString(norm.NFC.String(plainLetters.Replace(word)), " $0 ")
+		}
+		words[i] = strings.ToLower(word)
+	}
+	return strings.Join(words, " ")
 }
 
 // expression returns an FTS5 query for any of a question's terms, or "" if it
