@@ -28,18 +28,19 @@ func LoadForTrial(path string, env Env, trial Trial) (*Config, error) {
 	return parse(path, text, &loader{env: env, trial: &trial})
 }
 
-// serverKeys have no bearing on a conversation.
-var serverKeys = []string{"listen", "metrics_listen", "store", "cors_origins", "drain", "retention", "customers", "reviewers", "chat"}
+// serverKeys have no bearing on a conversation, so a trial does not read them.
+var serverKeys = []string{"listen", "metrics_listen", "store", "cors_origins", "drain", "retention", "reviewers", "chat", "webhooks", "slack"}
 
-// leaveOut marks the values that a trial does not use.
+// leaveOut removes or marks the values that a trial does not use.
 func (l *loader) leaveOut(root *node) {
 	if l.trial == nil {
 		return
 	}
-	for _, key := range serverKeys {
-		root.child(key).leaveOut()
+	if root.kind == mapping {
+		root.children = slices.DeleteFunc(root.children, func(n *node) bool { return slices.Contains(serverKeys, n.name) })
 	}
 	root.child("help_centre").child("base_url").leaveOut()
+	root.child("customers").leaveOut() // which is required
 	if model := root.child("model"); model != nil && l.trial.Scripted {
 		for _, setting := range model.children {
 			if setting.name != "max_steps" {

@@ -142,3 +142,16 @@ func TestAnyValueIsWrittenSoThatItReadsTheSame(t *testing.T) {
 		}
 	}
 }
+
+func TestAnEscalationIsReplayed(t *testing.T) {
+	t.Parallel()
+	text := change(t, string(shop.Config), "    rules:", "    escalate: {after: 8h, role: lead}\n    rules:")
+	runner := runnerFor(t, change(t, text, "- then: confirm", "- {then: review, role: finance}"))
+	file, _, _ := strings.Cut(refund, "        expect:")
+	file += `          - Staff will look.
+      - {approve: refund_order, by: &lead {name: lee, roles: lead}, expect: {error: forbidden}}
+      - wait: 8h
+      - {approve: refund_order, by: *lead, model: [Paid.], expect: {writes: [refund_order]}}
+`
+	replays(t, runner, must(runner.PlayAndCapture(t.Context(), must(runner.Load(save(t, "s.yaml", file)))[0]))[0])
+}

@@ -95,6 +95,7 @@ listen: ${LISTEN}
 customers: {secret: "${CUSTOMER_SECRET}"}
 reviewers:
   oidc: {issuer: "${ISSUER}", client_id: "${ID}", client_secret: "${SECRET}", redirect_url: "${HERE}/inbox/callback", groups: {staff: []}}
+webhooks: [{url: "${SHOP_URL}/hook", secret: "${HOOK_SECRET}"}]
 model: {api_key: "${KEY}", base_url: "${GATEWAY}", headers: {X-Team: "${TEAM}"}}
 tools:
   - name: credit
@@ -153,7 +154,8 @@ func TestOnlyARunThatIsToldToCallsTheBackend(t *testing.T) {
 	defer backend.Close()
 	store := filepath.Join(t.TempDir(), "real.db")
 	const key = "a-key-that-is-secret"
-	variables := []string{"SHOP_URL", backend.URL, "SHOP_KEY", key, "SHOP_TOKEN", "dummy", "DATABASE_URL", store, "LIMIT", "1e20"}
+	variables := []string{"SHOP_URL", backend.URL, "SHOP_KEY", key, "SHOP_TOKEN", "dummy", "DATABASE_URL", store, "LIMIT", "1e20",
+		"HOOK_SECRET", "whsec_" + strings.Repeat("AAAA", 8)}
 
 	report, text := run(t, runnerFor(t, secretive, variables...), credited)
 	if inOrder(t, text, "key=[redacted]"); strings.Contains(text, key) || report.Failed != 1 {
