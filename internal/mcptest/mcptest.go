@@ -41,7 +41,7 @@ type Entry struct {
 	Env       []string
 }
 
-// Main, called first in TestMain, serves over stdio and exits if [Variable] is set.
+// Main serves over stdio and exits, if [Variable] is set. Call it first in TestMain.
 func Main() {
 	shop := Shop(os.Getenv(Variable))
 	if shop == "" {
