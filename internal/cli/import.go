@@ -12,7 +12,8 @@ import (
 )
 
 type importCmd struct {
-	MCP importMCPCmd `cmd:"" name:"mcp" help:"Write the tools of an MCP server into the config."`
+	MCP     importMCPCmd     `cmd:"" name:"mcp" help:"Write the tools of an MCP server into the config."`
+	OpenAPI importOpenAPICmd `cmd:"" name:"openapi" help:"Draft tools from operations of an OpenAPI file, or list the operations."`
 }
 
 // drafts is what the commands under import share: where their tools go.

@@ -1,0 +1,91 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/okaygate/okaygate/internal/draft"
+	"github.com/okaygate/okaygate/internal/openapi"
+	"github.com/okaygate/okaygate/internal/term"
+)
+
+type importOpenAPICmd struct {
+	File       string   `arg:"" help:"An OpenAPI 3.0 or 3.1 file, as YAML or JSON."`
+	Operations []string `arg:"" optional:"" sep:"none" help:"Each is a name from the list, an operationId, or a method and path such as 'POST /refunds'. With none, they are listed."`
+	Server     string   `help:"The backend's address, in place of the specification's." placeholder:"URL"`
+	EnvPrefix  string   `help:"How the names of the tools' environment variables start. The default is OPENAPI_ and the specification's title." placeholder:"NAME"`
+	drafts
+	asJSON
+}
+
+var variableName = regexp.MustCompile(`^([A-Za-z_]\w*)?$`)
+
+func (c *importOpenAPICmd) Run(r *run) error {
+	switch err := openapi.CheckServer(c.Server); {
+	case c.Server != "" && err != nil:
+		return usageError("--server: " + err.Error())
+	case !variableName.MatchString(c.EnvPrefix):
+		return usageError("--env-prefix has letters, digits and _, with no digit first")
+	case c.JSON && len(c.Operations) > 0:
+		return usageError("--json is for the list of operations; to see the tools, use --print")
+	case strings.Contains(c.File, "://"):
+		return usageError("a specification is not fetched; download it, and name the file")
+	}
+	spec, err := openapi.Load(c.File)
+	if err != nil {
+		return err
+	}
+	for _, path := range spec.Unread {
+		r.note("Left out %s.", term.Plain(path))
+	}
+	options := openapi.Options{Server: c.Server, Prefix: strings.TrimSuffix(c.EnvPrefix, "_")}
+	if len(c.Operations) == 0 {
+		return c.list(r, spec, options)
+	}
+
+	var tools []draft.Tool
+	var failures []error
+	for _, choice := range c.Operations {
+		op, err := spec.Find(choice)
+		if err != nil {
+			failures = append(failures, err)
+		} else if tool, err := spec.Tool(op, options); err != nil {
+			failures = append(failures, fmt.Errorf("%s can't be a tool: %s", op.Name, term.Plain(err.Error())))
+		} else if !slices.ContainsFunc(tools, func(t draft.Tool) bool { return t.Name == tool.Name }) {
+			tools = append(tools, tool)
+		}
+	}
+	if failures != nil {
+		return fmt.Errorf("nothing was imported:\n%w", errors.Join(failures...))
+	}
+	if !c.Print { // where they are to be seen already, as comments
+		for _, tool := range tools {
+			r.note("%s: %s", tool.Name, strings.Join(tool.Notes, "\n  "))
+		}
+	}
+	return c.deliver(r, tools)
+}
+
+func (c *importOpenAPICmd) list(r *run, spec *openapi.Spec, options openapi.Options) error {
+	type item struct {
+		*openapi.Operation
+		Problem string `json:"problem,omitempty"`
+	}
+	items, rows := []item{}, [][]string{{"NAME", "METHOD", "PATH", "SUMMARY"}}
+	for _, op := range spec.Operations {
+		one, summary := item{Operation: op}, op.Summary
+		if _, err := spec.Tool(op, options); err != nil {
+			one.Problem, summary = err.Error(), "CAN'T BE A TOOL: "+err.Error()
+		}
+		items, rows = append(items, one), append(rows, []string{op.Name, op.Method, op.Path, summary})
+	}
+	if c.JSON {
+		return r.stdout.json(items)
+	}
+	r.stdout.table(rows)
+	r.note("To import some, put their names after the file's.")
+	return nil
+}

@@ -1,0 +1,80 @@
+package openapi
+
+import (
+	"encoding/json"
+	"fmt"
+	"html"
+	"regexp"
+	"strings"
+)
+
+// maxDescription bounds a description, which is sent with each request to the model.
+const maxDescription = 1000
+
+// words returns a scalar as text, since YAML makes a number of `version: 2`.
+func words(value any) string {
+	switch value.(type) {
+	case string, json.Number, bool:
+		return fmt.Sprint(value)
+	}
+	return ""
+}
+
+var (
+	markup     = regexp.MustCompile(`</?(p|a|code|em|strong|b|i|ul|ol|li|br)(\s[^<>]*)?/?>`)
+	lineSpaces = regexp.MustCompile(`[ \t\r]+\n`)
+)
+
+// prose returns a description without the commonest HTML, and not too long.
+func prose(text string) string {
+	text = markup.ReplaceAllStringFunc(cut(text, 4*maxDescription), func(tag string) string {
+		if tag == "</p>" || tag == "</li>" || strings.HasPrefix(tag, "<br") {
+			return "\n"
+		}
+		return ""
+	})
+	return cut(strings.TrimSpace(lineSpaces.ReplaceAllString(html.UnescapeString(text), "\n")), maxDescription)
+}
+
+func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
+
+func cut(text string, most int) string {
+	for at := range text {
+		if most--; most < 0 {
+			return text[:at] + "…"
+		}
+	}
+	return text
+}
+
+var (
+	wordStart = regexp.MustCompile(`([a-z0-9])([A-Z])|([A-Z])([A-Z][a-z]{2})`)
+	notWord   = regexp.MustCompile(`[^A-Za-z0-9]+`)
+)
+
+// snake makes get_order of getOrder, and of "GET /order".
+func snake(text string) string {
+	text = wordStart.ReplaceAllString(text, "${1}${3}_${2}${4}")
+	return strings.ToLower(strings.Trim(notWord.ReplaceAllString(text, "_"), "_"))
+}
+
+// maxName is the longest name of a tool or an argument that the Messages API takes.
+const maxName = 64
+
+// A namer counts the uses of names.
+type namer map[string]int
+
+// unique numbers a name that has been used.
+func (n namer) unique(name string) string {
+	name = name[:min(len(name), maxName)]
+	if n[name]++; n[name] == 1 {
+		return name
+	}
+	for ; ; n[name]++ {
+		number := fmt.Sprintf("_%d", n[name])
+		if numbered := name[:min(len(name), maxName-len(number))] + number; n[numbered] == 0 {
+			n[numbered]++
+			return numbered
+		}
+	}
+}
