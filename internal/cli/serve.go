@@ -66,7 +66,8 @@ func (*serveCmd) Run(ctx context.Context, r *run) (err error) {
 		log.Warn("writes are paused; `okaygate writes resume` lets them run", "reviewer", p.By)
 	}
 	group, ctx := errgroup.WithContext(ctx)
-	front := httpServer(handler, log)
+	routes, finishClicks := takeClicks(ctx, cfg.Slack, agent, log, handler)
+	front := httpServer(routes, log)
 	group.Go(func() error { return served(front.Serve(api)) })
 	r.stdout.line("Serving on http://%s", api.Addr())
 
@@ -84,6 +85,7 @@ func (*serveCmd) Run(ctx context.Context, r *run) (err error) {
 	defer cancel()
 	handler.Drain()
 	_ = front.Shutdown(ctx) // whoever is too slow is cut off below
+	finishClicks(ctx)
 	return errors.Join(agent.Shutdown(ctx), front.Close(), back.Close(), group.Wait())
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/okaygate/okaygate/internal/chat"
 	"github.com/okaygate/okaygate/internal/expr"
 	"github.com/okaygate/okaygate/internal/help"
+	"github.com/okaygate/okaygate/internal/slack"
 )
 
 const (
@@ -37,6 +38,7 @@ type Config struct {
 	OIDC         *OIDC    // nil if it is not set
 	Origins      []string // for CORS
 	Chat         chat.Look
+	Slack        *slack.App // nil if it is not set; else one of Agent.Notifiers
 	RequestBytes int64
 	Drain        time.Duration
 	Tools        []ToolInfo // in the order of Agent.Tools
@@ -134,13 +136,14 @@ func (l *loader) config(root *node) *Config {
 	root.dropAnchors()
 	l.leaveOut(root)
 	f := l.fields(root, "listen", "metrics_listen", "store", "cors_origins", "drain", "retention", "instructions", "instructions_file",
-		"model", "customers", "reviewers", "limits", "review_all", "spend", "prices", "mcp_servers", "tools", "help_centre", "webhooks", "chat")
+		"model", "customers", "reviewers", "limits", "review_all", "spend", "prices", "mcp_servers", "tools", "help_centre", "webhooks", "slack", "chat")
 	c := &Config{
 		Listen:        cmp.Or(l.address(f.at["listen"]), defaultListen),
 		MetricsListen: l.address(f.at["metrics_listen"]),
 		Store:         l.store(f.at["store"]),
 		OIDC:          l.oidc(f.at["reviewers"]),
 		Origins:       l.origins(f.at["cors_origins"]),
+		Slack:         l.slack(f.at["slack"]),
 		Chat:          l.chat(f.at["chat"]),
 		Drain:         cmp.Or(l.duration(f.at["drain"]), defaultDrain),
 		Customers:     l.customers(l.need(f, "customers", "the file", "add customers with a secret, or with jwks_url, issuer and audience")),
@@ -152,6 +155,9 @@ func (l *loader) config(root *node) *Config {
 			Spend:        l.spend(f.at["spend"]),
 			Prices:       l.prices(f.at["prices"]),
 		},
+	}
+	if c.Slack != nil {
+		c.Agent.Notifiers = append(c.Agent.Notifiers, c.Slack)
 	}
 	if c.MetricsListen == c.Listen && !strings.HasSuffix(c.Listen, ":0") {
 		l.report(f.at["metrics_listen"].line, "metrics_listen is the same as listen; give it another port")

@@ -1,0 +1,20 @@
+package cli
+
+import (
+	"context"
+	"log/slog"
+	"net/http"
+
+	"github.com/okaygate/okaygate"
+	"github.com/okaygate/okaygate/internal/slack"
+)
+
+// takeClicks has a server hear from Slack until ctx ends, if it has an app there.
+// Finish waits for the clicks in hand.
+func takeClicks(ctx context.Context, app *slack.App, agent *okaygate.Agent, log *slog.Logger, api http.Handler) (_ http.Handler, finish func(context.Context)) {
+	if app == nil {
+		return api, func(context.Context) {}
+	}
+	desk := app.Open(ctx, agent, log)
+	return desk.Mount(api), desk.Close
+}

@@ -1,0 +1,282 @@
+package slack
+
+import (
+	"bytes"
+	"context"
+	"log/slog"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"go.yaml.in/yaml/v4"
+
+	"github.com/okaygate/okaygate"
+	"github.com/okaygate/okaygate/claudetest"
+	"github.com/okaygate/okaygate/internal/slacktest"
+	"github.com/okaygate/okaygate/sqlite"
+)
+
+type refund struct {
+	Cents int64  `json:"cents"`
+	Note  string `json:"note,omitempty"`
+}
+
+// An office is a real agent, whose refunds need finance, with a desk.
+type office struct {
+	*slacktest.Workspace
+	t     *testing.T
+	agent *okaygate.Agent
+	model *claudetest.API
+	paid  atomic.Int64 // in cents
+}
+
+var customer = okaygate.Customer{ID: "cus_1"}
+
+func newOffice(t *testing.T, socket bool) *office {
+	t.Parallel()
+	o := &office{Workspace: slacktest.New(t, general, finance, leads), t: t, model: claudetest.New()}
+	o.model.Respond(func(claudetest.Request) claudetest.Reply { return claudetest.Say("Noted.") })
+	cfg, log := configFor(o.Workspace), slog.New(slog.DiscardHandler)
+	if cfg.SigningSecret = slacktest.SigningSecret; socket {
+		cfg.SigningSecret, cfg.AppToken = "", slacktest.AppToken
+	}
+	tool := okaygate.NewTool("refund", "Refund an order.", okaygate.Write[refund, struct{}]{
+		Authorize: func(context.Context, okaygate.Request[refund, struct{}]) (bool, error) { return true, nil },
+		Rules: func(r okaygate.Request[refund, struct{}]) okaygate.Rule {
+			return okaygate.Rule{Then: okaygate.Review, Role: "finance", Quorum: 1 + int(r.Args.Cents/50000)}
+		},
+	}, func(_ context.Context, _ okaygate.Call, in refund) (int64, error) { return o.paid.Add(in.Cents), nil })
+
+	app := New(cfg)
+	o.agent = must(okaygate.Open(context.WithoutCancel(t.Context()), okaygate.Config{
+		Model: o.model.Model(), Store: sqlite.File(filepath.Join(t.TempDir(), "test.db")), Logger: log,
+		Tools: []okaygate.Tool{tool}, Notifiers: []okaygate.Notifier{app},
+	}))
+	for _, r := range []okaygate.Reviewer{okaygate.Reviewer(fay), okaygate.Reviewer(kim), {Name: "sam"}} {
+		must(o.agent.AddReviewer(t.Context(), r))
+	}
+	desk := app.Open(t.Context(), o.agent, log)
+	server := httptest.NewServer(desk.Mount(http.NotFoundHandler()))
+	if !socket {
+		o.SendTo(server.URL + path)
+	}
+	t.Cleanup(func() {
+		server.Close()
+		desk.Close(t.Context())
+		equal(t, "closing", o.agent.Close(), nil)
+	})
+	return o
+}
+
+func (o *office) chat(who okaygate.Customer, reply claudetest.Reply) okaygate.Conversation {
+	ctx := o.t.Context()
+	o.model.Script(reply)
+	id := must(o.agent.Start(ctx, who)).ID
+	must(o.agent.Send(ctx, who, id, "Please."))
+	return must(o.agent.Wait(ctx, who, id))
+}
+
+func (o *office) ask(who okaygate.Customer, arguments string) (okaygate.Action, slacktest.Message) {
+	return o.chat(who, claudetest.Use("refund", arguments)).Actions[0], o.Await(finance, "Needs review")
+}
+
+func (o *office) now(a okaygate.Action) okaygate.Action {
+	return must(o.agent.Action(o.t.Context(), okaygate.Reviewer(fay), a.ID))
+}
+
+func eitherWay(t *testing.T, test func(*testing.T, *office)) {
+	t.Parallel()
+	t.Run("request", func(t *testing.T) { test(t, newOffice(t, false)) })
+	t.Run("socket", func(t *testing.T) { test(t, newOffice(t, true)) })
+}
+
+func TestOnlyAMappedReviewerWithTheRoleCounts(t *testing.T) {
+	eitherWay(t, func(t *testing.T, o *office) {
+		a, card := o.ask(okaygate.Customer{ID: "cus_1", Actor: "kim"}, `{"cents":9000}`)
+		equal(t, "removing", o.agent.RemoveReviewer(t.Context(), "fay"), nil)
+		o.Fail("chat.postEphemeral", "429")
+		for user, why := range map[string]string{
+			"UEVE": "UEVE, is not listed", "USAM": "needs a reviewer with the role finance", "UKIM": "kim asked for this", "UFAY": "Fay, who is not a reviewer",
+		} {
+			o.Click(user, card, "Approve")
+			o.Click(user, card, "Reject")
+			o.Await(user, "did not count", why)
+		}
+		equal(t, "decisions and forms", len(o.now(a).Decisions)+o.Calls("views.open"), 0)
+
+		equal(t, "removing", o.agent.RemoveReviewer(t.Context(), "sam"), nil)
+		must(o.agent.AddReviewer(t.Context(), okaygate.Reviewer{Name: "sam", Roles: []string{"finance"}}))
+		o.Click("USAM", card, "Approve")
+		equal(t, "the card", o.Await(finance, "Done", "Approved by: sam").TS, card.TS)
+		equal(t, "the record", o.now(a).Decisions[0].Reason, "In Slack, as USAM.")
+		equal(t, "paid", o.paid.Load(), 9000)
+	})
+}
+
+func TestAQuorumNeedsDifferentPeopleAndPaysOnce(t *testing.T) {
+	eitherWay(t, func(t *testing.T, o *office) {
+		_, card := o.ask(customer, `{"cents":60000}`)
+		o.Click("UFAY", card, "Approve")
+		o.Await(finance, "1 so far")
+		o.Click("UFAY2", card, "Approve")
+		o.Await("UFAY2", "you have decided this already")
+
+		var clicks sync.WaitGroup
+		for range 4 {
+			clicks.Go(func() { o.Click("UKIM", card, "Approve") })
+		}
+		clicks.Wait()
+		o.Await("UKIM", "did not count")
+		equal(t, "buttons", o.Await(finance, "Done").Buttons(), nil)
+		o.Click("USAM", card, "Reject")
+		o.Await("USAM", "no longer waits for review (done)")
+		equal(t, "paid", o.paid.Load(), 60000)
+	})
+}
+
+func TestARejectionAsksForItsReason(t *testing.T) {
+	eitherWay(t, func(t *testing.T, o *office) {
+		a, card := o.ask(customer, `{"cents":9000}`)
+		o.Lag(3 * time.Second)
+		o.Click("UKIM", card, "Reject")
+		o.Await("UKIM", "Click Reject again")
+
+		o.Lag(0)
+		o.Click("UFAY", card, "Reject")
+		o.Submit("UFAY", " \n")
+		o.Await("UFAY", "needs a reason")
+		o.Click("UFAY", card, "Reject")
+		o.Submit("UFAY", "It was used.\nSorry.")
+		o.Await(finance, "Rejected by: fay", "Reason: It was used. Sorry.")
+		equal(t, "the reason", must(o.agent.Action(t.Context(), customer, a.ID)).Decisions[0].Reason, "It was used.\nSorry.")
+		equal(t, "paid", o.paid.Load(), 0)
+	})
+}
+
+func TestAClickCountsOnlyForWhatItsCardShowed(t *testing.T) {
+	o := newOffice(t, false)
+	a, card := o.ask(customer, `{"cents":9000}`)
+	o.Click("UFAY2", card, "Reject")
+	edit := okaygate.Choice{Verdict: okaygate.Approve, Digest: a.Digest, Arguments: []byte(`{"cents":70000}`)}
+	for o.Calls("views.open") == 0 { // the click's answer need not wait for its form
+		time.Sleep(time.Millisecond)
+	}
+	must(o.agent.Decide(t.Context(), okaygate.Reviewer(kim), a.ID, edit))
+	o.Click("UFAY", card, "Approve")
+	o.Await("UFAY", "has changed since that card")
+	o.Submit("UFAY2", "No.")
+	o.Await("UFAY2", "has changed since that card")
+	equal(t, "the state", o.now(a).State, okaygate.AwaitingReview)
+
+	equal(t, "the old card", o.Await(finance, "Changed since this card").TS, card.TS)
+	o.Click("UFAY", o.Await(finance, `"cents": 70000`), "Approve")
+	o.Await(finance, "Done")
+	equal(t, "paid", o.paid.Load(), 70000)
+}
+
+func TestARequestMustBeSignedAndFresh(t *testing.T) {
+	o := newOffice(t, false)
+	a, card := o.ask(customer, `{"cents":9000}`)
+	body, now, secret := o.Press("UFAY", card, "Approve"), time.Now(), slacktest.SigningSecret
+	for name, header := range map[string]http.Header{
+		"unsigned":       {},
+		"another secret": slacktest.Sign("another", now, body),
+		"another body":   slacktest.Sign(secret, now, o.Press("UEVE", card, "Approve")),
+		"old":            slacktest.Sign(secret, now.Add(-6*time.Minute), body),
+		"early":          slacktest.Sign(secret, now.Add(time.Hour), body),
+	} {
+		status, _ := o.Request(body, header)
+		equal(t, name, status, http.StatusUnauthorized)
+	}
+	for body, want := range map[string]int{
+		"":                                    http.StatusBadRequest,
+		"payload={":                           http.StatusBadRequest,
+		strings.Repeat("x", mostRequest+1):    http.StatusRequestEntityTooLarge,
+		`payload={"type":"shortcut"}`:         http.StatusOK,
+		`payload={"type":"block_actions"}`:    http.StatusOK,
+		`payload={"type":"view_submission"}`:  http.StatusOK,
+		strings.ReplaceAll(body, "act_", "x"): http.StatusOK,
+	} {
+		status, _ := o.Request(body, slacktest.Sign(secret, now, body))
+		equal(t, shown(body, 40), status, want)
+	}
+	o.Await("UFAY", "did not count")
+	equal(t, "decisions", len(o.now(a).Decisions), 0)
+}
+
+func TestWhatNoCardCanShowIsNotApprovedInSlack(t *testing.T) {
+	o := newOffice(t, false)
+	a, card := o.ask(customer, `{"cents":1,"note":"`+strings.Repeat("x", mostArguments)+`"}`)
+	body := strings.Replace(o.Press("UFAY", card, "Reject"), rejectButton, approveButton, 1)
+	o.Request(body, slacktest.Sign(slacktest.SigningSecret, time.Now(), body))
+	o.Await("UFAY", "approve it in the inbox")
+	equal(t, "decisions", len(o.now(a).Decisions), 0)
+}
+
+func TestAHandOverIsAnnounced(t *testing.T) {
+	o := newOffice(t, false)
+	c := o.chat(customer, claudetest.Use("hand_over", `{"reason":"They ask for <!here>."}`))
+	equal(t, "the links", o.Await(general, "waiting for a person", "cus_1", "They ask for <!here>.").Links, []string{inboxURL + "/conversations/" + c.ID})
+}
+
+func TestTheSocketOutlivesARefresh(t *testing.T) {
+	o := newOffice(t, true)
+	_, card := o.ask(customer, `{"cents":9000}`)
+	o.Fail("apps.connections.open", "500")
+	o.Refresh()
+	o.Click("UFAY", card, "Approve")
+	o.Await(finance, "Done")
+}
+
+func TestARefusedAppTokenIsLoggedWithoutItself(t *testing.T) {
+	cfg := configFor(slacktest.New(t))
+	cfg.AppToken, cfg.Users = "xapp-stale", nil
+	var log bytes.Buffer
+	New(cfg).Open(t.Context(), nil, slog.New(slog.NewTextHandler(&log, nil))).socket.Wait()
+	if got := log.String(); !strings.Contains(got, "mend slack.app_token") || !strings.Contains(got, "invalid_auth") || strings.Contains(got, "xapp") {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestSlowWorkIsAnsweredInTimeAndStillFinished(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		d, start, told := New(Config{}).Open(t.Context(), nil, nil), time.Now(), ""
+		result := d.inTime(func(context.Context) string {
+			time.Sleep(10 * time.Second)
+			return "no"
+		}, func(ctx context.Context, result string, late bool) {
+			if late && ctx.Err() == nil {
+				told = result
+			}
+		})
+		if took := time.Since(start); result != "" || took >= 3*time.Second {
+			t.Errorf("got %q after %v", result, took)
+		}
+		time.Sleep(time.Minute) // the clock would not move while Close waits for a lock
+		d.Close(t.Context())
+		equal(t, "told", told, "no")
+	})
+}
+
+func TestTheManifestAsksForWhatTheMockGrants(t *testing.T) {
+	var manifest struct {
+		OAuth    struct{ Scopes map[string][]string } `yaml:"oauth_config"`
+		Settings struct {
+			Interactivity map[string]bool
+			Socket        bool `yaml:"socket_mode_enabled"`
+			Rotation      bool `yaml:"token_rotation_enabled"`
+		}
+	}
+	equal(t, "the error", yaml.Unmarshal(must(os.ReadFile("../../docs/slack-manifest.yaml")), &manifest), nil)
+	equal(t, "the scopes", manifest.OAuth.Scopes, map[string][]string{"bot": {"chat:write"}})
+	if s := manifest.Settings; !s.Interactivity["is_enabled"] || !s.Socket || s.Rotation {
+		t.Errorf("the settings are %+v", s)
+	}
+}

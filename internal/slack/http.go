@@ -1,0 +1,64 @@
+package slack
+
+import (
+	"encoding/json"
+	"io"
+	"net/http"
+	"net/url"
+
+	"github.com/slack-go/slack"
+)
+
+const (
+	path        = "/slack/interactions"
+	mostRequest = 1 << 20
+)
+
+// Mount adds the route to which Slack sends clicks, unless they come by Socket Mode.
+func (d *Desk) Mount(next http.Handler) http.Handler {
+	if d.cfg.SigningSecret == "" {
+		return next
+	}
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Method == http.MethodPost && r.URL.Path == path {
+			d.receive(w, r)
+		} else {
+			next.ServeHTTP(w, r)
+		}
+	})
+}
+
+func (d *Desk) receive(w http.ResponseWriter, r *http.Request) {
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, mostRequest))
+	if err != nil {
+		http.Error(w, "the body is too large, or was cut short", http.StatusRequestEntityTooLarge)
+		return
+	}
+	if err := d.verify(r.Header, body); err != nil {
+		d.log.Warn("a request to "+path+" was refused; if it was Slack's, check slack.signing_secret and the clock", "error", d.safe(err))
+		http.Error(w, "the signature is wrong, or more than five minutes old", http.StatusUnauthorized)
+		return
+	}
+	var in slack.InteractionCallback
+	if form, err := url.ParseQuery(string(body)); err != nil || json.Unmarshal([]byte(form.Get("payload")), &in) != nil {
+		http.Error(w, "the body is not an interaction", http.StatusBadRequest)
+		return
+	}
+	if reply := d.answer(&in); reply != nil {
+		w.Header().Set("Content-Type", "application/json")
+		_ = json.NewEncoder(w).Encode(reply) // nothing can be done if Slack has gone
+	}
+}
+
+// verify checks the signature and its time. A request that is replayed within
+// that time gains nothing: a reviewer decides a digest once.
+func (d *Desk) verify(header http.Header, body []byte) error {
+	verifier, err := slack.NewSecretsVerifier(header, d.cfg.SigningSecret)
+	if err != nil {
+		return err
+	}
+	if _, err := verifier.Write(body); err != nil {
+		return err
+	}
+	return verifier.Ensure()
+}
