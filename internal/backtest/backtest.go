@@ -19,7 +19,7 @@ type Report struct {
 	Calls     int `json:"calls"`
 	Unchanged int `json:"unchanged"`
 
-	Unseen       []Finding `json:"unseen"`        // rejected or edited, and now with no review
+	Unseen       []Finding `json:"unseen"`        // rejected or edited, by someone who would not now be asked
 	Denied       []Finding `json:"denied"`        // which were not
 	Admitted     []Finding `json:"admitted"`      // which were stopped
 	ReviewsSaved []Finding `json:"reviews_saved"` // but for the unseen
@@ -43,6 +43,8 @@ type Finding struct {
 
 	Now      Verdict `json:"now,omitzero"`
 	Unjudged string  `json:"unjudged,omitzero"` // why there is no Now
+
+	outvoted bool // the approvals that it had would now be enough
 }
 
 // Run judges the calls of a period, in which a zero time is no limit, by the
@@ -77,7 +79,7 @@ func (r *Report) add(f Finding) {
 	case now.Then == Duplicate:
 	case was.stops():
 		list = &r.Admitted
-	case now.Then != Review && f.Overruled != "":
+	case (now.Then != Review || f.outvoted) && f.Overruled != "":
 		list = &r.Unseen
 	case now.Then != Review && was.Then == Review:
 		list = &r.ReviewsSaved

@@ -270,8 +270,44 @@ func TestTheWholeGateIsReplayed(t *testing.T) {
 		{"subject.customer_id == customer.id", "subject.owner == customer.id", "unjudged 1000: It can't be evaluated"},
 		{"{order_id: args.order_id}", "{order_id: args.order_id + '0'}", "unjudged 1000: The candidate would fetch another"},
 		{watch, "with: {stock: {tool: lookup_stock, arguments: {sku: '\"MUG-1\"'}}}\n      " + watch, "unjudged 1000: The candidate would fetch another"},
+		{watch + "\n    authorize: ", "with: {item: 'subject.?item.orValue(\"\")'}\n    authorize: subject.item != \"\" && ", "unjudged 1000: It can't be evaluated"},
 		{watch + "\n    authorize: ", "with: {big: subject.total_cents > 100}\n    authorize: subject.big == false && ", "denied 1000: deny"},
 	} {
 		h.expect(h.judge(tt.old, tt.new), tt.want)
 	}
+}
+
+func TestALowerQuorumShowsWhatTheSecondReviewerStopped(t *testing.T) {
+	h := newHistory(t)
+	a := h.refund(60000)
+	h.yes(a)
+	must(h.agent.Decide(h.ctx, okaygate.Reviewer{Name: "kim"}, a.ID, okaygate.Choice{Verdict: okaygate.Approve, Digest: a.Digest}))
+	h.no(must(h.agent.Action(h.ctx, staff, a.ID)))
+	h.refund(100)
+
+	h.expect(h.judge())
+	// It would have run, so it counts.
+	h.expect(h.judge("quorum: 2", "quorum: 1", "args.cents > subject.total_cents - subject.refunded_cents", "totals.today == 60100"),
+		"unseen 60000: confirm and review", "denied 100: deny")
+}
+
+func TestACardThatWouldNotBeReplacedIsInDoubt(t *testing.T) {
+	h := newHistory(t)
+	h.refund(3000)
+	h.yes(h.refund(4000)) // which withdraws the first
+	h.newChat()
+	h.refund(2500)
+	h.expect(h.judge())
+	h.expect(h.judge("args.cents > subject.total_cents - subject.refunded_cents", "args.cents == 4000"),
+		"denied 4000: deny", "unjudged 2500: It is review if act_")
+}
+
+func TestACardThatWouldBeReplacedIsInDoubt(t *testing.T) {
+	h := newHistory(t)
+	a := h.call("refund_order", arguments("1001", 2000))
+	h.call("refund_order", arguments("1001", 2500)) // more than the order came to
+	h.yes(a)
+	h.refund(3500)
+	h.expect(h.judge("subject.total_cents - subject.refunded_cents", "subject.total_cents + 100"),
+		"admitted 2500: confirm", "unjudged 3500: It is review if call_")
 }

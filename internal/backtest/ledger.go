@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"slices"
 	"time"
 
 	"github.com/okaygate/okaygate/internal/action"
@@ -55,12 +56,33 @@ func (l *ledger) enter(ctx context.Context, tool *gate.Tool, p past, made *actio
 	was := p.versions[0].Need
 	skipsReview, skipsConfirm := was.Quorum > 0 && made.Need.Quorum == 0, was.Confirm && !made.Need.Confirm
 	switch held := p.heldIn(); {
+	case p.hadEnough(made.Need):
+		l.enterRun(made, unjudged || made.Need.Confirm && !p.confirmed()) // before the next reviewer saw it
+	case skipsConfirm && held == action.AwaitingCustomer && !skipsReview && p.overruled() != "":
+		// The edit stands, and so does what it means for later calls.
+		l.courses = append(l.courses, course{recount(ctx, tool, p.versions, made), true})
 	case skipsReview && (p.overruled() != "" || held == action.AwaitingReview), skipsConfirm && held == action.AwaitingCustomer:
 		l.enterRun(made, unjudged || asksAnew) // whoever stopped it is not asked
 	case skipsReview && p.last().State == action.Succeeded:
 		l.enterRun(made, unjudged) // with no wait for staff
 	default:
 		l.courses = append(l.courses, course{recount(ctx, tool, p.versions, made), unjudged})
+	}
+}
+
+// replace takes in which unconfirmed actions a call withdraws. One that it did
+// not withdraw then is in doubt, and so is one that it no longer does, since the
+// customer was never left to answer it.
+func (l *ledger) replace(p past, stopped bool, replaces []*action.Action) {
+	for i, c := range l.courses {
+		n := len(c.versions) - 1
+		last := c.versions[n]
+		switch {
+		case slices.ContainsFunc(replaces, func(a *action.Action) bool { return a.ID == last.ID }):
+			l.courses[i].doubtful = true
+		case stopped && p.versions != nil && last.Replaced() && last.Conversation == p.Conversation && last.MovedAt.Equal(p.versions[0].CreatedAt):
+			l.courses[i] = course{c.versions[:n], true}
+		}
 	}
 }
 

@@ -67,6 +67,23 @@ func (p past) overruled() string {
 	return ""
 }
 
+// hadEnough reports whether the call's own arguments got the approvals that a
+// need asks for, and fell short of those that it had then.
+func (p past) hadEnough(need action.Need) bool {
+	if p.versions == nil || need.Quorum == 0 {
+		return false
+	}
+	first := p.versions[0]
+	for _, a := range p.versions {
+		if a.Digest == first.Digest {
+			first = a
+		}
+	}
+	_, then := first.Consent(first.Need)
+	_, now := first.Consent(need)
+	return then < first.Need.Quorum && now >= need.Quorum
+}
+
 // heldIn is the wait that the action has not got past, if there is one.
 func (p past) heldIn() action.State {
 	for _, a := range slices.Backward(p.versions) {

@@ -42,6 +42,7 @@ func replay(ctx context.Context, tools func(name string) *gate.Tool, h engine.Hi
 		if f.Overruled != "" && f.Was.Then != Review && f.Now.Then != Review && !f.Now.stops() {
 			f.Unjudged = cmp.Or(f.Unjudged, "It went to review only at its second check, which is not replayed.")
 		}
+		f.outvoted = p.hadEnough(action.Need{Role: f.Now.Role, Quorum: f.Now.Quorum})
 		if f.Unjudged != "" {
 			f.Now = Verdict{}
 		}
@@ -61,16 +62,18 @@ func (l *ledger) judge(ctx context.Context, tool *gate.Tool, p past) (now Verdic
 	}
 
 	sure, all, doubt := l.at(tool, p.Conversation, call.At)
-	now, made := propose(*check, p, call.At, all)
+	now, proposal := propose(*check, p, call.At, all)
+	made := proposal.Action
 	if doubt != "" {
 		if without, other := propose(*check, p, call.At, sure); !now.same(without) {
 			unjudged = fmt.Sprintf("It is %v if %s went ahead, and %v if not.", now, doubt, without)
-			made = cmp.Or(made, other)
+			made = cmp.Or(made, other.Action)
 		}
 	}
 	if made != nil && gate.RulesFailed(made.Terms) && (p.versions == nil || !gate.RulesFailed(p.versions[0].Terms)) {
 		unjudged = "A rule or total can't be evaluated on what was recorded. Live, that means review."
 	}
+	l.replace(p, proposal.Action == nil, proposal.Replaces)
 	if made != nil {
 		l.enter(ctx, tool, p, made, unjudged != "")
 	}
@@ -90,17 +93,17 @@ func lacks(check *gate.Check, call gate.Recorded) string {
 	return "The candidate would fetch another subject, or more of it, than was recorded: " + call.SubjectID + "."
 }
 
-// propose ends a copy of a check. The action is nil if the call makes none.
-func propose(check gate.Check, p past, at time.Time, actions []*action.Action) (Verdict, *action.Action) {
+// propose ends a copy of a check. The proposal has no action if the call makes none.
+func propose(check gate.Check, p past, at time.Time, actions []*action.Action) (Verdict, gate.Proposal) {
 	from := action.Origin{Customer: p.Customer, Conversation: p.Conversation, Reply: p.Reply, Call: p.ID, Tool: p.Tool}
 	proposal, _ := check.Propose(cmp.Or(p.Action, p.ID), from, gateLedger(at, actions)) // a new action can always take its first state
 	switch {
 	case check.Stop != nil:
-		return Verdict{Then: Deny, Rule: check.Rule, Why: check.Stop.Words}, nil
+		return Verdict{Then: Deny, Rule: check.Rule, Why: check.Stop.Words}, proposal
 	case proposal.Equal != nil:
-		return Verdict{Then: Duplicate, Why: "It asks the same as " + proposal.Equal.ID + "."}, nil
+		return Verdict{Then: Duplicate, Why: "It asks the same as " + proposal.Equal.ID + "."}, proposal
 	}
-	return verdictOn(proposal.Action.Terms), proposal.Action
+	return verdictOn(proposal.Action.Terms), proposal
 }
 
 func gateLedger(at time.Time, actions []*action.Action) gate.Ledger {

@@ -37,7 +37,10 @@ func (l *loader) subject(w *gate.Write, t *tool, tools []*tool) {
 		return id, record, err
 	}
 	w.Recall = func(ctx context.Context, write gate.Request, id string, kept json.RawMessage) (json.RawMessage, error) {
-		record, recalled := unextend(kept, additions)
+		record, recalled, err := unextend(kept, additions)
+		if err != nil {
+			return nil, err
+		}
 		if err := s.recall(ctx, write, id, record); err != nil {
 			return nil, err
 		}

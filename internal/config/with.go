@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/okaygate/okaygate/internal/canon"
 	"github.com/okaygate/okaygate/internal/expr"
@@ -20,12 +21,16 @@ type addition struct {
 	name    string
 	fetched bool
 
+	// hides says that it may replace a field that it, or an earlier one, was computed from.
+	hides bool
+
 	// value is given the subject so far. It returns nil to leave the field out.
 	value func(context.Context, gate.Request) (json.RawMessage, error)
 }
 
 func (l *loader) additions(n *node, t *tool, tools []*tool) []addition {
 	var all []addition
+	read := map[string]bool{}
 	for _, entry := range l.entries(n) {
 		if !identifier.MatchString(entry.name) {
 			l.report(entry.keyLine, "%q can't name a field; use letters, digits and _, with no digit first", entry.name)
@@ -33,9 +38,14 @@ func (l *loader) additions(n *node, t *tool, tools []*tool) []addition {
 		a := addition{name: entry.name, fetched: entry.kind == mapping}
 		if a.fetched {
 			a.value = l.fetched(entry, t, tools)
-		} else {
-			a.value = l.expression(entry, t.scope(t.subjectName()), expr.Any).orDeny
+		} else if e := l.expression(entry, t.scope(t.subjectName()), expr.Any); e != nil {
+			a.value = e.orDeny
+			for _, path := range e.Reads("subject") {
+				field, _, _ := strings.Cut(path, ".")
+				read[field] = true
+			}
 		}
+		a.hides = read[a.name] || read[gate.WholeSubject]
 		all = append(all, a)
 	}
 	return all
@@ -111,14 +121,17 @@ func extend(ctx context.Context, write gate.Request, record json.RawMessage, add
 
 // unextend parts a subject that was kept into its record, and additions that
 // give what was fetched then and compute the rest again.
-func unextend(kept json.RawMessage, additions []addition) (json.RawMessage, []addition) {
+func unextend(kept json.RawMessage, additions []addition) (json.RawMessage, []addition, error) {
 	var all map[string]json.RawMessage
 	if len(additions) == 0 || json.Unmarshal(kept, &all) != nil {
-		return kept, additions
+		return kept, additions, nil
 	}
 	additions = slices.Clone(additions)
 	for i, a := range additions {
 		value := all[a.name]
+		if a.hides && value != nil {
+			return nil, nil, fmt.Errorf("with reads the field %s and then replaces it, so the record may not have the backend's", a.name)
+		}
 		if delete(all, a.name); a.fetched {
 			additions[i].value = func(context.Context, gate.Request) (json.RawMessage, error) {
 				if value == nil {
@@ -129,5 +142,5 @@ func unextend(kept json.RawMessage, additions []addition) (json.RawMessage, []ad
 		}
 	}
 	record, _ := canon.Marshal(all) // it was JSON a moment ago
-	return record, additions
+	return record, additions, nil
 }
