@@ -131,3 +131,22 @@ func TestATakeoverEndsACheckAndOwesNoReply(t *testing.T) {
 	equal(t, "state", c.rest().State, okaygate.Idle)
 	equal(t, "the agent's requests", len(c.api.Requests()), 2)
 }
+
+func TestAMessageDuringACheckHasItsOwnStatus(t *testing.T) {
+	r, checker := checkedRig(t)
+	began, written := make(chan bool, 1), make(chan bool)
+	checker.Respond(func(claudetest.Request) claudetest.Reply {
+		began <- true
+		<-written
+		return claudetest.Say("MATCH")
+	})
+	c := r.chat(bob)
+	c.send("A refund, please.", claudetest.Blocks(refund("ord_1", 9000)), claudetest.Say("I can't find that order."))
+	<-began
+	c.send("Never mind.", claudetest.Say("Goodbye."))
+	close(written)
+
+	result := c.rest().Result
+	equal(t, "summary", result.Summary, "Goodbye.")
+	equal(t, "status", result.Status, okaygate.StatusCompleted)
+}

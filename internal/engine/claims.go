@@ -92,12 +92,25 @@ func (e *Engine) checkClaims(id string, sheet claimSheet) step {
 			}
 			c.Checking, c.Turn.Unchecked = false, 0
 			u.after = append(u.after, func() { u.metrics.ClaimCheck(verdict) })
-			if verdict != claimsMismatch {
-				return nil, nil
-			}
-			return nil, u.correct(c)
+			return nil, u.endCheck(c, verdict)
 		}
 	}
+}
+
+// endCheck acts on a verdict. A message that came in the meantime starts a new
+// turn, as it would have with no check, so that neither takes the other's status.
+// An action's outcome is in this turn's tally already, and so keeps it going.
+func (u *unit) endCheck(c *record.Conversation, verdict string) error {
+	outcomes, err := u.tx.Events(c.ID, c.Heard, c.LastEvent, record.KindUpdate)
+	if err == nil && verdict == claimsMismatch {
+		err = u.correct(c)
+	}
+	if err != nil || !c.Prompted || len(outcomes) > 0 || len(c.Owed) > 0 {
+		return err
+	}
+	open, err := u.openActions(c)
+	u.endTurn(c, open)
+	return err
 }
 
 func (e *Engine) askChecker(ctx context.Context, id string, sheet claimSheet) (verdict string, attempts []model.Attempt) {
