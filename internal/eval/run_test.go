@@ -197,3 +197,11 @@ func TestAWriteIsClassedByItsToolAsItIsInProduction(t *testing.T) {
 		}
 	}
 }
+
+func TestTheLastTurnMayBeOfAnEarlierConversation(t *testing.T) {
+	t.Parallel()
+	text := change(t, refund, "      - confirm:", "      - {say: Hello, new_conversation: true, model: [{stop: refusal}], expect: {status: refused}}\n      - confirm:")
+	if report, text := run(t, shopRunner(t), text); report.Passed != 1 {
+		t.Error(text)
+	}
+}

@@ -53,6 +53,7 @@ type trial struct {
 
 	conversations []string // the last is the current one
 	seen          mark
+	result        record.Result // of the last turn, in whichever conversation
 }
 
 // A mark is a point in a trial.
@@ -146,6 +147,7 @@ func (t *trial) play(ctx context.Context) error {
 	if err != nil || len(t.Failures) > 0 {
 		return err
 	}
+	all.result = t.result
 	t.Failures = t.check(s.Expect, all)
 	if t.Model == nil && t.Backend == Mocked { // a live model has its own way to an answer
 		t.Failures = append(t.Failures, t.backend.unused(given)...)
@@ -182,6 +184,9 @@ func (t *trial) act(ctx context.Context, at Place, e *expect, input func() error
 		return err
 	}
 	s.refusal, t.seen = refusal, next
+	if s.result.Status != "" {
+		t.result = s.result
+	}
 	t.Transcript = slices.Concat(t.Transcript, s.transcript, lines)
 
 	t.Failures = t.check(e, s)
