@@ -8,7 +8,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"slices"
+	"reflect"
 	"testing"
 	"time"
 
@@ -73,7 +73,7 @@ func carryOn(t *testing.T, r *rig) {
 		}
 		messages := c.say("Still there?").Messages
 		equal(t, "the answer", messages[len(messages)-1].Text, "Noted.")
-		equal(t, "the old messages", slices.Equal(messages[:len(conv.Messages)], conv.Messages), true)
+		equal(t, "the old messages", reflect.DeepEqual(messages[:len(conv.Messages)], conv.Messages), true)
 	}
 	must(r.VerifyAudit(r.ctx, head.Hash))
 }
