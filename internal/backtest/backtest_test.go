@@ -89,15 +89,15 @@ func arguments(order string, cents int) string {
 }
 
 // call returns the conversation's last action, if it has one.
-func (h *history) call(tool, arguments string) okaygate.Action {
-	h.api.Script(claudetest.Use(tool, arguments))
+func (h *history) call(arguments string) okaygate.Action {
+	h.api.Script(claudetest.Use("refund_order", arguments))
 	must(h.agent.Send(h.ctx, customer, h.chat, "Please."))
 	actions := append([]okaygate.Action{{}}, must(h.agent.Wait(h.ctx, staff, h.chat)).Actions...)
 	return actions[len(actions)-1]
 }
 
 func (h *history) refund(cents int) okaygate.Action {
-	return h.call("refund_order", arguments("1002", cents))
+	return h.call(arguments("1002", cents))
 }
 
 func (h *history) decide(a okaygate.Action, choice okaygate.Choice) {
@@ -175,7 +175,7 @@ func TestTheSameConfigChangesNothing(t *testing.T) {
 				if dice.IntN(5) == 0 {
 					h.newChat()
 				}
-				a := h.call("refund_order", arguments([]string{"1001", "1002"}[dice.IntN(2)], []int{0, 500, 900, 3000, 6000}[dice.IntN(5)]))
+				a := h.call(arguments([]string{"1001", "1002"}[dice.IntN(2)], []int{0, 500, 900, 3000, 6000}[dice.IntN(5)]))
 				switch n := dice.IntN(6); {
 				case a.State != okaygate.AwaitingCustomer && a.State != okaygate.AwaitingReview, n == 0:
 				case n <= 2:
@@ -251,8 +251,8 @@ func TestWhatWouldHaveRunCountsAndWhatMightIsNotGuessed(t *testing.T) {
 
 func TestADenialIsJudgedAgainOnTheSubjectThatItSaw(t *testing.T) {
 	h := newHistory(t)
-	h.call("refund_order", arguments("1001", 2500))
-	h.call("refund_order", arguments("2001", 100))
+	h.call(arguments("1001", 2500))
+	h.call(arguments("2001", 100))
 	h.expect(h.judge("subject.total_cents - subject.refunded_cents", "subject.total_cents + 100"),
 		"admitted 2500: confirm", "unjudged 100: Its subject was not recorded")
 }
@@ -304,8 +304,8 @@ func TestACardThatWouldNotBeReplacedIsInDoubt(t *testing.T) {
 
 func TestACardThatWouldBeReplacedIsInDoubt(t *testing.T) {
 	h := newHistory(t)
-	a := h.call("refund_order", arguments("1001", 2000))
-	h.call("refund_order", arguments("1001", 2500)) // more than the order came to
+	a := h.call(arguments("1001", 2000))
+	h.call(arguments("1001", 2500)) // more than the order came to
 	h.yes(a)
 	h.refund(3500)
 	h.expect(h.judge("subject.total_cents - subject.refunded_cents", "subject.total_cents + 100"),

@@ -1,6 +1,6 @@
 package engine
 
-// A Handle, embedded in the root package's Agent, lets okaygate's own packages
+// A Handle is embedded in the root package's Agent. It lets okaygate's own packages
 // reach the engine behind one. It has no exported field or method.
 type Handle struct{ e *Engine }
 
