@@ -12,10 +12,7 @@ import (
 	"github.com/okaygate/okaygate/internal/httptool"
 )
 
-const (
-	versionHeader = "Mcp-Protocol-Version"
-	sessionHeader = "Mcp-Session-Id"
-)
+const versionHeader = "Mcp-Protocol-Version"
 
 // overHTTP follows no redirect. The SDK may resume a broken stream with a GET,
 // which asks for the rest of an answer and does not repeat the call.
@@ -72,7 +69,6 @@ func (c *courier) RoundTrip(out *http.Request) (*http.Response, error) {
 		return nil, err
 	}
 	x.status.Store(int32(in.StatusCode))
-	x.sessionLost.Store(in.StatusCode == http.StatusNotFound && out.Header.Get(sessionHeader) != "")
 	in.Body = body{http.MaxBytesReader(nil, in.Body, int64(c.server.maxMessage())), release}
 	return in, nil
 }

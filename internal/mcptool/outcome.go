@@ -27,15 +27,18 @@ type answer struct {
 	reply    reply.Reply
 }
 
-// decode takes a result's structured content, or else its text.
+// decode takes a result's structured content, or else its text, with that of embedded resources.
 func (t *Tool) decode(raw json.RawMessage) (answer, error) {
 	var result struct {
 		Type       string         `json:"resultType"`
 		IsError    bool           `json:"isError"`
 		Structured jsontext.Value `json:"structuredContent"`
 		Content    []struct {
-			Type string `json:"type"`
-			Text string `json:"text"`
+			Type     string `json:"type"`
+			Text     string `json:"text"`
+			Resource struct {
+				Text string `json:"text"`
+			} `json:"resource"`
 		} `json:"content"`
 	}
 	// It refuses a repeated key, so isError can't be said both ways.
@@ -53,6 +56,8 @@ func (t *Tool) decode(raw json.RawMessage) (answer, error) {
 	for _, block := range result.Content {
 		if block.Type == "text" {
 			texts = append(texts, block.Text)
+		} else if block.Resource.Text != "" {
+			texts = append(texts, block.Resource.Text)
 		}
 	}
 	return t.answer(result.IsError, []byte(strings.Join(texts, "\n"))), nil

@@ -81,7 +81,7 @@ func (t *Tool) write(ctx context.Context, r gate.Request, arguments json.RawMess
 	switch status := int(x.status.Load()); {
 	case x.result() != nil:
 		return t.decode(x.result())
-	case !x.sent.Load(), x.sessionLost.Load():
+	case !x.sent.Load(), x.sessionLost:
 		return answer{}, t.unsent(err)
 	case status/100 == 4 && status != http.StatusBadRequest && status != http.StatusNotFound:
 		// Those two also carry JSON-RPC errors, which a tool can raise half way.
@@ -116,6 +116,9 @@ func (t *Tool) send(ctx context.Context, c *session, r gate.Request, arguments j
 	if x.result() != nil {
 		return x, nil // even if it has content of a kind that the SDK does not know
 	}
+	// A 404 that holds an answer to the call is not that, and nor is one to a
+	// later request for the rest of its stream.
+	x.sessionLost = x.status.Load() == http.StatusNotFound && errors.Is(err, mcp.ErrSessionMissing)
 	if err == nil {
 		err = errors.New("the answer is empty")
 	}

@@ -66,7 +66,7 @@ type exchange struct {
 
 	begun, sent atomic.Bool
 	status      atomic.Int32 // of HTTP, or 0
-	sessionLost atomic.Bool  // the status says that the server does not know the session
+	sessionLost bool         // the server turned it away, since it does not know the session
 	response    atomic.Pointer[jsonrpc.Response]
 }
 

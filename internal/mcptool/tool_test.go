@@ -99,6 +99,18 @@ func TestWhatAStatusProves(t *testing.T) {
 	}
 }
 
+func TestA404ProvesNothingOnceTheCallWasRead(t *testing.T) {
+	r := newRig(t, "sessions").list()
+	calls := r.intercept(func(w http.ResponseWriter, q *http.Request) {
+		var call struct{ ID json.RawMessage }
+		_ = json.NewDecoder(q.Body).Decode(&call)
+		w.WriteHeader(http.StatusNotFound)
+		_, _ = fmt.Fprintf(w, `{"jsonrpc":"2.0","id":%s,"error":{"code":-32601,"message":"no receipt was found"}}`, call.ID)
+	})
+	equal(t, "the ending", r.run(r.tool("refund"), "1"), uncertain)
+	equal(t, "the calls", calls.Load(), 1)
+}
+
 func TestAWriteWhoseAnswerBreaksOffIsUncertain(t *testing.T) {
 	for _, kind := range []string{"text/event-stream", "application/json"} {
 		r := newRig(t, "sessions").list()
@@ -186,6 +198,8 @@ func TestHowAResultIsRead(t *testing.T) {
 		`{"structuredContent":{"n":0.10000000000000000001},"content":[{"type":"text","text":"other"}]}`: `{"n":0.10000000000000000001}`,
 
 		`{"structuredContent":null,"content":[{"type":"text","text":"a"},{"type":"hologram"},{"type":"text","text":"b"}]}`: "a\nb",
+
+		`{"content":[{"type":"resource","resource":{"text":"{\"n\":1}"}},{"type":"resource","resource":{"blob":"AA=="}}]}`: `{"n":1}`,
 
 		`{"content":[],"resultType":"complete"}`:        "It succeeded, and its result is empty.",
 		`{"content":[],"resultType":"task"}`:            uncertain,
