@@ -5,6 +5,7 @@ import (
 
 	"github.com/okaygate/okaygate/internal/config"
 	"github.com/okaygate/okaygate/internal/mcptool"
+	"github.com/okaygate/okaygate/internal/openapi"
 )
 
 type importMCPCmd struct {
@@ -28,7 +29,7 @@ func (c *importMCPCmd) Run(ctx context.Context, r *run) error {
 	if err != nil {
 		return err
 	}
-	tools, err := mcptool.Drafts(c.Server, offered, c.Tools)
+	tools, err := mcptool.Drafts(c.Server, offered, c.Tools, openapi.Input)
 	if err != nil {
 		return err
 	}

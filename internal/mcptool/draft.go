@@ -5,20 +5,21 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/okaygate/okaygate/internal/draft"
 	"github.com/okaygate/okaygate/internal/gate"
 	"github.com/okaygate/okaygate/internal/near"
+	"github.com/okaygate/okaygate/internal/term"
 )
+
+// A Translator makes a tool's input of a server's schema, and notes what it left out.
+type Translator func(schema json.RawMessage) (input json.RawMessage, notes []string, err error)
 
 // Drafts translates the wanted tools of a server, or all if none is named.
 // Whatever the server hints, each is a write with no rules, and so is reviewed.
-func Drafts(server string, offered []Definition, wanted []string) ([]draft.Tool, error) {
+func Drafts(server string, offered []Definition, wanted []string, translate Translator) ([]draft.Tool, error) {
 	if len(offered) == 0 {
 		return nil, fmt.Errorf("the MCP server %s offers no tools", server)
 	}
@@ -36,12 +37,12 @@ func Drafts(server string, offered []Definition, wanted []string) ([]draft.Tool,
 		if len(wanted) > 0 && !slices.Contains(wanted, d.Name) {
 			continue
 		}
-		input, err := withoutDialect(d.Input)
+		input, notes, err := translate(d.Input)
 		if err != nil {
-			return nil, fmt.Errorf("the input schema of %q can't be read (%w); name the other tools to import them", d.Name, err)
+			return nil, fmt.Errorf("the input schema of %q can't be translated (%s); name the other tools to import them", d.Name, term.Plain(err.Error()))
 		}
 		tools = append(tools, draft.Tool{
-			Name: localName(d.Name, names), Description: d.Description, Write: true, Notes: d.notes(), Input: input,
+			Name: localName(d.Name, names), Description: d.Description, Write: true, Notes: append(d.notes(), notes...), Input: input,
 			Backend: draft.Field{Key: "mcp", Value: draft.Map{
 				{Key: "server", Value: draft.Text(server)},
 				{Key: "tool", Value: draft.Text(d.Name)},
@@ -80,31 +81,4 @@ func localName(name string, all []string) string {
 	}
 	sum := sha256.Sum256([]byte(name))
 	return fmt.Sprintf("%.55s_%x", cmp.Or(local, "tool"), sum[:4])
-}
-
-// withoutDialect drops a schema's $schema, and keeps the order of the rest. Many
-// servers name draft 7, which lacks a keyword by which the config closes objects.
-func withoutDialect(schema json.RawMessage) (json.RawMessage, error) {
-	dec := jsontext.NewDecoder(bytes.NewReader(schema))
-	if dec.PeekKind() != '{' {
-		return nil, errors.New("it is not an object")
-	}
-	_, _ = dec.ReadToken()
-	var members [][]byte
-	for dec.PeekKind() != '}' {
-		token, err := dec.ReadToken()
-		if err != nil {
-			return nil, err
-		}
-		name := token.String()
-		value, err := dec.ReadValue()
-		if err != nil {
-			return nil, err
-		}
-		if name != "$schema" {
-			key, _ := jsontext.AppendQuote(nil, name) // the decoder has checked its UTF-8
-			members = append(members, slices.Concat(key, []byte(":"), value))
-		}
-	}
-	return fmt.Appendf(nil, "{%s}", bytes.Join(members, []byte(","))), nil
 }

@@ -142,15 +142,16 @@ func TestAChildThatWillNotStartIsExplained(t *testing.T) {
 func TestDraftsHaveNamesOfTheirOwn(t *testing.T) {
 	var offered []Definition
 	for _, name := range []string{"a.b", "a_b", "a/b", "c.d", "hand_over", "退款", strings.Repeat("x", 70), strings.Repeat("x", 71)} {
-		offered = append(offered, Definition{Name: name, Input: json.RawMessage(`{"z": 1, "$schema": "x", "a": {}}`)})
+		offered = append(offered, Definition{Name: name})
 	}
 	names := map[string]bool{}
-	for _, tool := range must(Drafts("shop", offered, nil)) {
+	translate := func(json.RawMessage) (json.RawMessage, []string, error) { return nil, []string{"Left out."}, nil }
+	for _, tool := range must(Drafts("shop", offered, nil, translate)) {
 		if gate.CheckName(tool.Name) != nil || tool.Name == gate.HandOver || names[tool.Name] {
 			t.Errorf("a tool is named %q", tool.Name)
 		}
 		names[tool.Name] = true
-		equal(t, "the input", string(tool.Input), `{"z":1,"a":{}}`)
+		equal(t, "the last note", tool.Notes[len(tool.Notes)-1], "Left out.")
 	}
 	equal(t, "the plain names", names["a_b"] && names["c_d"], true)
 }

@@ -20,7 +20,7 @@ var (
 
 	// hints are keywords that show which type a schema with none was meant to have.
 	hints = [][2]string{
-		{"properties", "object"}, {"additionalProperties", "object"}, {"required", "object"}, {"items", "array"},
+		{"properties", "object"}, {"additionalProperties", "object"}, {"required", "object"}, {"items", "array"}, {"prefixItems", "array"},
 		{"pattern", "string"}, {"minLength", "string"}, {"maxLength", "string"},
 		{"minimum", "number"}, {"maximum", "number"}, {"exclusiveMinimum", "number"}, {"exclusiveMaximum", "number"}, {"multipleOf", "number"},
 	}

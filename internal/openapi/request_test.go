@@ -72,7 +72,7 @@ func TestWhatCannotBeTranslatedIsNamed(t *testing.T) {
 		post("{properties: {p: {not: {const: 1}}}}"):                             "Not checked: the not of p",
 		post("{properties: {p: {$ref: 'other.yaml#/P'}}}"):                       `Left out p: the $ref "other.yaml#/P" is outside the file`,
 		post("{$ref: '#/N'}") + "N: {properties: {next: {$ref: '#/N'}}}":         "Left out next: #/N holds itself",
-		post("{oneOf: [{type: string}, {type: array, prefixItems: []}]}"):        "Left out alternative 2 of the body: prefixItems",
+		post("{oneOf: [{type: string}, {$dynamicRef: a}]}"):                      "Left out alternative 2 of the body: $dynamicRef",
 		secured("[d: []]", "d: {type: http, scheme: digest}"):                    "error: the security scheme d: a tool can't authenticate by http digest",
 	} {
 		tool, err := draftOf(file)

@@ -26,6 +26,7 @@ type schema struct {
 	ExclusiveMaximum json.Number `json:"exclusiveMaximum,omitempty"`
 	MultipleOf       json.Number `json:"multipleOf,omitempty"`
 
+	PrefixItems []*schema   `json:"prefixItems,omitempty"`
 	Items       *schema     `json:"items,omitempty"`
 	MinItems    json.Number `json:"minItems,omitempty"`
 	MaxItems    json.Number `json:"maxItems,omitempty"`
@@ -40,6 +41,17 @@ type schema struct {
 	AllOf []*schema `json:"allOf,omitempty"` // only for a second pattern or multipleOf
 	AnyOf []*schema `json:"anyOf,omitempty"`
 	OneOf []*schema `json:"oneOf,omitempty"`
+}
+
+// maxInputBytes is far more than is wise to send with each request to the model.
+const maxInputBytes = 256 << 10
+
+func (s *schema) encode() (json.RawMessage, error) {
+	text, err := json.Marshal(s)
+	if len(text) > maxInputBytes {
+		return nil, errTooLarge
+	}
+	return text, err
 }
 
 // types is empty if a value may have any.

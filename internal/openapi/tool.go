@@ -2,7 +2,6 @@ package openapi
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -12,9 +11,6 @@ import (
 
 	"github.com/okaygate/okaygate/internal/draft"
 )
-
-// maxInputBytes is far more than is wise to send with each request to the model.
-const maxInputBytes = 256 << 10
 
 // Options are what the person who imports may choose.
 type Options struct {
@@ -69,9 +65,7 @@ func (s *Spec) Tool(op *Operation, options Options) (draft.Tool, error) {
 	tool := draft.Tool{Name: op.Name, Description: op.description(), Write: op.Method != http.MethodGet, Notes: r.notes,
 		Backend: draft.Field{Key: "http", Value: r.http(base + draft.Escape(path))}, More: r.advice()}
 	if len(r.input.Properties) > 0 {
-		if tool.Input, err = json.Marshal(r.input); err == nil && len(tool.Input) > maxInputBytes {
-			err = errTooLarge
-		}
+		tool.Input, err = r.input.encode()
 	}
 	return tool, err
 }

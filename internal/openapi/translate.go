@@ -2,10 +2,12 @@ package openapi
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -176,11 +178,10 @@ func (t *translator) merge(at place, all conjunction) (*schema, error) {
 		return nil, errors.New("it is nested too deep")
 	case all.says("format", "binary"):
 		return nil, errors.New("it is a file")
-	}
-	for _, keyword := range []string{"prefixItems", "$dynamicRef"} {
-		if all.has(keyword) {
-			return nil, fmt.Errorf("%s is not translated", keyword)
-		}
+	case all.has("$dynamicRef"):
+		return nil, errors.New("$dynamicRef is not translated")
+	case slices.ContainsFunc(all.values("not"), allowsAll):
+		return nil, errNoValue
 	}
 	for i, p := range all.parts {
 		for _, keyword := range []string{"oneOf", "anyOf"} {
@@ -200,9 +201,8 @@ func (t *translator) merge(at place, all conjunction) (*schema, error) {
 			t.note("Not checked: the %s of %s, which is not translated.", keyword, at)
 		}
 	}
-	if items := all.sources("items"); s.Type.has("array") && items != nil {
-		var err error
-		if s.Items, err = t.schema(at.in("[]"), items...); err != nil {
+	if s.Type.has("array") {
+		if err := t.array(s, at, all); err != nil {
 			return nil, err
 		}
 	}
@@ -210,6 +210,11 @@ func (t *translator) merge(at place, all conjunction) (*schema, error) {
 		return s, t.object(s, at, all)
 	}
 	return s, nil
+}
+
+func allowsAll(schema any) bool {
+	keywords, ok := schema.(object)
+	return schema == true || ok && len(keywords) == 0
 }
 
 func (c conjunction) description() string {
@@ -300,6 +305,46 @@ func discriminate(holder object, choice any) []part {
 // discriminated holds the enum of a discriminator that has none of its own. No
 // file can have this key, which is not UTF-8.
 const discriminated = "\xffenum"
+
+// tuple returns the schemas of an array's first items, and that of the others.
+// Draft 7 has its own keywords for them.
+func (p part) tuple() (first []any, others any) {
+	if first, ok := p.keywords["items"].([]any); ok {
+		return first, p.keywords["additionalItems"]
+	}
+	return as[[]any](p.keywords["prefixItems"]), p.keywords["items"]
+}
+
+func (t *translator) array(s *schema, at place, all conjunction) error {
+	for i := 0; ; i++ {
+		var sources []source
+		listed := false
+		for _, p := range all.parts {
+			if first, others := p.tuple(); i < len(first) {
+				sources, listed = append(sources, p.child(first[i])), true
+			} else if others != nil {
+				sources = append(sources, p.child(others))
+			}
+		}
+		if sources == nil {
+			return nil
+		}
+		switch item, err := t.schema(at.in("[]"), sources...); {
+		case listed && at.asText:
+			return errors.New("it is a tuple, which only JSON can hold")
+		case i > 0 && errors.Is(err, errNoValue):
+			if most := json.Number(strconv.Itoa(i)); s.MaxItems == "" || compare(most, s.MaxItems) < 0 {
+				s.MaxItems = most
+			}
+			return nil
+		case err != nil, !listed:
+			s.Items = item
+			return err
+		default:
+			s.PrefixItems = append(s.PrefixItems, item)
+		}
+	}
+}
 
 func (t *translator) object(s *schema, at place, all conjunction) error {
 	declared, required := map[string][]source{}, map[string]bool{}

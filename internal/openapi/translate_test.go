@@ -35,6 +35,9 @@ func TestAnInputAllowsWhatTheSchemaDoes(t *testing.T) {
 		"a discriminator":         {value("{$ref: '#/Pet'}") + pets, `{"kind":"cat","lives":9} {"kind":"Dog"}`, `{"kind":"cat","bark":true} {"kind":"Cat"}`},
 		"a child of one":          {value("{$ref: '#/Cat'}") + pets, `{"kind":"cat","lives":9}`, `{"kind":"Dog"} {"kind":"Dog","lives":9}`},
 		"a circle":                {value("{$ref: '#/N'}") + "N: {properties: {n: {}, more: {items: {$ref: '#/N'}}}}", `{"n":1}`, `{"more":[]}`},
+		"a tuple":                 {value("{prefixItems: [{type: string}, {type: integer}], items: false}"), `["a"] ["a",1]`, `[1] ["a","b"] ["a",1,2]`},
+		"draft 7's tuple":         {value("{type: array, items: [{type: string}], additionalItems: {type: integer}}"), `["a"] ["a",1]`, `[1] ["a","b"]`},
+		"not anything":            {value("{anyOf: [{not: {}}, {type: string}]}"), `"a"`, "1"},
 		"anchors":                 {"x: &s {type: string, maxLength: 5}\n" + value("{<<: *s, maxLength: 1}"), `"a"`, `"ab" 1`},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -1,0 +1,31 @@
+package openapi
+
+import (
+	"encoding/json"
+	"errors"
+)
+
+// Input translates a JSON Schema that stands alone, as an MCP tool's does, into
+// a tool's input. Generators write much that a config refuses of a person, such
+// as keywords of their own. The notes say what was left out.
+func Input(raw json.RawMessage) (input json.RawMessage, notes []string, err error) {
+	root, err := decodeFile(raw)
+	if err != nil {
+		return nil, nil, err
+	}
+	keywords := as[object](root)
+	if keywords["type"] != "object" {
+		return nil, nil, errors.New("it does not describe an object")
+	}
+	t := translator{spec: &Spec{root: keywords}}
+	s, err := t.schema(place{name: "input"}, source{keywords, []string{"#"}})
+	if err != nil {
+		return nil, nil, err
+	}
+	s.Type = types{"object"} // which a union leaves to its alternatives
+	if keywords["additionalProperties"] == nil {
+		s.Additional = nil // a tool that lists no arguments takes none
+	}
+	input, err = s.encode()
+	return input, t.notes, err
+}
