@@ -15,7 +15,7 @@ func (h *helpCentre) read(folder fs.FS) (articles []help.Article, unread []strin
 	var problems Problems
 	files := map[string]string{} // by article
 	err = fs.WalkDir(folder, ".", func(file string, entry fs.DirEntry, err error) error {
-		if file != "." && strings.HasPrefix(entry.Name(), ".") {
+		if file != "." && (strings.HasPrefix(entry.Name(), ".") || entry.Name() == "_drafts") {
 			if entry.IsDir() {
 				return fs.SkipDir
 			}

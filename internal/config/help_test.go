@@ -88,7 +88,7 @@ func TestTitlesAndLinksOfArticles(t *testing.T) {
 }
 
 func TestWhatIsNotAnArticleIsNotRead(t *testing.T) {
-	dir := withArticles(t, ".a.md", "word", ".git/a.md", "word", "a.txt", "word", "empty.md", " \n", "folder.md/a.png", "\xff",
+	dir := withArticles(t, ".a.md", "word", ".git/a.md", "word", "_drafts/a.md", "word", "a.txt", "word", "empty.md", " \n", "folder.md/a.png", "\xff",
 		"draft.md", "---\ndate créée: 2026\ndraft: true\n---\nword", "later.md", "---\npublished: false\n---\nword", "..data/mounted.md", "word")
 	outside := write(t, dir, "private.md", "word")
 	for name, target := range map[string]string{"up.md": "../private.md", "absolute.md": outside, "parent": "..", "mounted.md": "..data/mounted.md"} {

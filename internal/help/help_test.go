@@ -156,7 +156,7 @@ func TestAShortArticleIsGivenWholeAndALongOneByItsBestSections(t *testing.T) {
 }
 
 func TestAnyArticleCanBeIndexedAndShown(t *testing.T) {
-	piece := rapid.SampledFrom([]string{"\n", "\n\n", "# ", "#", "===", "---", "> ", "- ", "\t", "    ", "```", "`", "|", "|-|-|", "[^a]", "[a]: b", "[", "](", ")",
+	piece := rapid.SampledFrom([]string{"\n", "\n\n", "# ", "#", "===", "---", "> ", "- ", "\t", "    ", "```", "`", "|", "|-|-|", "[^a]", "[a]: b", "[//]: # (a", "[", "](", ")",
 		"<div>", "</div>", "<!--", "-->", "<script>", "</script>", "<b\n", ">", "<", "&lt;", "\\", "é", "水", "word "})
 	rapid.Check(t, func(t *rapid.T) {
 		c := centre(1000, "# Title\n"+strings.Join(rapid.SliceOfN(piece, 0, 40).Draw(t, "text"), ""))
@@ -210,6 +210,20 @@ func TestAPageShowsItsArticleAndRunsNothing(t *testing.T) {
 	}
 	if w := get(c, "missing"); w.Code != http.StatusNotFound {
 		t.Errorf("got %d", w.Code)
+	}
+}
+
+func TestTheModelReadsWhatAnArticleMeans(t *testing.T) {
+	for source, want := range map[string]string{
+		"It is <DEL>$20</DEL> $10.":    "It is ~~$20~~ $10.",
+		"<p>It is <s>$20</s> $10.</p>": "It is ~~ $20 ~~ $10.",
+		"<table><tr><th>Plan</th><th>Set-up</th><th>Fee</th></tr><tr><td>Pro</td><td></td><td>5</td></tr></table>": "| Plan | Set-up | Fee \n\n | Pro | | 5",
+		"[//]: # (a secret)\n[note]: <> (another,\nlonger one)\n\nSee [this].\n\n[this]: a.md":                     "See [this].\n\n[this]: a.md",
+		"```\n[//]: # (code)\n```": "```\n[//]: # (code)\n```",
+	} {
+		if got := search(t, centre(0, "# Title\n"+source), plenty, "title").Articles[0].Sections[0].Text; got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
 	}
 }
 

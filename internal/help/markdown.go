@@ -156,14 +156,36 @@ func withoutHTML(source string) string {
 			}
 			replace(from, to, textOfHTML(source[from:to])+"\n")
 		case *ast.RawHTML:
-			from, to, gap := n.Segments.At(0).Start, n.Segments.At(n.Segments.Len()-1).Stop, ""
-			if strings.HasPrefix(strings.ToLower(source[from:to]), "<br") {
-				gap = " "
+			from, to := n.Segments.At(0).Start, n.Segments.At(n.Segments.Len()-1).Stop
+			z := html.NewTokenizer(strings.NewReader(source[from:to]))
+			z.Next()
+			replace(from, to, marks[tag(z)])
+		case *ast.LinkReferenceDefinition: // as in [//]: # (a comment)
+			if slices.Contains([]string{"", "#"}, string(n.Destination)) && n.Title != nil {
+				replace(n.Lines().At(0).Start, n.Lines().At(n.Lines().Len()-1).Stop, "")
 			}
-			replace(from, to, gap)
 		}
 	})
 	return b.String() + source[done:]
+}
+
+// marks stand for the tags without which text would say something else: an old
+// price would be today's, and a table's cells would run together.
+var marks = map[string]string{
+	"br": " ", "td": "|", "th": "|", "/tr": "\n\n",
+	"del": "~~", "/del": "~~", "s": "~~", "/s": "~~", "strike": "~~", "/strike": "~~",
+}
+
+// tag names the tokenizer's tag, after a / if it ends an element.
+func tag(z *html.Tokenizer) string {
+	token := z.Token()
+	switch token.Type {
+	case html.StartTagToken, html.SelfClosingTagToken:
+		return token.Data
+	case html.EndTagToken:
+		return "/" + token.Data
+	}
+	return ""
 }
 
 // textOfHTML leaves entities as they are, since Markdown has them too.
@@ -171,7 +193,7 @@ func textOfHTML(markup string) string {
 	var words []string
 	hidden := false
 	for z := html.NewTokenizer(strings.NewReader(markup)); ; {
-		switch kind := z.Next(); kind {
+		switch z.Next() {
 		case html.ErrorToken:
 			return strings.Join(words, " ")
 		case html.TextToken:
@@ -179,8 +201,10 @@ func textOfHTML(markup string) string {
 				words = append(words, strings.Fields(string(z.Raw()))...)
 			}
 		default:
-			name, _ := z.TagName()
-			hidden = kind == html.StartTagToken && (string(name) == "script" || string(name) == "style")
+			name := tag(z)
+			if hidden = name == "script" || name == "style"; marks[name] != "" && name != "br" {
+				words = append(words, marks[name])
+			}
 		}
 	}
 }
