@@ -20,7 +20,7 @@ type Delivery struct {
 
 	Tries   int       `json:"tries"`             // that have failed
 	Error   string    `json:"error,omitzero"`    // of the last
-	NextTry time.Time `json:"next_try,omitzero"` // zero once it has been given up
+	NextTry time.Time `json:"next_try,omitzero"` // zero once it has been given up, or its notifier is gone
 }
 
 // Deliveries lists up to 100 that have not arrived, oldest first. After is the
@@ -36,6 +36,7 @@ func (a *Agent) Deliveries(ctx context.Context, after string) ([]Delivery, error
 }
 
 // Resend has a delivery tried now under the same ID, and then retried as a new one is.
+// It leaves one that is being tried, and returns [ErrConflict] if its notifier is gone.
 func (a *Agent) Resend(ctx context.Context, deliveryID string) error {
 	return a.engine.Resend(ctx, deliveryID)
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -216,4 +217,45 @@ func TestWhatIsNotDeliveredIsErasedOrForgotten(t *testing.T) {
 	equal(t, "left", len(must(r.Deliveries(r.ctx, ""))), 1)
 	r.pass(outbox.KeepTime + time.Hour)
 	r.pending(none)
+}
+
+func TestResendingLeavesATryUnderWay(t *testing.T) {
+	s := newSink("cards", inReview)
+	s.threaded = true
+	r := newRig(t, withSinks(s))
+	r.chat(ann).ask("ord_1", 9000)
+	try := r.next(s)
+	claimed := r.pending(tried(0))[0]
+	r.must(r.Resend(r.ctx, try.ID))
+	equal(t, "the next try", r.pending(tried(0))[0].NextTry, claimed.NextTry)
+
+	try.Memo = json.RawMessage(`"card"`)
+	try.answer <- &outbox.Busy{Words: "later", After: time.Hour}
+	r.pending(tried(1))
+	r.restart()
+	r.must(r.Resend(r.ctx, try.ID))
+	try = r.next(s)
+	equal(t, "memo", string(try.Memo), `"card"`)
+	try.answer <- nil
+}
+
+func TestADeliveryWhoseNotifierIsGoneSaysSoAndWaitsForIt(t *testing.T) {
+	s := newSink("hook", inReview)
+	r := newRig(t, withSinks(s))
+	r.chat(ann).ask("ord_1", 9000)
+	r.next(s).answer <- errDown
+	r.pending(tried(1))
+
+	r.restart(withSinks(newSink("another", inReview)))
+	d := must(r.Deliveries(r.ctx, ""))[0]
+	if !d.NextTry.IsZero() || !strings.Contains(d.Error, "no longer in the config") {
+		t.Errorf("it is listed as %+v", d)
+	}
+	isErr(t, "resending", r.Resend(r.ctx, d.ID), okaygate.ErrConflict)
+
+	r.restart(withSinks(s))
+	r.pass(time.Minute)
+	try := r.next(s)
+	equal(t, "ID", try.ID, d.ID)
+	try.answer <- nil
 }

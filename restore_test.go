@@ -59,7 +59,8 @@ func TestAfterARestoreNothingRunsWithoutAFreshDecision(t *testing.T) {
 }
 
 func TestWorkUnderWayInABackupIsNotTakenUp(t *testing.T) {
-	r := newRig(t)
+	staff := newSink("staff", "conversation.handed_over")
+	r := newRig(t, withSinks(staff))
 	asking, running := r.chat(bob), r.chat(ann)
 	resume, started := make(chan struct{}), make(chan struct{})
 	asking.send("Pay.", stalled(resume, claudetest.Text("At once."), credit("ord_bob", 70)))
@@ -76,6 +77,11 @@ func TestWorkUnderWayInABackupIsNotTakenUp(t *testing.T) {
 	restore()
 	equal(t, "the write", running.last().State, okaygate.Unknown)
 	contains(t, "the turn", asking.rest().HandOverReason, "restored from a backup")
+	for told := false; !told; {
+		try := r.next(staff)
+		told = try.Conversation == asking.rest().ID
+		try.answer <- nil
+	}
 	r.must(r.Shutdown(r.ctx))
 	equal(t, "requests and tries", []int{len(r.api.Requests()), len(r.shop.keys())}, []int{requests, 2})
 }

@@ -101,7 +101,9 @@ func (r *receiver) Deliver(ctx context.Context, try *outbox.Try) error {
 		return err
 	}
 	resp, err := r.client.Do(req)
-	if failure, ok := errors.AsType[*url.Error](err); ok {
+	if errors.Is(err, context.DeadlineExceeded) {
+		return fmt.Errorf("the receiver did not answer within %v", outbox.TryTimeout)
+	} else if failure, ok := errors.AsType[*url.Error](err); ok {
 		return failure.Err // without the URL
 	} else if err != nil {
 		return err

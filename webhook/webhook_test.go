@@ -1,6 +1,7 @@
 package webhook_test
 
 import (
+	"context"
 	"encoding/base64"
 	"errors"
 	"io"
@@ -91,6 +92,14 @@ func TestNeitherTheNameNorAnErrorHasThePath(t *testing.T) {
 	n := hook(t, func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) })
 	if err := n.Deliver(t.Context(), try); err == nil || strings.Contains(n.Name()+err.Error(), "private") {
 		t.Errorf("name %s, error %v", n.Name(), err)
+	}
+}
+
+func TestATimeOutIsPutInWords(t *testing.T) {
+	ctx, cancel := context.WithTimeout(t.Context(), 0)
+	defer cancel()
+	if err := hook(t, nil).Deliver(ctx, try); err == nil || err.Error() != "the receiver did not answer within 15s" {
+		t.Errorf("got %v", err)
 	}
 }
 

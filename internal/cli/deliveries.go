@@ -57,21 +57,28 @@ func (c *resendCmd) Run(ctx context.Context, r *run) error {
 				return err
 			}
 			for _, d := range all {
-				if d.Tries > 0 {
+				if d.Tries > 0 || d.NextTry.IsZero() {
 					c.IDs = append(c.IDs, d.ID)
 				}
 			}
 		}
 		var errs []error
-		queued := 0
+		queued, stranded := 0, 0
 		for _, id := range c.IDs {
-			if err := agent.Resend(ctx, id); err == nil {
+			switch err := agent.Resend(ctx, id); {
+			case err == nil:
 				queued++
-			} else if !c.All || !errors.Is(err, okaygate.ErrNotFound) { // it may have arrived since it was listed
+			case c.All && errors.Is(err, okaygate.ErrNotFound): // it has arrived since it was listed
+			case c.All && errors.Is(err, okaygate.ErrConflict):
+				stranded++
+			default:
 				errs = append(errs, err)
 			}
 		}
 		r.stdout.line("Queued again, for a server to send: %d.", queued)
+		if stranded > 0 {
+			r.stdout.line("Left, since their receiver is no longer in the config: %d.", stranded)
+		}
 		return errors.Join(errs...)
 	})
 }

@@ -274,6 +274,7 @@ func TestEachMistakeIsNamedOnceAtItsLine(t *testing.T) {
 		{"", "    remind: 3d", "46: remind is never reached, since the review expires first; shorten it, or lengthen expires"},
 		{"", "    escalate: {after: 1h}", "46: escalate has no role; name the role that is told, and may then decide"},
 		{"", "webhooks: [{url: 'https://a.example', secret: hunter2}]", "46: a webhook's secret is whsec_ and then 24 to 64 bytes in base64; make one with: echo whsec_$(openssl rand -base64 32)"},
+		{"", "webhooks: [{url: 'https://a.example', secret: x, name: slack}]", "46: the name slack is kept for the Slack app; choose another"},
 		{"", "webhooks: [{url: a.example, secret: x}]", "46: url is not a URL; start it with https:// or http://"},
 		{"", "webhooks: [{url: 'https://a.example', secret: x, events: []}]", "46: events is empty; name some, or remove it to send them all"},
 		{"", "webhooks: [{url: 'https://a.example', secret: x, events: [action.suceeded]}]", `46: events can't be "action.suceeded"; did you mean action.succeeded?`},

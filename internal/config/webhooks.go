@@ -3,6 +3,7 @@ package config
 import (
 	"github.com/okaygate/okaygate"
 	"github.com/okaygate/okaygate/internal/outbox"
+	"github.com/okaygate/okaygate/internal/slack"
 	"github.com/okaygate/okaygate/internal/term"
 	"github.com/okaygate/okaygate/webhook"
 )
@@ -30,6 +31,9 @@ func (l *loader) webhook(n *node) okaygate.Notifier {
 	cfg := webhook.Config{URL: l.words(l.need(f, "url", "this webhook", "say where to post its events")), Name: term.Plain(l.words(f.at["name"]))}
 	if _, ok := webURL(cfg.URL); cfg.URL != "" && !ok {
 		l.report(f.at["url"].line, "url is not a URL; start it with https:// or http://")
+	}
+	if cfg.Name == slack.Name {
+		l.report(f.at["name"].line, "the name %s is kept for the Slack app; choose another", cfg.Name)
 	}
 	secret := l.need(f, "secret", "this webhook", "make one with: echo whsec_$(openssl rand -base64 32)")
 	if secret != nil && secret.kind == list {

@@ -27,10 +27,10 @@ const (
 // comes due again.
 type courier struct {
 	*Engine
-	sink      outbox.Sink
-	wakeUp    chan struct{}
-	underWay  atomic.Int64
-	notBefore atomic.Int64 // in Unix milliseconds, while the receiver is busy
+	sink     outbox.Sink
+	wakeUp   chan struct{}
+	underWay atomic.Int64
+	lull     outbox.Lull
 }
 
 func (c *courier) wake() {
@@ -72,7 +72,7 @@ func (c *courier) start() (stop func()) {
 
 func (c *courier) claimDue(ctx context.Context) (tries []*outbox.Try) {
 	room := triesAtOnce - int(c.underWay.Load())
-	if room == 0 || time.Now().UnixMilli() < c.notBefore.Load() {
+	if room == 0 || c.lull.Left() > 0 {
 		return nil
 	}
 	var due []*outbox.Delivery
@@ -83,7 +83,7 @@ func (c *courier) claimDue(ctx context.Context) (tries []*outbox.Try) {
 	for _, d := range due {
 		try := &outbox.Try{}
 		err := c.change(ctx, d, func(tx *sqlstore.Tx) (err error) {
-			d.DueAt = tx.Now.Add(outbox.ClaimTime)
+			d.Claimed, d.DueAt = true, tx.Now.Add(outbox.ClaimTime)
 			tx.SaveDelivery(d)
 			if try.Delivery = *d; d.Thread == "" {
 				return nil
@@ -106,7 +106,7 @@ func (c *courier) deliver(ctx context.Context, try *outbox.Try) {
 	failure := c.sink.Deliver(timed, try)
 	cancel()
 	if busy, ok := errors.AsType[*outbox.Busy](failure); ok {
-		c.notBefore.Store(time.Now().Add(min(max(busy.After, shortestPause), longestPause)).UnixMilli())
+		c.lull.Extend(min(max(busy.After, shortestPause), longestPause))
 	}
 
 	cutShort := ctx.Err() != nil
@@ -115,7 +115,7 @@ func (c *courier) deliver(ctx context.Context, try *outbox.Try) {
 		if d.Thread != "" && !bytes.Equal(try.Memo, memo) {
 			tx.SaveMemo(d, try.Memo)
 		}
-		switch {
+		switch d.Claimed = false; {
 		case failure == nil:
 			tx.DeleteDelivery(d.ID)
 			return nil

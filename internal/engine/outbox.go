@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/okaygate/okaygate/internal/action"
+	"github.com/okaygate/okaygate/internal/fault"
 	"github.com/okaygate/okaygate/internal/outbox"
 	"github.com/okaygate/okaygate/internal/record"
 	"github.com/okaygate/okaygate/internal/sqlstore"
@@ -28,16 +29,25 @@ func (u *unit) announce(kind outbox.Type, c *record.Conversation, a *action.Acti
 	}
 }
 
+// stranded says why a delivery whose sink is gone will not be tried.
+const stranded = "that receiver is no longer in the config; to send this, put it back, or set a webhook's name to it"
+
 // Deliveries lists those that have not arrived.
 func (e *Engine) Deliveries(ctx context.Context, f sqlstore.Filter) (list []*outbox.Delivery, err error) {
 	err = e.view(ctx, func(tx *sqlstore.Tx) error {
 		list, err = tx.Deliveries(f)
 		return err
 	})
+	for _, d := range list {
+		if !e.delivers(d.Sink) {
+			d.DueAt, d.Error = time.Time{}, stranded
+		}
+	}
 	return list, err
 }
 
-// Resend starts a delivery's tries afresh.
+// Resend starts a delivery's tries afresh. It leaves one that is being tried,
+// or it would be sent twice at once, and what the first try noted would be lost.
 func (e *Engine) Resend(ctx context.Context, id string) error {
 	var d *outbox.Delivery
 	err := e.view(ctx, func(tx *sqlstore.Tx) (err error) {
@@ -47,9 +57,12 @@ func (e *Engine) Resend(ctx context.Context, id string) error {
 	if err != nil {
 		return err
 	}
+	if !e.delivers(d.Sink) {
+		return fault.New(fault.ErrConflict, "%s is for %s: %s", id, d.Sink, stranded)
+	}
 	return e.update(ctx, d.Customer, func(u *unit) error {
 		d, err := u.tx.Delivery(id)
-		if err == nil {
+		if err == nil && !d.UnderWay(u.tx.Now) {
 			d.Queue(u.tx.Now)
 			u.tx.SaveDelivery(d)
 		}

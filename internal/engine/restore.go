@@ -78,8 +78,7 @@ func (u *unit) distrust() error {
 			return err
 		}
 		if !c.Silent() {
-			c.Human = &record.Human{Reason: "The store was restored from a backup made in the middle of a turn. What the customer asked for may have been done since."}
-			u.notify(c, noticeHandedOver, "")
+			u.handToStaff(c, "The store was restored from a backup made in the middle of a turn. What the customer asked for may have been done since.")
 		}
 		if err := u.silence(c); err != nil {
 			return err

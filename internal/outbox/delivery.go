@@ -38,7 +38,12 @@ type Delivery struct {
 	DueAt time.Time `json:"due_at,omitzero"` // of its next try; zero once it has been given up
 	Tries int       `json:"tries,omitzero"`  // that have failed since
 	Error string    `json:"error,omitzero"`  // of the last
+
+	Claimed bool `json:"claimed,omitzero"` // by a node, until DueAt
 }
+
+// UnderWay reports whether a node is making a try.
+func (d *Delivery) UnderWay(now time.Time) bool { return d.Claimed && d.DueAt.After(now) }
 
 // Queue starts the delivery's tries, or starts them afresh.
 func (d *Delivery) Queue(now time.Time) { d.Since, d.DueAt, d.Tries = now, now, 0 }

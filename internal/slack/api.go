@@ -18,6 +18,8 @@ var (
 	errTooBig = &outbox.Refusal{Words: "Slack refused the message's size or blocks"}
 )
 
+const limited = "Slack's rate limit was reached"
+
 const (
 	mendToken   = "check slack.bot_token, and that the app is installed"
 	mendChannel = "check the channel's ID, and invite the app to it"
@@ -43,6 +45,9 @@ func (app *App) post(ctx context.Context, channel string, m message, more ...sla
 	if pace := app.pace[channel]; pace != nil && pace.Wait(ctx) != nil {
 		return "", &outbox.Busy{Words: "too many messages are waiting for the channel " + channel}
 	}
+	if err := app.holdOff(); err != nil {
+		return "", err
+	}
 	more = append(more, m.content(), slack.MsgOptionDisableMarkdown(), slack.MsgOptionDisableLinkUnfurl(), slack.MsgOptionDisableMediaUnfurl())
 	_, ts, err := app.api.PostMessageContext(ctx, channel, more...)
 	if err == nil && ts == "" {
@@ -52,8 +57,20 @@ func (app *App) post(ctx context.Context, channel string, m message, more ...sla
 }
 
 func (app *App) update(ctx context.Context, channel, ts string, m message) error {
+	if err := app.holdOff(); err != nil {
+		return err
+	}
 	_, _, _, err := app.api.UpdateMessageContext(ctx, channel, ts, m.content())
 	return app.explain(err, channel)
+}
+
+// holdOff keeps a try from calling while another's Retry-After lasts. The courier
+// holds back only those that it has yet to start, and for no more than a minute.
+func (app *App) holdOff() error {
+	if left := app.lull.Left(); left > 0 {
+		return &outbox.Busy{Words: limited, After: left}
+	}
+	return nil
 }
 
 // explain turns the error of a call into one that the courier acts on, and may store.
@@ -61,8 +78,8 @@ func (app *App) explain(err error, channel string) error {
 	if err == nil {
 		return nil
 	}
-	const limited = "Slack's rate limit was reached"
 	if limit, ok := errors.AsType[*slack.RateLimitedError](err); ok {
+		app.lull.Extend(limit.RetryAfter)
 		return &outbox.Busy{Words: limited, After: limit.RetryAfter}
 	}
 	status, _ := errors.AsType[slack.StatusCodeError](err)

@@ -38,6 +38,7 @@ type App struct {
 	cfg  Config
 	api  *slack.Client
 	pace map[string]*rate.Limiter // by channel
+	lull outbox.Lull
 }
 
 // New returns an app. It calls nothing.
@@ -63,8 +64,11 @@ func (cfg Config) client(more ...slack.Option) *slack.Client {
 	return slack.New(cfg.BotToken, append(options, more...)...)
 }
 
+// Name is that of every app's sink.
+const Name = "slack"
+
 // Name is that of the sink.
-func (*App) Name() string { return "slack" }
+func (*App) Name() string { return Name }
 
 // A handOver is the body of its letter. An action's letters need none, since
 // each is drawn from the action as it is by then.

@@ -13,6 +13,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/slack-go/slack"
+
 	"github.com/okaygate/okaygate/internal/action"
 	"github.com/okaygate/okaygate/internal/identity"
 	"github.com/okaygate/okaygate/internal/outbox"
@@ -272,6 +274,7 @@ func TestWhatSlackAnswersDecidesTheNextTry(t *testing.T) {
 		if err == nil || got != want || strings.Contains(err.Error(), slacktest.BotToken) {
 			t.Errorf("%s: got %s (%v), want %s", code, got, err, want)
 		}
+		th.app.lull = outbox.Lull{}
 		equal(t, "cards after another try", len(th.after(nil)), 1)
 	}
 }
@@ -283,8 +286,25 @@ func TestOnlyARateLimitHoldsUpAnotherChannel(t *testing.T) {
 		th.Fail("chat.postMessage", code)
 		equal(t, code+" fails", th.deliver() != nil, true)
 		equal(t, code+" leaves cards", len(th.Messages()), others)
+		th.app.lull = outbox.Lull{}
 		equal(t, "cards after another try", len(th.after(nil)), 2)
 	}
+}
+
+func TestNoCallIsMadeWhileAnotherTrysRetryAfterLasts(t *testing.T) {
+	th := newThread(t, nil)
+	th.after(nil)
+	for _, after := range []time.Duration{time.Hour, time.Nanosecond} { // the shorter does not end the longer
+		_ = th.app.explain(&slack.RateLimitedError{RetryAfter: after}, general)
+	}
+	th.a.Chase(th.now.Add(2 * time.Hour))
+	_, post := th.app.post(t.Context(), general, th.app.note(th.a, "News"))
+	for _, err := range []error{post, th.deliver()} {
+		if busy, ok := errors.AsType[*outbox.Busy](err); !ok || busy.After < 30*time.Minute {
+			t.Errorf("got %#v", err)
+		}
+	}
+	equal(t, "calls", th.Calls("chat.postMessage")+th.Calls("chat.update"), 1)
 }
 
 func TestADeletedCardComesBackOnlyWhileItIsNeeded(t *testing.T) {
