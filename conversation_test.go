@@ -122,7 +122,7 @@ func TestAMessageInMidTurnIsKeptAndAnswered(t *testing.T) {
 	c := r.chat(ann)
 	resume := make(chan struct{})
 	c.send("First.", stalled(resume, claudetest.Text("To the first.")), claudetest.Say("To the others."))
-	c.until(isType(okaygate.EventDelta))
+	c.until(isDelta)
 	c.send("Second.")
 	c.send("Third.")
 	close(resume)

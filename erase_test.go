@@ -49,7 +49,7 @@ func TestEraseLeavesNothingOfWhatWasSaid(t *testing.T) {
 	before, head := kept.rest(), must(r.VerifyAudit(r.ctx, ""))
 	equal(t, "it is stored at first", r.stored("private-to-ann"), true)
 	c.send("private-to-ann, in mid-reply", stalled(nil, claudetest.Text("private-to-ann")))
-	c.until(isType(okaygate.EventDelta))
+	c.until(isDelta)
 
 	equal(t, "conversations erased", must(r.Erase(r.ctx, ann.ID)), 2)
 	for _, text := range []string{"private-to-ann", "ord_1", "ord_3", "Pay back 8000"} {

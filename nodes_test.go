@@ -106,8 +106,8 @@ func (r *rig) listening(other *okaygate.Agent) {
 		r.api.Script(stalled(resume, claudetest.Text("Hello.")))
 		must(other.Send(r.ctx, bob, c.id, "Hello?"))
 		ctx, cancel := context.WithTimeout(r.ctx, sqlstore.LeaseTime/10)
-		for event := range r.Events(ctx, bob, c.id, 0) {
-			if heard = event.Type == okaygate.EventDelta; heard {
+		for event, err := range r.Events(ctx, bob, c.id, 0) {
+			if heard = event.Type == okaygate.EventDelta; heard || err != nil {
 				break
 			}
 		}

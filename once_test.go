@@ -329,7 +329,7 @@ func TestAMessageIsAnsweredAfterAStopInMidReply(t *testing.T) {
 			r := newRig(t)
 			c := r.chat(ann)
 			c.send("Hello.", stalled(nil, claudetest.Text("Never finished.")), claudetest.Say("Hi."))
-			c.until(isType(okaygate.EventDelta))
+			c.until(isDelta)
 			stop(r)
 			equal(t, "the agent's words", said(c.rest(), okaygate.RoleAgent), "Hi.")
 		})

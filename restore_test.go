@@ -64,7 +64,7 @@ func TestWorkUnderWayInABackupIsNotTakenUp(t *testing.T) {
 	asking, running := r.chat(bob), r.chat(ann)
 	resume, started := make(chan struct{}), make(chan struct{})
 	asking.send("Pay.", stalled(resume, claudetest.Text("At once."), credit("ord_bob", 70)))
-	asking.until(isType(okaygate.EventDelta))
+	asking.until(isDelta)
 	r.shop.beforeWrites(func() error { close(started); <-resume; return nil })
 	running.send("Pay.", claudetest.Blocks(refund("ord_1", 70)))
 	<-started

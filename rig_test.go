@@ -337,9 +337,7 @@ func (c *chat) reach(a okaygate.Action, state okaygate.ActionState) okaygate.Act
 	return c.now(a)
 }
 
-func isType(t okaygate.EventType) func(okaygate.Event) bool {
-	return func(e okaygate.Event) bool { return e.Type == t }
-}
+func isDelta(e okaygate.Event) bool { return e.Type == okaygate.EventDelta }
 
 // said joins the messages of one role.
 func said(c okaygate.Conversation, role okaygate.Role) string {

@@ -187,7 +187,10 @@ func TestNodesOutliveTheirDatabase(t *testing.T) {
 	}
 	for _, n := range []*node{one, two} {
 		for ready := false; !ready; time.Sleep(50 * time.Millisecond) {
-			res := must(http.Get(n.url + "/readyz"))
+			res, err := http.Get(n.url + "/readyz")
+			if err != nil {
+				t.Fatal(err)
+			}
 			ready = res.Body.Close() == nil && res.StatusCode == http.StatusOK
 		}
 	}

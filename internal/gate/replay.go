@@ -22,7 +22,7 @@ type Recorded struct {
 	Subject   json.RawMessage // nil if none was kept
 }
 
-// ErrNotRecorded, in the cause of a [Stop], says that the gate needs a subject
+// ErrNotRecorded in the cause of a [Stop] says that the gate needs a subject
 // that was not kept.
 var ErrNotRecorded = errors.New("the subject was not recorded")
 

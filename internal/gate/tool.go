@@ -116,11 +116,11 @@ type Wire struct {
 	Headers string // these may differ between tries, so that a key can be replaced
 }
 
-// ErrCredentials, in the cause of a [Stop], says that the backend turned away
+// ErrCredentials in the cause of a [Stop] says that the backend turned away
 // okaygate itself, and not this customer or this call.
 var ErrCredentials = errors.New("check the credentials in the tool's headers")
 
-// WholeSubject, as a path to watch, stands for every field.
+// WholeSubject is the path to watch that stands for every field.
 const WholeSubject = "*"
 
 // A Total sums an amount over a customer's recent actions.

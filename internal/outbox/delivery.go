@@ -7,9 +7,11 @@ import (
 )
 
 const (
-	// TryTimeout bounds a try. One that is cut short by a crash is made again after ClaimTime.
+	// TryTimeout bounds a try.
 	TryTimeout = 15 * time.Second
-	ClaimTime  = 2 * TryTimeout
+
+	// ClaimTime is how long after it began a try that a crash cut short is made again.
+	ClaimTime = 2 * TryTimeout
 
 	// KeepTime is how long a delivery that has not gone is kept, to be seen and sent again.
 	KeepTime = 30 * 24 * time.Hour
