@@ -306,3 +306,8 @@ func TestAnEmptyInstructionsFileIsAMistake(t *testing.T) {
 	equal(t, "the problem", problems(t, least+"instructions_file: ${PROMPT}", env("PROMPT", path)),
 		"2: ${PROMPT} is empty; write the instructions in it, or remove instructions_file")
 }
+
+func TestAKeyInADefaultIsNoKeyword(t *testing.T) {
+	more := "cents: {type: integer, minimum: 1}\n        range: {type: object, properties: {minimum: {type: string}}, default: {minimum: low}}"
+	equal(t, "tools", len(parse(t, edit(t, shop, "cents: {type: integer, minimum: 1}", more)).Tools), 2)
+}

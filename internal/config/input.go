@@ -93,7 +93,7 @@ func (r *schemaReader) subschema(n *node, path string, as role) any {
 	case n.kind == mapping:
 		return r.object(n, path, as)
 	case n.tag == "!!bool":
-		return r.value(n, path)
+		return r.value(n, path, false)
 	case n.kind != broken:
 		r.report(n.keyLine, "%s must be a schema; write it as {type: string}, or the like", n.name)
 	}
@@ -130,7 +130,7 @@ func (r *schemaReader) object(n *node, path string, as role) jsonObject {
 			}
 			object[key] = all
 		case k.holds == data && value.kind != broken:
-			object[key] = r.value(value, at)
+			object[key] = r.value(value, at, k.numeric)
 		default:
 			unread = true
 		}
@@ -171,20 +171,21 @@ func (r *schemaReader) keywords(n *node) fields {
 	return f
 }
 
-// value returns a node as decoded JSON. Numbers keep their digits.
-func (r *schemaReader) value(n *node, path string) any {
+// value returns a node as decoded JSON. Numbers keep their digits. The value of a
+// numeric keyword is a number even if it is written as text, as a variable is.
+func (r *schemaReader) value(n *node, path string, numeric bool) any {
 	r.nodes[path] = n
 	switch {
 	case n.kind == list:
 		items := []any{}
 		for i, item := range n.children {
-			items = append(items, r.value(item, path+"/"+strconv.Itoa(i)))
+			items = append(items, r.value(item, path+"/"+strconv.Itoa(i), false))
 		}
 		return items
 	case n.kind == mapping:
 		object := jsonObject{}
 		for _, entry := range n.children {
-			object[entry.name] = r.value(entry, path+"/"+entry.name)
+			object[entry.name] = r.value(entry, path+"/"+entry.name, false)
 		}
 		return object
 	case n.kind != scalar:
@@ -196,7 +197,7 @@ func (r *schemaReader) value(n *node, path string) any {
 	if len(source) > 1 {
 		r.inSchemas = append(r.inSchemas, source...)
 	}
-	if n.tag != "!!int" && n.tag != "!!float" && !keywords[n.name].numeric {
+	if n.tag != "!!int" && n.tag != "!!float" && !numeric {
 		return source.String()
 	}
 	digits, err := canon.JSON([]byte(strings.ReplaceAll(source.String(), "_", "")))
