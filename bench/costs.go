@@ -1,0 +1,158 @@
+//go:build unix
+
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"runtime"
+	"runtime/debug"
+	"slices"
+	"time"
+
+	"github.com/okaygate/okaygate"
+	"github.com/okaygate/okaygate/internal/sqlstore"
+	"github.com/okaygate/okaygate/sqlite"
+)
+
+// This file measures the library.
+
+// rounds is how often two things take turns. The first is a warm-up, and the median of the rest counts.
+const rounds = 8
+
+// alternate returns the median cost of each of two things, and of the ratio of their CPU times.
+func alternate(first, second func() (cost, error)) (a, b cost, ratio float64, err error) {
+	var firsts, seconds []cost
+	var ratios []float64
+	for range rounds {
+		a, aErr := collected(first)
+		b, bErr := collected(second)
+		if err := errors.Join(aErr, bErr); err != nil {
+			return a, b, 0, err
+		}
+		firsts, seconds, ratios = append(firsts, a), append(seconds, b), append(ratios, a.cpu.Seconds()/b.cpu.Seconds())
+	}
+	byCPU := func(a, b cost) int { return cmp.Compare(a.cpu, b.cpu) }
+	return median(firsts[1:], byCPU), median(seconds[1:], byCPU), median(ratios[1:], cmp.Compare), nil
+}
+
+// collected keeps one thing from paying for another's garbage.
+func collected(f func() (cost, error)) (cost, error) {
+	runtime.GC()
+	return f()
+}
+
+func median[T any](all []T, compare func(a, b T) int) T {
+	slices.SortFunc(all, compare)
+	return all[len(all)/2]
+}
+
+func (b *bench) cpuPerCase(ctx context.Context, atOnce int) error {
+	sdk, err := b.sdkSide()
+	if err != nil {
+		return err
+	}
+	cases := b.count(max(100, 10*atOnce))
+	_, err = b.withLibrary(ctx, keepAlive(), func(l *library) error {
+		ours, theirs, ratio, err := alternate(
+			func() (cost, error) { return l.conversation(1).play(ctx, cases, atOnce) },
+			func() (cost, error) { return sdk.play(ctx, cases, atOnce) })
+		if err == nil {
+			b.report(fmt.Sprintf("CPU per case, %d at a time", atOnce), "%.2f ms; the SDK's runner %.2f ms; ratio %.2f; %.0f cases a second",
+				millisEach(ours.cpu, cases), millisEach(theirs.cpu, cases), ratio, float64(cases)/ours.wall.Seconds())
+		}
+		return err
+	})
+	return err
+}
+
+func (b *bench) length(ctx context.Context) error {
+	short, long := b.count(10), b.count(100)
+	_, err := b.withLibrary(ctx, keepAlive(), func(l *library) error {
+		_, _, ratio, err := alternate(
+			func() (cost, error) { return l.conversation(long).play(ctx, 1, 1) },
+			func() (cost, error) { return l.conversation(short).play(ctx, 5, 1) })
+		if err == nil {
+			b.report(fmt.Sprintf("A conversation of %d cases, against %d", long, short), "%.1f times the CPU", ratio*5)
+		}
+		return err
+	})
+	return err
+}
+
+// stored compares the sizes of whole files, so indexes, audit and slack all count.
+func (b *bench) stored(ctx context.Context) error {
+	size := func(conversations, each int) (float64, error) {
+		path, err := b.withLibrary(ctx, keepAlive(), func(l *library) error {
+			_, err := l.conversation(each).play(ctx, conversations, 8)
+			return err
+		})
+		if err != nil {
+			return 0, err
+		}
+		info, err := os.Stat(path)
+		if err != nil {
+			return 0, err
+		}
+		return float64(info.Size()), nil
+	}
+	empty, err := size(0, 0)
+	if err != nil {
+		return err
+	}
+	for _, each := range []int{1, b.count(100)} {
+		conversations := max(1, b.count(500)/each)
+		full, err := size(conversations, each)
+		if err != nil {
+			return err
+		}
+		b.report(fmt.Sprintf("Stored per case, %d to a conversation", each), "%.1f KB", (full-empty)/1000/float64(conversations*each))
+	}
+	return nil
+}
+
+// waiting watches an agent do nothing, with one action waiting and then with many.
+func (b *bench) waiting(ctx context.Context) error {
+	many, span := b.count(100_000), time.Duration(b.count(20_000))*time.Millisecond
+	idle := func() (heapMB, percent float64) {
+		debug.FreeOSMemory()
+		before := ownCPU()
+		time.Sleep(span)
+		var stats runtime.MemStats
+		runtime.ReadMemStats(&stats)
+		return float64(stats.Sys-stats.HeapReleased) / 1e6, 100 * (ownCPU() - before).Seconds() / span.Seconds()
+	}
+	_, err := b.withLibrary(ctx, keepAlive(), func(l *library) error {
+		customer := okaygate.Customer{ID: newCustomer()}
+		chat, err := l.Start(ctx, customer)
+		if err == nil {
+			_, err = l.ask(ctx, customer, chat.ID, customer.ID+"-1")
+		}
+		if err != nil {
+			return err
+		}
+		before, _ := idle()
+		if err := copyAction(ctx, l.path, many); err != nil {
+			return err
+		}
+		after, percent := idle()
+		b.report(fmt.Sprintf("%d waiting actions", many), "%+.1f MB of Go's memory; %.2f%% of a core", after-before, percent)
+		return nil
+	})
+	return err
+}
+
+// copyAction copies a store's one action for many customers, which is far quicker than asking for each.
+func copyAction(ctx context.Context, path string, copies int) error {
+	db, err := sqlstore.Connect(ctx, sqlstore.Source(sqlite.File(path)))
+	if err != nil {
+		return err
+	}
+	_, err = db.Writer.ExecContext(ctx, `WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < $1)
+		INSERT INTO actions (id, conversation, customer, tool, state, role, digest, due_at, data)
+		SELECT id || i, conversation || i, customer || '_' || i, tool, state, role, digest, due_at, replace(data, id, id || i) FROM actions, n`, copies)
+	return errors.Join(err, db.Reader.Close(), db.Writer.Close())
+}

@@ -1,0 +1,113 @@
+//go:build unix
+
+// Bench measures okaygate beside the Anthropic SDK's tool runner.
+//
+//	go run ./bench [-only REGEXP] [-scale F] [-cpuprofile FILE]
+//
+// One case is a message, a read, a confirmed refund and a reply of 200 deltas,
+// against a mock Messages API in another process (mock.go). Each side (library.go,
+// sdk.go, serve.go) must show the whole reply and one refund for every case, or
+// the run fails. docs/performance.md has the figures.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"os/signal"
+	"regexp"
+	"runtime"
+	"runtime/pprof"
+)
+
+// A measure is one experiment. It prints its own lines.
+type measure struct {
+	name string
+	run  func(*bench, context.Context) error
+}
+
+var measures = []measure{
+	{"cpu-1", func(b *bench, ctx context.Context) error { return b.cpuPerCase(ctx, 1) }},
+	{"cpu-32", func(b *bench, ctx context.Context) error { return b.cpuPerCase(ctx, 32) }},
+	{"stored", (*bench).stored},
+	{"length", (*bench).length},
+	{"cache", (*bench).cachedShare},
+	{"waiting", (*bench).waiting},
+	{"serve", (*bench).served},
+	{"streams", (*bench).streams},
+	{"postgres", (*bench).onPostgres},
+}
+
+// A bench is what the measures share.
+type bench struct {
+	dir    string // for stores, configs and the binary
+	mock   string // its URL
+	scale  float64
+	report func(what, format string, args ...any)
+}
+
+// count scales a number of cases.
+func (b *bench) count(n int) int { return max(2, int(float64(n)*b.scale)) }
+
+func main() {
+	serveMockIfAsked()
+	only := regexp.MustCompile("")
+	flag.TextVar(only, "only", only, "run the measures whose names match: cpu-1, cpu-32, stored, length, cache, waiting, serve, streams, postgres")
+	scale := flag.Float64("scale", 1, "multiply every number of cases by this")
+	profile := flag.String("cpuprofile", "", "write a CPU profile of this process to this `file`")
+	flag.Parse()
+
+	fmt.Printf("%s, %s/%s, %d cores\n", runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.NumCPU())
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	err := profiled(*profile, func() error {
+		return run(ctx, only, *scale, func(what, format string, args ...any) {
+			fmt.Printf("%-44s %s\n", what, fmt.Sprintf(format, args...))
+		})
+	})
+	if stop(); err != nil {
+		fmt.Fprintln(os.Stderr, "bench:", err)
+		os.Exit(1)
+	}
+}
+
+func run(ctx context.Context, only *regexp.Regexp, scale float64, report func(what, format string, args ...any)) (err error) {
+	b := &bench{scale: scale, report: report}
+	if b.dir, err = os.MkdirTemp("", "okaygate-bench"); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(b.dir)) }()
+	mock, err := startMock(ctx)
+	if err != nil {
+		return err
+	}
+	defer mock.kill()
+	b.mock = mock.url
+
+	err = fmt.Errorf("no measure's name matches %s", only)
+	for _, m := range measures {
+		if !only.MatchString(m.name) {
+			continue
+		}
+		if err = m.run(b, ctx); err != nil {
+			return fmt.Errorf("%s: %w", m.name, err)
+		}
+	}
+	return err
+}
+
+func profiled(path string, f func() error) error {
+	if path == "" {
+		return f()
+	}
+	file, err := os.Create(path)
+	if err != nil {
+		return err
+	}
+	if err = pprof.StartCPUProfile(file); err == nil {
+		err = f()
+		pprof.StopCPUProfile()
+	}
+	return errors.Join(err, file.Close())
+}

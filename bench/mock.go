@@ -1,0 +1,152 @@
+//go:build unix
+
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"log"
+	"net"
+	"net/http"
+	"os"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+)
+
+const (
+	mockVariable = "OKAYGATE_BENCH_MOCK"
+	deltas       = 200
+	delta        = "word "
+)
+
+var answer = strings.Repeat(delta, deltas)
+
+func startMock(ctx context.Context) (*process, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return nil, err
+	}
+	return start(ctx, []string{mockVariable + "=1"}, self)
+}
+
+// serveMockIfAsked does not return in the process that startMock starts.
+func serveMockIfAsked() {
+	if os.Getenv(mockVariable) == "" {
+		return
+	}
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		log.Fatal(err)
+	}
+	m, mux := &mock{}, http.NewServeMux()
+	mux.HandleFunc("POST /v1/messages", m.reply)
+	mux.HandleFunc("GET /orders/{id}", func(w http.ResponseWriter, r *http.Request) {
+		_ = json.NewEncoder(w).Encode(orderOf(r.PathValue("id")))
+	})
+	mux.HandleFunc("POST /orders/{id}/refunds", func(w http.ResponseWriter, r *http.Request) {
+		_, _ = io.WriteString(w, m.shop.refund(r.PathValue("id")))
+	})
+	mux.HandleFunc("GET /refunds/{id}", func(w http.ResponseWriter, r *http.Request) {
+		_ = json.NewEncoder(w).Encode(m.shop.takeRefunds(r.PathValue("id")))
+	})
+	mux.HandleFunc("POST /gather/{n}", m.gather)
+	fmt.Println("http://" + listener.Addr().String())
+	log.Fatal(http.Serve(listener, mux))
+}
+
+// A mock is a scripted Messages API, and the shop for agents that call one over
+// HTTP. It keeps no history: the last block of a request says where its case stands.
+type mock struct {
+	shop shop
+
+	mu      sync.Mutex
+	missing int           // streams that have yet to join the gathering
+	all     chan struct{} // closed when none is
+}
+
+func (m *mock) reply(w http.ResponseWriter, r *http.Request) {
+	var request struct{ Messages []json.RawMessage }
+	var last struct {
+		Content []struct {
+			Text      string
+			ToolUseID string `json:"tool_use_id"`
+		}
+	}
+	if json.NewDecoder(r.Body).Decode(&request) != nil || len(request.Messages) == 0 ||
+		json.Unmarshal(request.Messages[len(request.Messages)-1], &last) != nil || len(last.Content) == 0 {
+		http.Error(w, "the request has no message", http.StatusBadRequest)
+		return
+	}
+	block := last.Content[len(last.Content)-1]
+
+	w.Header().Set("Content-Type", "text/event-stream")
+	w.Header().Set("Request-Id", "req_011CbenchMockRequestId00")
+	s := stream{w}
+	s.send("message_start", `,"message":{"id":"msg_1","type":"message","role":"assistant","model":"claude-sonnet-5-6","content":[],"usage":{"input_tokens":900,"output_tokens":1}}`)
+	stop := "tool_use"
+	if id, ok := strings.CutPrefix(block.Text, complaint); ok {
+		s.call("get_order", "toolu_read_"+id, fmt.Sprintf(`{"order_id":%q}`, id))
+	} else if id, ok := strings.CutPrefix(block.ToolUseID, "toolu_read_"); ok {
+		s.call("refund_order", "toolu_paid_"+id, fmt.Sprintf(`{"order_id":%q,"cents":100}`, id))
+	} else {
+		stop = "end_turn"
+		s.say(func() time.Duration { return m.join(r.Context()) })
+	}
+	s.send("content_block_stop", `,"index":0`)
+	s.send("message_delta", `,"delta":{"stop_reason":"`+stop+`"},"usage":{"output_tokens":60}`)
+	s.send("message_stop", "")
+}
+
+// gather holds the next n answers in mid-stream until all of them have begun.
+func (m *mock) gather(_ http.ResponseWriter, r *http.Request) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.missing, _ = strconv.Atoi(r.PathValue("n"))
+	m.all = make(chan struct{})
+}
+
+// join waits for the gathering, if there is one, and returns the time between deltas.
+func (m *mock) join(ctx context.Context) time.Duration {
+	m.mu.Lock()
+	if m.missing == 0 {
+		m.mu.Unlock()
+		return 0
+	}
+	all := m.all
+	if m.missing--; m.missing == 0 {
+		close(all)
+	}
+	m.mu.Unlock()
+	select {
+	case <-all:
+	case <-ctx.Done():
+	}
+	return 100 * time.Millisecond
+}
+
+// A stream flushes each event, as the API does.
+type stream struct{ w http.ResponseWriter }
+
+func (s stream) send(kind, fields string) {
+	_, _ = io.WriteString(s.w, "event: "+kind+"\ndata: {\"type\":\""+kind+"\""+fields+"}\n\n")
+	_ = http.NewResponseController(s.w).Flush()
+}
+
+func (s stream) call(tool, id, input string) {
+	s.send("content_block_start", fmt.Sprintf(`,"index":0,"content_block":{"type":"tool_use","id":%q,"name":%q,"input":{}}`, id, tool))
+	s.send("content_block_delta", fmt.Sprintf(`,"index":0,"delta":{"type":"input_json_delta","partial_json":%q}`, input))
+}
+
+// say streams the answer. It asks for its pace once it has begun.
+func (s stream) say(pace func() time.Duration) {
+	s.send("content_block_start", `,"index":0,"content_block":{"type":"text","text":""}`)
+	gap := pace()
+	for range deltas {
+		s.send("content_block_delta", `,"index":0,"delta":{"type":"text_delta","text":"`+delta+`"}`)
+		time.Sleep(gap)
+	}
+}

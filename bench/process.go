@@ -1,0 +1,72 @@
+//go:build unix
+
+package main
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"runtime"
+	"strings"
+	"syscall"
+	"time"
+)
+
+// A process is a server that this one started.
+type process struct {
+	cmd *exec.Cmd
+	url string
+}
+
+// start runs a server with no environment but env, and waits for its first
+// line, which ends in its URL.
+func start(ctx context.Context, env []string, program string, args ...string) (*process, error) {
+	cmd := exec.CommandContext(ctx, program, args...)
+	cmd.Env, cmd.Stderr = append([]string{}, env...), os.Stderr
+	stdout, err := cmd.StdoutPipe()
+	if err == nil {
+		err = cmd.Start()
+	}
+	if err != nil {
+		return nil, err
+	}
+	line, err := bufio.NewReader(stdout).ReadString('\n')
+	if err != nil {
+		return nil, fmt.Errorf("%s did not start: %w", program, cmd.Wait())
+	}
+	words := strings.Fields(line)
+	return &process{cmd, words[len(words)-1]}, nil
+}
+
+func (p *process) kill() { _, _ = p.cmd.Process.Kill(), p.cmd.Wait() }
+
+// stop ends the process cleanly, and returns all that it used.
+func (p *process) stop() (usage, error) {
+	if err := errors.Join(p.cmd.Process.Signal(syscall.SIGTERM), p.cmd.Wait()); err != nil {
+		return usage{}, err
+	}
+	return usageOf(p.cmd.ProcessState.SysUsage().(*syscall.Rusage)), nil
+}
+
+// A usage is what a process has used since it began.
+type usage struct {
+	cpu    time.Duration // its own and the kernel's
+	peakMB float64       // resident
+}
+
+func usageOf(r *syscall.Rusage) usage {
+	unit := 1024.0
+	if runtime.GOOS == "darwin" {
+		unit = 1
+	}
+	return usage{time.Duration(r.Utime.Nano() + r.Stime.Nano()), float64(r.Maxrss) * unit / 1e6}
+}
+
+func ownCPU() time.Duration {
+	var r syscall.Rusage
+	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &r) // it fails only for wrong arguments
+	return usageOf(&r).cpu
+}
