@@ -26,8 +26,9 @@ var migrations embed.FS
 
 // A Store is a migrated database.
 type Store struct {
-	db  Database
-	log *slog.Logger
+	db             Database
+	writer, reader *pool
+	log            *slog.Logger
 }
 
 // Open connects to a database and brings its tables up to date. No other
@@ -38,7 +39,7 @@ func Open(ctx context.Context, source Source, log *slog.Logger) (*Store, error) 
 		return nil, err
 	}
 	db.Unlock = sync.OnceFunc(db.Unlock)
-	s := &Store{db, log}
+	s := &Store{db, newPool(db.Writer, db.Server == nil), newPool(db.Reader, db.Server == nil), log}
 	if err := s.migrate(ctx); err != nil {
 		return nil, errors.Join(fmt.Errorf("migrate the store: %w", err), s.Close())
 	}
@@ -114,7 +115,7 @@ func Passing(err error) bool { return errors.Is(err, errAway) || errors.Is(err, 
 // named, and commits it if f returns nil. Once begun, it outlives ctx. So an
 // error means that nothing was stored, unless a server was lost in mid-commit.
 func (s *Store) Update(ctx context.Context, customer string, f func(*Tx) error) error {
-	err := s.transact(ctx, s.db.Writer, &sql.TxOptions{Isolation: sql.LevelReadCommitted}, customer, f)
+	err := s.transact(ctx, s.writer, &sql.TxOptions{Isolation: sql.LevelReadCommitted}, customer, f)
 	if err != nil && s.db.Full(err) {
 		s.log.Error("the store's disk is full; free some space, and work goes on", "error", err)
 		return errFull
@@ -124,10 +125,10 @@ func (s *Store) Update(ctx context.Context, customer string, f func(*Tx) error) 
 
 // View runs f on one snapshot of the store.
 func (s *Store) View(ctx context.Context, f func(*Tx) error) error {
-	return s.transact(ctx, s.db.Reader, &sql.TxOptions{Isolation: sql.LevelRepeatableRead, ReadOnly: true}, "", f)
+	return s.transact(ctx, s.reader, &sql.TxOptions{Isolation: sql.LevelRepeatableRead, ReadOnly: true}, "", f)
 }
 
-func (s *Store) transact(waiting context.Context, pool *sql.DB, opts *sql.TxOptions, customer string, f func(*Tx) error) error {
+func (s *Store) transact(waiting context.Context, pool *pool, opts *sql.TxOptions, customer string, f func(*Tx) error) error {
 	away := func(err error) error {
 		if err == nil || waiting.Err() != nil && errors.Is(err, waiting.Err()) {
 			return err
@@ -144,14 +145,16 @@ func (s *Store) transact(waiting context.Context, pool *sql.DB, opts *sql.TxOpti
 		}
 		defer cancel()
 	}
-	conn, sqlTx, err := s.begin(connecting, ctx, pool, opts)
+	conn, sqlTx, err := s.begin(connecting, ctx, pool.DB, opts)
 	if err != nil {
 		return away(err)
 	}
-	defer func() { _ = conn.Close() }()
-	defer func() { _ = sqlTx.Rollback() }() // if f panics
+	tx := newTx(ctx, &s.db, pool, sqlTx, customer)
+	defer func() {
+		_, _ = sqlTx.Rollback(), conn.Close() // the first in case f panics
+		pool.prepare(ctx, tx.unprepared)
+	}()
 
-	tx := newTx(ctx, &s.db, sqlTx, customer)
 	if err := tx.begin(); err != nil {
 		return away(err)
 	}

@@ -31,6 +31,9 @@ type Tx struct {
 	sql *sql.Tx
 	err error
 
+	pool       *pool
+	unprepared []string // the queries that it was the first to make
+
 	// These are written last.
 	entries []audit.Entry
 	tallies map[string]int64
@@ -41,9 +44,9 @@ type Tx struct {
 	actions       map[string]*storedAction
 }
 
-func newTx(ctx context.Context, db *Database, tx *sql.Tx, customer string) *Tx {
+func newTx(ctx context.Context, db *Database, pool *pool, tx *sql.Tx, customer string) *Tx {
 	return &Tx{
-		Customer: customer, ctx: ctx, db: db, sql: tx,
+		Customer: customer, ctx: ctx, db: db, pool: pool, sql: tx,
 		conversations: map[string]*record.Conversation{}, actions: map[string]*storedAction{},
 	}
 }
@@ -76,12 +79,37 @@ func unstorable(arg any) bool {
 	return !utf8.ValidString(text) || strings.Contains(text, "\x00")
 }
 
+// prepared returns a query's statement, if it has one yet. It is closed with the transaction.
+func (t *Tx) prepared(query string) *sql.Stmt {
+	stmt, first := t.pool.statement(query)
+	if first {
+		t.unprepared = append(t.unprepared, query)
+	}
+	if stmt == nil {
+		return nil
+	}
+	return t.sql.StmtContext(t.ctx, stmt)
+}
+
+func (t *Tx) query(query string, args []any) (*sql.Rows, error) {
+	if stmt := t.prepared(query); stmt != nil {
+		return stmt.QueryContext(t.ctx, args...)
+	}
+	return t.sql.QueryContext(t.ctx, query, args...)
+}
+
 // exec runs a statement and returns how many rows it changed.
 func (t *Tx) exec(query string, args ...any) int64 {
 	if t.err != nil {
 		return 0
 	}
-	result, err := t.sql.ExecContext(t.ctx, query, args...)
+	var result sql.Result
+	var err error
+	if stmt := t.prepared(query); stmt != nil {
+		result, err = stmt.ExecContext(t.ctx, args...)
+	} else {
+		result, err = t.sql.ExecContext(t.ctx, query, args...)
+	}
 	if err != nil {
 		t.err = err
 		return 0
@@ -107,7 +135,7 @@ func scan[T any](t *Tx, read func(*sql.Rows, *T) error, query string, args ...an
 	if t.err != nil || slices.ContainsFunc(args, unstorable) {
 		return nil, t.err
 	}
-	rows, err := t.sql.QueryContext(t.ctx, query, args...)
+	rows, err := t.query(query, args)
 	if err != nil {
 		return nil, err
 	}
