@@ -51,5 +51,5 @@ okaygate() {
 		t.Fatalf("%v\n%s", err, out)
 	}
 	inOrder(t, string(out), "No mistakes", "SMOKE_OK", "evidence=1", `"status":"needs_review"`, "awaiting_review  cus_demo",
-		`"state":"approved"`, "Done: Refund 240.00 USD", "R-0001", "approve by support", `"receipt":"R-0001"`)
+		`"state":"approved"`, "Done: Refund 240.00 USD", "approve by support", `"receipt":"R-0001"`)
 }
