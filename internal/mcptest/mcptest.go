@@ -15,6 +15,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -159,7 +160,11 @@ func answer(ctx context.Context, call *mcp.CallToolRequest, crash func()) (*mcp.
 	case "crash":
 		crash()
 	case "hang":
-		<-ctx.Done()
+		select {
+		case <-ctx.Done():
+		case <-time.After(5 * time.Second): // a cancellation is not sure to arrive
+		}
+		return text(true, "it was given up")
 	case "declined":
 		return text(true, "declined: the card is closed")
 	case "broken":
