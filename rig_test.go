@@ -79,7 +79,7 @@ var (
 	finn = okaygate.Reviewer{Name: "finn", Roles: []string{"finance"}}
 )
 
-// A tester is a *testing.T, a *testing.B or a *rapid.T.
+// A tester is a *testing.T or a *rapid.T.
 type tester interface {
 	Helper()
 	Cleanup(func())
