@@ -92,7 +92,7 @@ func (t *Tx) prepared(query string) *sql.Stmt {
 }
 
 func (t *Tx) query(query string, args []any) (*sql.Rows, error) {
-	if stmt := t.prepared(query); stmt != nil {
+	if stmt := t.prepared(query); stmt != nil { //nolint:sqlclosecheck // the transaction does
 		return stmt.QueryContext(t.ctx, args...)
 	}
 	return t.sql.QueryContext(t.ctx, query, args...)
@@ -105,7 +105,7 @@ func (t *Tx) exec(query string, args ...any) int64 {
 	}
 	var result sql.Result
 	var err error
-	if stmt := t.prepared(query); stmt != nil {
+	if stmt := t.prepared(query); stmt != nil { //nolint:sqlclosecheck // the transaction does
 		result, err = stmt.ExecContext(t.ctx, args...)
 	} else {
 		result, err = t.sql.ExecContext(t.ctx, query, args...)
