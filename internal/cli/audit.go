@@ -26,7 +26,7 @@ type exportCmd struct {
 }
 
 func (c *exportCmd) Run(ctx context.Context, r *run) error {
-	return r.withOldStore(ctx, func(agent *okaygate.Agent) error {
+	return r.withStore(ctx, func(agent *okaygate.Agent) error {
 		out := bufio.NewWriter(r.stdout)
 		lines, sheet := json.NewEncoder(out), csv.NewWriter(out)
 		if c.Format == "csv" {
@@ -76,7 +76,7 @@ func (c *verifyCmd) Run(ctx context.Context, r *run) error {
 			return usageError("--head must be a hash that `audit verify` printed: 64 hexadecimal digits")
 		}
 	}
-	return r.withOldStore(ctx, func(agent *okaygate.Agent) error {
+	return r.withStore(ctx, func(agent *okaygate.Agent) error {
 		head, err := agent.VerifyAudit(ctx, kept)
 		switch {
 		case err != nil:

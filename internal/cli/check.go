@@ -7,25 +7,20 @@ import (
 
 type checkCmd struct {
 	MCP bool `name:"mcp" help:"Also reach or start each MCP server, and compare its tools with their pins. No tool is called."`
-	asJSON
 }
 
 func (c *checkCmd) Run(ctx context.Context, r *run) error {
 	cfg, err := r.loadWithHelp()
+	if err == nil {
+		err = cfg.CheckStore(r.flags.Config)
+	}
 	if err == nil && c.MCP {
 		err = r.checkPins(ctx, cfg.MCP)
 	}
 	if err != nil {
 		return err
 	}
-	type item struct {
-		Name       string `json:"name"`
-		Effect     string `json:"effect"`
-		Public     bool   `json:"public"`
-		Idempotent bool   `json:"idempotent"`
-		Rules      int    `json:"rules"`
-	}
-	items, rows := []item{}, [][]string{{"TOOL", "EFFECT", "GATE"}}
+	rows := [][]string{{"TOOL", "EFFECT", "GATE"}}
 	for _, t := range cfg.Tools {
 		gate := "authorized by its expression"
 		if t.Public {
@@ -41,10 +36,7 @@ func (c *checkCmd) Run(ctx context.Context, r *run) error {
 		if t.Idempotent {
 			gate += "; retried under one key"
 		}
-		items, rows = append(items, item{t.Name, t.Effect, t.Public, t.Idempotent, t.Rules}), append(rows, []string{t.Name, t.Effect, gate})
-	}
-	if c.JSON {
-		return r.stdout.json(items)
+		rows = append(rows, []string{t.Name, t.Effect, gate})
 	}
 	r.stdout.table(rows)
 	if cfg.Help != nil {

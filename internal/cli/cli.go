@@ -14,6 +14,7 @@ import (
 	"github.com/alecthomas/kong"
 
 	"github.com/okaygate/okaygate/internal/config"
+	"github.com/okaygate/okaygate/internal/sqlstore"
 	"github.com/okaygate/okaygate/internal/term"
 )
 
@@ -25,11 +26,9 @@ const (
 )
 
 type commands struct {
-	Config    string           `help:"The config file." default:"okaygate.yaml" placeholder:"FILE"`
-	EnvFile   string           `help:"Read variables that are not set from this file. The default is .env beside the config, if there is one." placeholder:"FILE"`
-	LogLevel  slog.Level       `help:"Log from this level up: debug, info, warn or error. Only serve logs below warn." default:"info" placeholder:"LEVEL"`
-	LogFormat string           `help:"Log as text or json." enum:"text,json" default:"text" placeholder:"FORMAT"`
-	Version   kong.VersionFlag `help:"Print the version."`
+	Config  string           `help:"The config file." default:"okaygate.yaml" placeholder:"FILE"`
+	EnvFile string           `help:"Read variables that are not set from this file. The default is .env beside the config, if there is one." placeholder:"FILE"`
+	Version kong.VersionFlag `help:"Print the version."`
 
 	Demo       demoCmd       `cmd:"" help:"Run a small shop's support agent, with no set-up. It talks to Claude if ANTHROPIC_API_KEY is set, and to a scripted model if not."`
 	Init       initCmd       `cmd:"" help:"Write a commented config, and a .env with a new secret."`
@@ -98,6 +97,9 @@ func (r *run) fail(err error) int {
 		r.note("okaygate: %s; see okaygate --help", words)
 		return exitUsage
 	}
+	if errors.Is(err, sqlstore.ErrNoStore) {
+		words += "; check --config and its `store`, or make one with `okaygate serve`"
+	}
 	r.note("okaygate: %s", words)
 	return exitFailure
 }
@@ -107,13 +109,9 @@ func (r *run) note(format string, args ...any) {
 	_, _ = fmt.Fprintln(r.stderr, term.Lines(fmt.Sprintf(format, args...), ""))
 }
 
-// logger logs from a level up, or from --log-level if that is higher.
-func (r *run) logger(least slog.Level) *slog.Logger {
-	options := &slog.HandlerOptions{Level: max(least, r.flags.LogLevel)}
-	if r.flags.LogFormat == "json" {
-		return slog.New(slog.NewJSONHandler(r.stderr, options))
-	}
-	return slog.New(slog.NewTextHandler(r.stderr, options))
+// warnings is the log of every command but serve.
+func (r *run) warnings() *slog.Logger {
+	return slog.New(slog.NewTextHandler(r.stderr, &slog.HandlerOptions{Level: slog.LevelWarn}))
 }
 
 // version is the one that the Go toolchain stamped on the binary.

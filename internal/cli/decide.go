@@ -14,7 +14,6 @@ type approveCmd struct {
 	Digest    string  `required:"" help:"The digest that list or show printed, so that you approve what you saw."`
 	Arguments *string `help:"Approve these arguments in place of the action's." placeholder:"JSON"`
 	Reason    string  `help:"Why, for other staff." placeholder:"TEXT"`
-	asJSON
 }
 
 func (c *approveCmd) Run(ctx context.Context, r *run) error {
@@ -26,7 +25,7 @@ func (c *approveCmd) Run(ctx context.Context, r *run) error {
 		choice.Arguments = []byte(*c.Arguments) // not nil even if empty, which must not pass for no edit
 	}
 	return c.withReviewer(ctx, r, func(agent *okaygate.Agent, who okaygate.Reviewer) error {
-		return c.report(r)(decide(ctx, agent, who, c.ID, choice))
+		return r.decided(decide(ctx, agent, who, c.ID, choice))
 	})
 }
 
@@ -35,12 +34,11 @@ type rejectCmd struct {
 	signed
 	Digest string `help:"Reject it only if it still has this digest."`
 	Reason string `help:"Why. The customer reads this." placeholder:"TEXT"`
-	asJSON
 }
 
 func (c *rejectCmd) Run(ctx context.Context, r *run) error {
 	return c.withReviewer(ctx, r, func(agent *okaygate.Agent, who okaygate.Reviewer) error {
-		return c.report(r)(decide(ctx, agent, who, c.ID, okaygate.Choice{Verdict: okaygate.Reject, Digest: c.Digest, Reason: c.Reason}))
+		return r.decided(decide(ctx, agent, who, c.ID, okaygate.Choice{Verdict: okaygate.Reject, Digest: c.Digest, Reason: c.Reason}))
 	})
 }
 
@@ -61,29 +59,24 @@ type resolveCmd struct {
 	Outcome okaygate.ActionState `arg:"" enum:"succeeded,failed" help:"What the backend shows: succeeded or failed."`
 	signed
 	Note string `help:"How you know, for other staff." placeholder:"TEXT"`
-	asJSON
 }
 
 func (c *resolveCmd) Run(ctx context.Context, r *run) error {
 	return c.withReviewer(ctx, r, func(agent *okaygate.Agent, who okaygate.Reviewer) error {
-		return c.report(r)(agent.Resolve(ctx, who, c.ID, c.Outcome, c.Note))
+		return r.decided(agent.Resolve(ctx, who, c.ID, c.Outcome, c.Note))
 	})
 }
 
-// report returns a function that prints where a decision left an action.
-func (f asJSON) report(r *run) func(okaygate.Action, error) error {
-	return func(a okaygate.Action, err error) error {
-		switch {
-		case err != nil:
-		case f.JSON:
-			return r.stdout.json(a)
-		case a.State == okaygate.Approved:
-			r.stdout.line("approved, for the server to check again and run: %s", a.Summary)
-		case a.State == okaygate.AwaitingReview, a.State == okaygate.AwaitingCustomer:
-			r.stdout.line("%s, since it needs %s: %s", a.State, needs(a), a.Summary)
-		default:
-			r.stdout.line("%s: %s", a.State, a.Summary)
-		}
-		return err
+// decided prints where a decision left an action.
+func (r *run) decided(a okaygate.Action, err error) error {
+	switch {
+	case err != nil:
+	case a.State == okaygate.Approved:
+		r.stdout.line("approved, for the server to check again and run: %s", a.Summary)
+	case a.State == okaygate.AwaitingReview, a.State == okaygate.AwaitingCustomer:
+		r.stdout.line("%s, since it needs %s: %s", a.State, needs(a), a.Summary)
+	default:
+		r.stdout.line("%s: %s", a.State, a.Summary)
 	}
+	return err
 }

@@ -10,14 +10,14 @@ import (
 )
 
 type deliveriesCmd struct {
-	List   deliveriesListCmd `cmd:"" default:"withargs" help:"List the events that have not reached a webhook or Slack."`
+	List   deliveriesListCmd `cmd:"" help:"List the events that have not reached a webhook or Slack."`
 	Resend resendCmd         `cmd:"" help:"Send events again, under the same IDs."`
 }
 
 type deliveriesListCmd struct{ asJSON }
 
 func (c *deliveriesListCmd) Run(ctx context.Context, r *run) error {
-	return r.withOldStore(ctx, func(agent *okaygate.Agent) error {
+	return r.withStore(ctx, func(agent *okaygate.Agent) error {
 		all, err := allDeliveries(ctx, agent)
 		switch {
 		case err != nil:
@@ -50,7 +50,7 @@ func (c *resendCmd) Run(ctx context.Context, r *run) error {
 	if c.All == (len(c.IDs) > 0) {
 		return usageError("give either IDs or --all")
 	}
-	return r.withOldStore(ctx, func(agent *okaygate.Agent) error {
+	return r.withStore(ctx, func(agent *okaygate.Agent) error {
 		if c.All {
 			all, err := allDeliveries(ctx, agent)
 			if err != nil {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"log/slog"
 	"net"
 	"os"
 	"path/filepath"
@@ -26,7 +25,7 @@ func (c *demoCmd) Run(ctx context.Context, r *run) error {
 			return err
 		}
 	}
-	cfg := demo.Config{Data: c.Data, In: r.stdin, Out: r.stdout.w, Log: r.logger(slog.LevelWarn)}
+	cfg := demo.Config{Data: c.Data, In: r.stdin, Out: r.stdout.w, Log: r.warnings()}
 	if !c.Terminal {
 		cfg.Listen = cmp.Or(c.Listen, "127.0.0.1:0")
 	}
@@ -57,7 +56,7 @@ func (c *sandboxCmd) Run(ctx context.Context, r *run) (err error) {
 	r.stdout.line("A made-up shop and a SCRIPTED model, which is not Claude, are at http://%s", listener.Addr())
 	r.stdout.line("The customer %s has orders 1001, 1002 and 1003. The shop's token is %s.", shop.CustomerID, shop.DefaultToken)
 
-	server := httpServer(demo.Sandbox(backend), r.logger(slog.LevelWarn))
+	server := httpServer(demo.Sandbox(backend), r.warnings())
 	stop := context.AfterFunc(ctx, func() { _ = server.Close() })
 	defer stop()
 	return served(server.Serve(listener))

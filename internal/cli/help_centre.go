@@ -1,8 +1,6 @@
 package cli
 
 import (
-	"log/slog"
-
 	"github.com/okaygate/okaygate/internal/config"
 )
 
@@ -16,7 +14,7 @@ func (r *run) loadWithHelp() (*config.Config, error) {
 		return nil, err
 	}
 	for _, link := range cfg.HelpUnread {
-		r.logger(slog.LevelWarn).Warn("a link in the help centre was not read; only a relative one to a file inside its folder is", "link", link)
+		r.warnings().Warn("a link in the help centre was not read; only a relative one to a file inside its folder is", "link", link)
 	}
 	return cfg, nil
 }

@@ -15,7 +15,6 @@ import (
 type importOpenAPICmd struct {
 	File       string   `arg:"" help:"An OpenAPI 3.0 or 3.1 file, as YAML or JSON."`
 	Operations []string `arg:"" optional:"" sep:"none" help:"Each is a name from the list, an operationId, or a method and path such as 'POST /refunds'. With none, they are listed."`
-	Server     string   `help:"The backend's address, in place of the specification's." placeholder:"URL"`
 	EnvPrefix  string   `help:"How the names of the tools' environment variables start. The default is OPENAPI_ and the specification's title." placeholder:"NAME"`
 	drafts
 	asJSON
@@ -24,9 +23,7 @@ type importOpenAPICmd struct {
 var variableName = regexp.MustCompile(`^([A-Za-z_]\w*)?$`)
 
 func (c *importOpenAPICmd) Run(r *run) error {
-	switch err := openapi.CheckServer(c.Server); {
-	case c.Server != "" && err != nil:
-		return usageError("--server: " + err.Error())
+	switch {
 	case !variableName.MatchString(c.EnvPrefix):
 		return usageError("--env-prefix has letters, digits and _, with no digit first")
 	case c.JSON && len(c.Operations) > 0:
@@ -41,7 +38,7 @@ func (c *importOpenAPICmd) Run(r *run) error {
 	for _, path := range spec.Unread {
 		r.note("Left out %s.", term.Plain(path))
 	}
-	options := openapi.Options{Server: c.Server, Prefix: strings.TrimSuffix(c.EnvPrefix, "_")}
+	options := openapi.Options{Prefix: strings.TrimSuffix(c.EnvPrefix, "_")}
 	if len(c.Operations) == 0 {
 		return c.list(r, spec, options)
 	}

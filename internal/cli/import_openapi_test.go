@@ -46,10 +46,10 @@ func TestOpenAPIOperationsRunOnceAPersonHasAuthorizedThem(t *testing.T) {
 	requests := make(chan string, 16)
 	p.write("billing.yaml", billingSpec)
 	p.set("BILLING_TOKEN", "dummy-billing-token")
+	p.set("BILLING_URL", p.listen(billing(t, requests)))
 	before := p.read("okaygate.yaml")
 
-	added, notes := p.exits(0, "import", "openapi", "billing.yaml", "getInvoice", "POST /invoices/{invoiceId}/credits",
-		"--env-prefix", "BILLING", "--server", p.listen(billing(t, requests)))
+	added, notes := p.exits(0, "import", "openapi", "billing.yaml", "getInvoice", "POST /invoices/{invoiceId}/credits", "--env-prefix", "BILLING")
 	inOrder(t, added, "get_invoice, credit_invoice", "authorize")
 	inOrder(t, notes, "credit_invoice", "Set BILLING_TOKEN", "Left out the header parameter X-Trace")
 	inOrder(t, p.read("okaygate.yaml"), strings.Split(before, "\n")...)
@@ -91,7 +91,6 @@ func TestImportOpenAPIListsPrintsAndRefuses(t *testing.T) {
 	inOrder(t, p.ok(run("--json")...), `"operation_id": "getInvoice"`, `"problem": "the body`)
 	inOrder(t, p.ok(run("get_invoice", "--print")...), "- name: get_invoice", "${OPENAPI_BILLING_URL}/invoices/{invoiceId}")
 	p.fails(1, "there is no okaygate.yaml", run("get_invoice")...)
-	p.fails(2, "--server", run("--server", "shop.example")...)
 	p.fails(2, "--env-prefix", run("--env-prefix", "A}")...)
 
 	p.write("okaygate.yaml", "tools:\n")

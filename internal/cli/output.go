@@ -48,7 +48,7 @@ func (o *output) json(v any) error {
 	return enc.Encode(v)
 }
 
-// asJSON is the flag of each command that prints a table.
+// asJSON is the flag of each command whose result a script may need.
 type asJSON struct {
 	JSON bool `help:"Print JSON."`
 }

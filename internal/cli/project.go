@@ -6,12 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"log/slog"
 	"os"
 	"path/filepath"
 
 	"github.com/okaygate/okaygate"
 	"github.com/okaygate/okaygate/internal/config"
+	"github.com/okaygate/okaygate/internal/sqlstore"
 	"github.com/okaygate/okaygate/postgres"
 	"github.com/okaygate/okaygate/sqlite"
 )
@@ -59,10 +59,24 @@ func (r *run) load() (cfg *config.Config, err error) {
 
 func isFile(cfg *config.Config) bool { return filepath.IsAbs(cfg.Store) }
 
+// loadOld is load for a command that needs the store to be there. On one that it
+// had just made, as in the wrong folder or schema, it would report a false success.
+func (r *run) loadOld() (*config.Config, error) {
+	cfg, err := r.load()
+	if err != nil {
+		return nil, err
+	}
+	if _, err := os.Stat(cfg.Store); err != nil && isFile(cfg) {
+		return nil, fmt.Errorf("%w: %w", sqlstore.ErrNoStore, err)
+	}
+	cfg.Agent.Store = okaygate.Store(sqlstore.Existing(sqlstore.Source(cfg.Agent.Store)))
+	return cfg, nil
+}
+
 // withStore runs f on the config's store, beside any server. What f sets in
 // motion is left for a server to do.
 func (r *run) withStore(ctx context.Context, f func(*okaygate.Agent) error) error {
-	cfg, err := r.load()
+	cfg, err := r.loadOld()
 	if err != nil {
 		return err
 	}
@@ -70,7 +84,7 @@ func (r *run) withStore(ctx context.Context, f func(*okaygate.Agent) error) erro
 }
 
 func (r *run) withPassive(ctx context.Context, cfg okaygate.Config, f func(*okaygate.Agent) error) error {
-	cfg.Passive, cfg.Logger = true, r.logger(slog.LevelWarn)
+	cfg.Passive, cfg.Logger = true, r.warnings()
 	agent, err := okaygate.Open(ctx, cfg)
 	if err != nil {
 		return err

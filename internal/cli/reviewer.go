@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/okaygate/okaygate"
+	"github.com/okaygate/okaygate/internal/near"
 )
 
 type reviewerCmd struct {
@@ -21,7 +22,16 @@ type addReviewerCmd struct {
 }
 
 func (c *addReviewerCmd) Run(ctx context.Context, r *run) error {
-	return r.withStore(ctx, func(agent *okaygate.Agent) error {
+	cfg, err := r.load() // which may make the store, so that staff can be added before the first serve
+	if err != nil {
+		return err
+	}
+	for _, role := range c.Role {
+		if !slices.Contains(cfg.Roles, role) {
+			r.note("No rule or escalation has the role %s; %s", role, near.Hint(role, cfg.Roles))
+		}
+	}
+	return r.withPassive(ctx, cfg.Agent, func(agent *okaygate.Agent) error {
 		token, err := agent.AddReviewer(ctx, okaygate.Reviewer{Name: c.Name, Roles: c.Role})
 		if err == nil {
 			r.stdout.line("%s", token)
@@ -66,7 +76,7 @@ func (c *removeReviewerCmd) Run(ctx context.Context, r *run) error {
 // signed is the flag of each command whose author is recorded. It asks for no
 // token, because whoever can open the store can add reviewers anyway.
 type signed struct {
-	As string `required:"" env:"OKAYGATE_REVIEWER" help:"Act as this reviewer, with their roles." placeholder:"NAME"`
+	As string `required:"" help:"Act as this reviewer, with their roles." placeholder:"NAME"`
 }
 
 // withReviewer is withStore for a command that is signed.

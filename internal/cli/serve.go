@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"net"
 	"net/http"
@@ -17,15 +18,26 @@ import (
 	"github.com/okaygate/okaygate/server"
 )
 
-type serveCmd struct{}
+type serveCmd struct {
+	LogLevel  slog.Level `help:"Log from this level up: debug, info, warn or error." default:"info" placeholder:"LEVEL"`
+	LogFormat string     `help:"Log as text or json." enum:"text,json" default:"text" placeholder:"FORMAT"`
+}
 
-func (*serveCmd) Run(ctx context.Context, r *run) (err error) {
+func (c *serveCmd) logger(w io.Writer) *slog.Logger {
+	options := &slog.HandlerOptions{Level: c.LogLevel}
+	if c.LogFormat == "json" {
+		return slog.New(slog.NewJSONHandler(w, options))
+	}
+	return slog.New(slog.NewTextHandler(w, options))
+}
+
+func (c *serveCmd) Run(ctx context.Context, r *run) (err error) {
 	cfg, err := r.loadWithHelp()
 	if err != nil {
 		return err
 	}
 	defer cfg.MCP.Enable()()
-	log := r.logger(slog.LevelDebug)
+	log := c.logger(r.stderr)
 	customers, err := server.NewVerifier(server.JWT{
 		Secret: cfg.Customers.Secret, JWKSURL: cfg.Customers.JWKSURL, Issuer: cfg.Customers.Issuer, Audience: cfg.Customers.Audience,
 	})

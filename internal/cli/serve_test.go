@@ -16,6 +16,9 @@ func TestReviewersComeAndGoBesideAServer(t *testing.T) {
 	n := shopProject(t, "").serve()
 	token := n.ok("reviewer", "add", "Fay", "--role", "finance", "--role", "lead")
 	request(t, "GET", n.url+"/v1/actions", token, "", 200)
+	_, note := n.exits(0, "reviewer", "add", "kim", "--role", "finanse")
+	inOrder(t, note, "No rule or escalation has the role finanse")
+	n.ok("reviewer", "remove", "kim")
 	n.fails(1, "already", "reviewer", "add", "fay")
 	inOrder(t, n.ok("reviewer", "list"), "NAME", "Fay", "finance, lead")
 
@@ -48,8 +51,7 @@ func TestTheInboxFromATerminal(t *testing.T) {
 	inOrder(t, n.ok(append(approve, short, "--arguments", `{"order_id":"1002","cents":7000}`)...), "approved", "70.00 USD")
 	n.await(customer, first.Conversation, "Done: Refund 70.00 USD")
 	n.fails(1, "conflict", append(approve, short)...)
-	n.set("OKAYGATE_REVIEWER", "sam")
-	n.ok("actions", "reject", second.ID, "--reason", "Too late.\x1b[2J\nstate  succeeded")
+	n.ok("actions", "reject", second.ID, "--as", "sam", "--reason", "Too late.\x1b[2J\nstate  succeeded")
 	inOrder(t, n.ok("actions", "show", second.ID), "reject by sam", `Too late.\x1b[2J\nstate`)
 
 	waiting, all := n.ok("actions", "list", "--json"), decode[[]okaygate.Action](n.ok("actions", "list", "--all", "--json"))
@@ -79,7 +81,7 @@ func TestWritesArePausedWithoutARestart(t *testing.T) {
 	staff, customer := n.ok("reviewer", "add", "sam"), n.ok("token", "cus_demo")
 	a := n.chat(customer, "One.", refund("9000")).Actions[0]
 	n.ok("writes", "pause", "--as", "sam", "--reason", "Audit.")
-	inOrder(t, n.ok("writes"), "paused, by sam", "Audit.")
+	inOrder(t, n.ok("writes", "status"), "paused, by sam", "Audit.")
 	request(t, "POST", n.url+"/v1/actions/"+a.ID+"/decisions", staff, `{"verdict":"approve","digest":"`+a.Digest+`"}`, 200)
 	n.await(customer, a.Conversation, "Taking longer")
 	if len(n.receipts()) > 0 {

@@ -66,9 +66,27 @@ func TestCheckPrintsEachMistakeAtItsLineAndOpensNothing(t *testing.T) {
 
 	p.write("okaygate.yaml", "customers:\n  secret: ${SECRET}\n")
 	p.set("SECRET", strings.Repeat("s", 32)) // the environment wins over the file
-	if got := p.ok("check", "--json", "--env-file", "other.env"); got != "[]" || len(must(os.ReadDir(p.dir))) != 2 {
+	if got := p.ok("check", "--env-file", "other.env"); !strings.Contains(got, "No mistakes") || len(must(os.ReadDir(p.dir))) != 2 {
 		t.Errorf("got %q, and the files %v", got, must(os.ReadDir(p.dir)))
 	}
+}
+
+func TestCheckFindsAStoreThatCouldNotBeOpened(t *testing.T) {
+	p := emptyProject(t)
+	p.write("okaygate.yaml", "customers: {secret: "+strings.Repeat("s", 32)+"}\nstore: ${STORE}\n")
+	for store, want := range map[string]string{
+		"hush/shop.db":          "is in a folder that does not exist",
+		".":                     "is a folder",
+		"okaygate.yaml/hush.db": "",
+		"postgres://okaygate:hush@127.0.0.1/shop?sslmode=yes": "is not a URL that can be used",
+	} {
+		p.set("STORE", store)
+		if said := p.fails(1, "okaygate.yaml:2: store "+want, "check"); strings.Contains(said, "hush") {
+			t.Errorf("the variable's value is shown: %s", said)
+		}
+	}
+	p.set("STORE", "postgres://okaygate@127.0.0.1:1/shop")
+	p.ok("check")
 }
 
 func TestATokenCarriesItsActorAndExactClaims(t *testing.T) {

@@ -18,7 +18,7 @@ func slackProject(t *testing.T, clicks string, invited ...string) (*project, *sl
 	slack := slacktest.New(t, invited...)
 	p := shopProject(t, "slack:\n  "+strings.Join([]string{
 		clicks, "bot_token: " + slacktest.BotToken, "api_url: " + slack.URL, "inbox_url: https://support.example/inbox",
-		"channel: " + reviews, "channels: {lead: " + leads + "}", "users: {USAM: sam, ULEE: lee}",
+		"channel: " + reviews, "users: {USAM: sam, ULEE: lee}",
 	}, "\n  ")+"\n")
 	return p, slack
 }
@@ -59,6 +59,7 @@ func TestARefundIsApprovedInSlack(t *testing.T) {
 func TestSlackHearsOfEscalationAndOfDecisionsMadeElsewhere(t *testing.T) {
 	p, slack := slackProject(t, "app_token: "+slacktest.AppToken, reviews, leads)
 	p.write("okaygate.yaml", strings.NewReplacer(
+		"\nslack:\n", "\nslack:\n  channels: {lead: "+leads+"}\n",
 		"name: refund_order\n", "name: refund_order\n    escalate: {after: 1ms, role: lead}\n",
 		"reason: The day's refunds", "role: finance\n        reason: The day's refunds",
 	).Replace(p.read("okaygate.yaml")))

@@ -50,7 +50,7 @@ func (c *smokeCmd) Run(ctx context.Context, r *run) (err error) {
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
 	cfg.Agent.Model, cfg.Agent.Store = cfg.Model.Client(), sqlite.File(filepath.Join(dir, "smoke.db"))
-	watch := credentialWatch{r.logger(slog.LevelWarn).Handler(), new(atomic.Bool)}
+	watch := credentialWatch{r.warnings().Handler(), new(atomic.Bool)}
 	cfg.Agent.ReviewAll, cfg.Agent.Notifiers, cfg.Agent.Logger = true, nil, slog.New(watch)
 	agent, err := okaygate.Open(ctx, cfg.Agent)
 	if err != nil {

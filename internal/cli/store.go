@@ -3,41 +3,17 @@ package cli
 import (
 	"context"
 	"errors"
-	"fmt"
-	"os"
 
 	"github.com/okaygate/okaygate"
-	"github.com/okaygate/okaygate/internal/config"
 	"github.com/okaygate/okaygate/sqlite"
 )
-
-// loadOld is load for a command that would report a false success on
-// a store that it had just made, as when it is run in the wrong folder.
-func (r *run) loadOld() (*config.Config, error) {
-	cfg, err := r.load()
-	if err != nil {
-		return nil, err
-	}
-	if _, err := os.Stat(cfg.Store); err != nil && isFile(cfg) {
-		return nil, fmt.Errorf("there is no store: %w", err)
-	}
-	return cfg, nil
-}
-
-func (r *run) withOldStore(ctx context.Context, f func(*okaygate.Agent) error) error {
-	cfg, err := r.loadOld()
-	if err != nil {
-		return err
-	}
-	return r.withPassive(ctx, cfg.Agent, f)
-}
 
 type eraseCmd struct {
 	Customer string `arg:"" name:"customer-id" help:"The customer's ID."`
 }
 
 func (c *eraseCmd) Run(ctx context.Context, r *run) error {
-	return r.withOldStore(ctx, func(agent *okaygate.Agent) error {
+	return r.withStore(ctx, func(agent *okaygate.Agent) error {
 		n, err := agent.Erase(ctx, c.Customer)
 		switch {
 		case err != nil:
@@ -94,7 +70,7 @@ func (c *restoreCmd) Run(ctx context.Context, r *run) error {
 			return err
 		}
 	}
-	return r.withOldStore(ctx, func(agent *okaygate.Agent) (err error) {
+	return r.withStore(ctx, func(agent *okaygate.Agent) (err error) {
 		if c.InPlace { // a backup's copy is marked, so opening it was enough
 			err = agent.MarkRestored(ctx)
 		}

@@ -23,8 +23,6 @@ func (n *node) kill() { _, _ = n.cmd.Process.Kill(), n.cmd.Wait() }
 
 func TestTheAuditRecordFromATerminal(t *testing.T) {
 	p := shopProject(t, "")
-	p.fails(1, "there is no store", "audit", "verify")
-	p.fails(1, "there is no store", "erase", "cus_demo")
 	n := p.serve()
 	inOrder(t, n.ok("audit", "verify"), "empty")
 	const formula = `=HYPERLINK("x");@SUM(1)`
@@ -59,6 +57,30 @@ func TestTheAuditRecordFromATerminal(t *testing.T) {
 	inOrder(t, n.ok("audit", "verify", "--head", head), "whole, up to entry 7")
 	n.fails(1, "no entry with the hash", "audit", "verify", "--head", strings.Repeat("0", 64))
 	n.fails(2, "64 hexadecimal digits", "audit", "verify", "--head", "")
+}
+
+func TestOnlyServeAndAddingAReviewerMakeAStore(t *testing.T) {
+	refused := func(p *project) {
+		for _, command := range []string{
+			"audit verify", "audit export", "erase cus_demo", "backtest", "capture conv_1 one.yaml", "restore --in-place",
+			"actions list", "actions reject act_1 --as sam", "reviewer list", "reviewer remove sam", "writes status", "deliveries list",
+		} {
+			p.fails(1, "there is no store", strings.Fields(command)...)
+		}
+		p.ok("reviewer", "add", "sam")
+		inOrder(p.t, p.ok("audit", "verify"), "up to entry 1")
+	}
+	t.Run("no file", func(t *testing.T) { refused(shopProject(t, "")) })
+	t.Run("an empty file", func(t *testing.T) {
+		p := shopProject(t, "")
+		p.write("okaygate.db", "")
+		p.fails(1, "not okaygate's store", "backup", "copy.db")
+		refused(p)
+	})
+	t.Run("an empty schema", func(t *testing.T) {
+		p, _, _, _ := postgresProject(t)
+		refused(p)
+	})
 }
 
 // restoreTest pays a refund after a backup, and then goes back to the backup.

@@ -69,7 +69,7 @@ func TestAWebhookIsRetriedGivenUpAndSentAgain(t *testing.T) {
 			break
 		}
 	}
-	for !strings.Contains(p.ok("deliveries"), "given up") {
+	for !strings.Contains(p.ok("deliveries", "list"), "given up") {
 		time.Sleep(50 * time.Millisecond)
 	}
 	n.terminate()

@@ -9,7 +9,7 @@ import (
 )
 
 type writesCmd struct {
-	Status writesStatusCmd `cmd:"" default:"withargs" help:"Say whether writes are paused."`
+	Status writesStatusCmd `cmd:"" help:"Say whether writes are paused."`
 	Pause  pauseCmd        `cmd:"" help:"Stop every write from starting. Chat, reads and decisions go on."`
 	Resume resumeCmd       `cmd:"" help:"Let writes run again, each after a fresh check."`
 }

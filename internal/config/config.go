@@ -29,6 +29,7 @@ type Config struct {
 	Listen        string
 	MetricsListen string // empty if it is not set
 	Store         string // an absolute path, or a postgres:// URL
+	StoreLine     int    // 0 if it is not set
 
 	// Agent lacks Model and Store. A zero in it stands for okaygate's default.
 	Agent okaygate.Config
@@ -43,6 +44,7 @@ type Config struct {
 	Drain        time.Duration
 	Tools        []ToolInfo // in the order of Agent.Tools
 	Rules        []RuleInfo
+	Roles        []string // those that rules and escalations ask for
 	MCP          MCPServers
 
 	// These are set by [Config.OpenHelp], if there is a help centre.
@@ -127,6 +129,7 @@ type loader struct {
 	trial        *Trial // nil unless it is for an eval
 	servers      MCPServers
 	allRules     []RuleInfo
+	roles        []string
 	problems     Problems
 	backendBytes int64
 	inSchemas    expr.Source // the variables of input schemas, which a hint could repeat
@@ -140,7 +143,6 @@ func (l *loader) config(root *node) *Config {
 	c := &Config{
 		Listen:        cmp.Or(l.address(f.at["listen"]), defaultListen),
 		MetricsListen: l.address(f.at["metrics_listen"]),
-		Store:         l.store(f.at["store"]),
 		OIDC:          l.oidc(f.at["reviewers"]),
 		Origins:       l.origins(f.at["cors_origins"]),
 		Slack:         l.slack(f.at["slack"]),
@@ -156,6 +158,7 @@ func (l *loader) config(root *node) *Config {
 			Prices:       l.prices(f.at["prices"]),
 		},
 	}
+	c.Store, c.StoreLine = l.store(f.at["store"])
 	if c.Slack != nil {
 		c.Agent.Notifiers = append(c.Agent.Notifiers, c.Slack)
 	}
@@ -167,7 +170,8 @@ func (l *loader) config(root *node) *Config {
 	l.servers = l.mcpServers(f.at["mcp_servers"])
 	c.MCP = l.servers
 	c.Agent.Tools, c.Tools = l.tools(f.at["tools"])
-	c.Rules = l.allRules
+	c.Rules, c.Roles = l.allRules, l.roles
+	l.checkRoles(root, c.OIDC)
 	c.helpCentre = l.helpCentre(f)
 	return c
 }

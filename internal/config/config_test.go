@@ -95,7 +95,7 @@ prices:
   free: {input: 1, output: 2, cache_write: 3, cache_read: 0}
 `)
 	equal(t, "the config", must(config.Load(path, env("PORT", "81", "CAREFUL", "", "CLAUDE_MODEL", "other"))), &config.Config{
-		Listen: ":81", MetricsListen: "[::1]:9090", Store: filepath.Join(dir, "data", "shop.db"),
+		Listen: ":81", MetricsListen: "[::1]:9090", Store: filepath.Join(dir, "data", "shop.db"), StoreLine: 4,
 		Origins: []string{"https://shop.example", "http://localhost:3000"}, Drain: 36*time.Hour + 30*time.Minute, RequestBytes: 6,
 		Model:     config.Model{Name: "m", BaseURL: "https://gateway.example", APIKey: "${k}$", Effort: "low", MaxTokens: 8000, Headers: map[string]string{"X-Version": "2030-01-01"}},
 		Customers: config.Customers{JWKSURL: "http://127.0.0.1:9/keys", Issuer: "i", Audience: "a"},

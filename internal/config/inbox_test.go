@@ -22,3 +22,14 @@ func TestOIDC(t *testing.T) {
 		contains(t, "the mistakes", fmt.Sprint(err), want)
 	}
 }
+
+func TestAGroupsRoleThatIsNearlyARulesIsAMistake(t *testing.T) {
+	const oidc = "reviewers: {oidc: {issuer: 'https://login.example', client_id: x, redirect_url: 'https://support.example/inbox/callback', groups: %s}}"
+	for groups, want := range map[string]string{
+		"{money: [Finance]}":                 "46: no rule or escalation has the role Finance, and no group has finance; spell them alike",
+		"{money: [finance], eu: [finance2]}": "",
+		"{leads: [lead]}":                    "",
+	} {
+		equal(t, groups, problems(t, shop+fmt.Sprintf(oidc, groups), env()), want)
+	}
+}

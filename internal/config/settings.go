@@ -32,17 +32,6 @@ func (l *loader) address(n *node) string {
 	return address
 }
 
-func (l *loader) store(n *node) string {
-	store := cmp.Or(l.words(n), defaultStore)
-	switch scheme, _, isURL := strings.Cut(store, "://"); {
-	case !isURL:
-		return l.path(store)
-	case scheme != "postgres" && scheme != "postgresql":
-		l.report(n.line, "store is a URL of an unknown kind; use a file's path, or postgres://")
-	}
-	return store
-}
-
 func (l *loader) path(path string) string {
 	if filepath.IsAbs(path) {
 		return path

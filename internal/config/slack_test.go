@@ -11,7 +11,8 @@ import (
 
 func TestSlack(t *testing.T) {
 	manual := regexp.MustCompile("(?s)```yaml\r?\n(.*?)```").FindSubmatch(must(os.ReadFile("../../docs/slack.md")))[1]
-	good := "customers: {secret: " + strings.Repeat("s", 32) + "}\n" + strings.ReplaceAll(string(manual), "\r", "")
+	good := "customers: {secret: " + strings.Repeat("s", 32) + "}\n" + strings.ReplaceAll(string(manual), "\r", "") +
+		"tools: [{name: pay, description: Pay., effect: write, authorize: anyone, http: {method: POST, url: 'https://shop.example'}, rules: [{then: review, role: finance}]}]\n"
 	parse := func(text string) (*config.Config, error) {
 		return config.Parse("f", []byte(text), func(name string) (string, bool) {
 			value, set := map[string]string{"SLACK_BOT_TOKEN": "xoxb-hush\n", "SLACK_APP_TOKEN": "xapp-hush"}[name]
@@ -29,6 +30,7 @@ func TestSlack(t *testing.T) {
 		{"  inbox_url", "  api_url: http://slack.example\n  inbox_url", "f:5: api_url is not an https:// URL"},
 		{"C0123ABCDEF", "#reviews", "f:6: channel has no value; use the ID"},
 		{"C0456ABCDEF", "money", `f:7: finance can't be "money"; use the ID`},
+		{"{finance:", "{finanse:", "f:7: no rule or escalation has the role finanse; did you mean finance?"},
 		{"U0123ABCDEF: fay", "fay: U0123ABCDEF", `f:9: "fay" is not a member ID`},
 		{"U0123ABCDEF: fay", "", "f:8: users is empty"},
 	} {

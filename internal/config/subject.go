@@ -26,9 +26,9 @@ func (l *loader) subject(w *gate.Write, t *tool, tools []*tool) {
 	f := l.fields(t.at["subject"], "tool", "arguments", "with", "watch")
 	s, additions := l.lookup(f, "subject", t.scope(), tools), l.additions(f.at["with"], t, tools)
 	if s.read != nil {
-		t.info.Subject = s.read.info.Name
+		t.info.Subject, t.named = s.read.info.Name, append(t.named, s.read.named...)
 	}
-	w.Watch = l.paths(f.at["watch"])
+	t.watch = l.paths(f.at["watch"])
 	w.Subject = func(ctx context.Context, write gate.Request) (string, any, error) {
 		id, record, err := s.fetch(ctx, write, nil)
 		if err == nil {

@@ -28,6 +28,15 @@ type tool struct {
 	input   input
 	gate    gate.Tool
 	backend backend
+	watch   []string // as written
+	named   []string // the fields of a read's result, or a write's subject, that the config names
+}
+
+// names notes the fields that an expression reads under a name.
+func (t *tool) names(e *expression, name string) {
+	if e != nil {
+		t.named = append(t.named, e.Reads(name)...)
+	}
 }
 
 // A backend carries out a tool's calls. A gate knows no more of it than this,
@@ -102,6 +111,9 @@ func (l *loader) tool(n *node) *tool {
 	}
 	l.authorize(t)
 	t.backend = l.backend(t)
+	if t.named = append(t.named, t.backend.sends...); !t.write {
+		t.named = append(t.named, l.paths(t.at["expose"])...)
+	}
 	t.gate.Run = t.backend.run
 	t.gate.Meaning = func(arguments json.RawMessage) (string, error) {
 		return string(arguments), t.backend.checkArguments(arguments)
@@ -140,6 +152,8 @@ func (l *loader) authorize(t *tool) {
 	if e == nil {
 		return
 	}
+	t.names(e, "subject")
+	t.names(e, "result")
 	t.gate.ByResult = !t.write && len(e.Reads("result")) > 0
 	t.gate.Authorize = func(_ context.Context, r gate.Request) (bool, error) {
 		var more map[string]any

@@ -46,7 +46,7 @@ func (l *loader) additions(n *node, t *tool, tools []*tool) []addition {
 			}
 		}
 		a.hides = read[a.name] || read[gate.WholeSubject]
-		all = append(all, a)
+		all, t.named = append(all, a), append(t.named, a.name)
 	}
 	return all
 }

@@ -25,13 +25,14 @@ func (l *loader) write(t *tool, tools []*tool) *gate.Write {
 	w.Chasing = l.chasing(t, w.Expires)
 	l.subject(w, t, tools)
 	// What is sent must be what was approved.
-	w.Watch = slices.Compact(slices.Sorted(slices.Values(slices.Concat(w.Watch, t.backend.sends))))
+	w.Watch = slices.Compact(slices.Sorted(slices.Values(slices.Concat(t.watch, t.backend.sends))))
 
 	var totals *expr.Shape
 	w.Totals, totals = l.totals(t)
 	scope := t.scope(t.subjectName(), names{"totals": totals})
-	w.Rules = l.rules(t, scope)
+	w.Rules = reviewMisspelt(t.watch, l.rules(t, scope))
 	w.Summary = l.summary(t.at["summary"], scope)
+	l.checkWatch(t)
 	return w
 }
 
@@ -47,7 +48,7 @@ func (l *loader) chasing(t *tool, expires time.Duration) action.Chasing {
 	return action.Chasing{
 		Remind:   wait(t.at["remind"]),
 		Escalate: wait(l.need(f, "after", "escalate", "say how long a review may wait first, such as 8h")),
-		Role:     strings.TrimSpace(l.words(l.need(f, "role", "escalate", "name the role that is told, and may then decide"))),
+		Role:     l.role(l.need(f, "role", "escalate", "name the role that is told, and may then decide")),
 	}
 }
 
@@ -86,6 +87,7 @@ func (l *loader) rules(t *tool, scope expr.Scope) func(gate.Request) (gate.Rule,
 	for _, item := range l.items(t.at["rules"]) {
 		if r, ok := l.rule(item, scope); ok {
 			l.checkReachable(r, rules)
+			t.names(r.when, "subject")
 			rules = append(rules, r)
 			l.allRules = append(l.allRules, RuleInfo{t.info.Name, r.then.Name, r.line})
 		}
@@ -117,7 +119,7 @@ func (l *loader) rule(n *node, scope expr.Scope) (rule, bool) {
 	f := l.fields(&item, "when", "then", "role", "quorum", "confirm", "reason")
 	r := rule{line: n.line, then: gate.Rule{
 		Then:    gate.Verdict(l.choice(l.need(f, "then", "this rule", "use allow, confirm, review or deny"), "allow", "confirm", "review", "deny")),
-		Role:    strings.TrimSpace(l.words(f.at["role"])),
+		Role:    l.role(f.at["role"]),
 		Quorum:  l.count(f.at["quorum"], maxQuorum),
 		Confirm: l.boolean(f.at["confirm"]),
 		Reason:  strings.TrimSpace(l.text(f.at["reason"])),

@@ -17,8 +17,8 @@ import (
 
 // This file says where a request goes, and with which credentials.
 
-// CheckServer says why a URL can't stand before an operation's path.
-func CheckServer(base string) error {
+// checkServer says why a URL can't stand before an operation's path.
+func checkServer(base string) error {
 	if strings.ContainsAny(base, "{}?#") {
 		return errors.New("it can't have a brace, a ? or a #")
 	}
@@ -46,17 +46,17 @@ func (r *request) server() string {
 	if len(servers) == 0 {
 		servers = general
 	}
-	base := strings.TrimRight(cmp.Or(r.options.Server, firstURL(servers)), "/")
-	if r.options.Server == "" && base != strings.TrimRight(firstURL(general), "/") {
+	base := strings.TrimRight(firstURL(servers), "/")
+	if base != strings.TrimRight(firstURL(general), "/") {
 		_, rest, _ := strings.Cut(base, "//")
 		name = variable(name, cmp.Or(rest, base))
 	}
-	if CheckServer(base) != nil {
+	if checkServer(base) != nil {
 		r.note("Set %s to the backend's address. The specification has only %.100q.", name, cmp.Or(base, "/"))
 		return "${" + name + "}"
 	}
 	r.note("It calls %s, unless %s is set.", base, name)
-	if len(servers) > 1 && r.options.Server == "" {
+	if len(servers) > 1 {
 		r.note("That is the first of %d servers in the specification.", len(servers))
 	}
 	if strings.HasPrefix(base, "http:") {

@@ -14,7 +14,6 @@ import (
 
 // Options are what the person who imports may choose.
 type Options struct {
-	Server string // in place of the specification's; see [CheckServer]
 	Prefix string // of the environment variables
 }
 
@@ -116,7 +115,7 @@ func (r *request) path() (string, error) {
 	if !strings.HasPrefix(r.op.Path, "/") || strings.ContainsAny(literal, "{}?#") {
 		return "", errors.New("its path must start with /, and have no ?, # or stray brace")
 	}
-	if err := CheckServer("https://shop.example" + literal); err != nil {
+	if err := checkServer("https://shop.example" + literal); err != nil {
 		return "", fmt.Errorf("its URL: %w", err)
 	}
 	return placeholder.ReplaceAllStringFunc(r.op.Path, func(hole string) string {
