@@ -67,7 +67,7 @@ func TestAWaitingActionHoldsNoGoroutine(t *testing.T) {
 	}
 	equal(t, "in review", len(r.inbox()), actions/2)
 
-	// River starts a few of its own once it has been elected.
+	// Connections bring a few of their own.
 	if more := runtime.NumGoroutine() - before; more >= actions/2 {
 		t.Errorf("%d waiting actions came with %d goroutines", actions, more)
 	}

@@ -95,6 +95,11 @@ type Limits struct {
 	CallsPerReply     int // a reply with more has none of them run: 50
 	JSONDepth         int // of a call's arguments: 64, and 500 at most
 	ResultBytes       int // shown to the model; more is an error, never a cut: 64 KiB
+
+	// Turns is how many turns and writes one agent works on at once: 4,000. Past
+	// it, a message that would start a turn is an [ErrUnavailable]. Decisions are
+	// still taken.
+	Turns int
 }
 
 // A Price is in US dollars for a million tokens.
@@ -123,7 +128,7 @@ func (cfg Config) engine() (engine.Config, error) {
 		Policy: gate.Policy{MaxDepth: cmp.Or(l.JSONDepth, 64), MaxResult: cmp.Or(l.ResultBytes, 64<<10), ReviewAll: cfg.ReviewAll},
 		Limits: engine.Limits{
 			Steps: cmp.Or(cfg.MaxSteps, 20), Calls: cmp.Or(l.CallsPerReply, 50),
-			MessageChars: cmp.Or(l.MessageChars, 32_000), MessagesPerMinute: cmp.Or(l.MessagesPerMinute, 60),
+			MessageChars: cmp.Or(l.MessageChars, 32_000), MessagesPerMinute: cmp.Or(l.MessagesPerMinute, 60), Turns: cmp.Or(l.Turns, 4000),
 		},
 		Caps:  engine.Caps{Conversation: price.Dollars(cfg.Spend.Conversation), Day: price.Dollars(cfg.Spend.Day)},
 		Log:   cmp.Or(cfg.Logger, telemetry.WarningsOnly(slog.Default())),
@@ -140,7 +145,7 @@ func (cfg Config) engine() (engine.Config, error) {
 	refuse(cfg.Model == nil && !cfg.Passive, "no model is set; use claude.New")
 	refuse(cfg.MaxSteps < 0, "MaxSteps is negative")
 	refuse(cfg.Retention != 0 && cfg.Retention < time.Second, "Retention is %v; write it with a unit, such as 90 * 24 * time.Hour", cfg.Retention)
-	refuse(min(l.MessageChars, l.MessagesPerMinute, l.CallsPerReply, l.JSONDepth, l.ResultBytes) < 0, "one of the Limits is negative")
+	refuse(min(l.MessageChars, l.MessagesPerMinute, l.CallsPerReply, l.JSONDepth, l.ResultBytes, l.Turns) < 0, "one of the Limits is negative")
 	refuse(l.JSONDepth > maxJSONDepth, "Limits.JSONDepth is %d; the most is %d", l.JSONDepth, maxJSONDepth)
 	refuse(!amounts(cfg.Spend.Conversation, cfg.Spend.Day), "a cap in Spend is negative or not finite")
 

@@ -2,7 +2,6 @@ package okaygate
 
 import (
 	"context"
-	"encoding/json"
 	"iter"
 
 	"github.com/okaygate/okaygate/internal/action"
@@ -81,16 +80,16 @@ func viewEvent(stored record.Event, staff bool) (e Event, err error) {
 	switch stored.Kind {
 	case record.KindMessage:
 		var m record.Message
-		err = json.Unmarshal(stored.Data, &m)
+		err = record.Unmarshal(stored.Data, &m)
 		e.Message = new(viewMessage(m, stored.At, staff))
 	case record.KindAction:
 		var a action.Action
-		err = json.Unmarshal(stored.Data, &a)
+		err = record.Unmarshal(stored.Data, &a)
 		e.Action = new(viewAction(&a, staff))
 	case record.KindState:
-		err = json.Unmarshal(stored.Data, &e.State)
+		err = record.Unmarshal(stored.Data, &e.State)
 	case record.KindResult:
-		err = json.Unmarshal(stored.Data, &e.Result)
+		err = record.Unmarshal(stored.Data, &e.Result)
 	}
 	return e, err
 }

@@ -2,5 +2,5 @@ package okaygate
 
 import "context"
 
-// Sweep does now what River has done every few seconds.
+// Sweep does now what a timer does every few seconds.
 func (a *Agent) Sweep(ctx context.Context) { a.engine.Sweep(ctx) }

@@ -240,7 +240,7 @@ func TestNothingRunsWhileTheSubjectCannotBeFetched(t *testing.T) {
 	r.paid()
 
 	r.shop.onFetches(nil)
-	c.reach(a, okaygate.Succeeded) // River brings the retry
+	c.reach(a, okaygate.Succeeded) // the sweep brings the retry
 	r.paid(1000)
 	contains(t, "the late outcome", r.lastHeard().Text(), "receipt-ord_1-1000")
 }

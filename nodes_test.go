@@ -2,7 +2,6 @@ package okaygate_test
 
 import (
 	"context"
-	"database/sql"
 	"errors"
 	"fmt"
 	"os"
@@ -185,14 +184,21 @@ func TestAFullDiskRefusesInputAndRunsNoUnrecordedWrite(t *testing.T) {
 	if r.path == "" {
 		t.Skip("only SQLite can be told that its disk is full")
 	}
-	var writer *sql.DB
+	var statement string
 	r.restart(func(r *rig) {
 		r.store = okaygate.Store(sqlstore.NewSource(func(ctx context.Context) (sqlstore.Database, error) {
 			db, err := sqlstore.Connect(ctx, sqlstore.Source(sqlite.File(r.path)))
-			writer = db.Writer
+			db.Scrub = func(ctx context.Context, writer sqlstore.Querier) error {
+				return second(writer.ExecContext(ctx, statement))
+			}
 			return db, err
 		}))
 	})
+	onWriter := func(s string) error { // a scrub is the one way to the writer's own connection
+		statement = s
+		r.sql(`UPDATE store SET erasures = erasures + 1`)
+		return second(r.Erase(r.ctx, bob.ID))
+	}
 	c := r.chat(ann)
 	r.shop.change("ord_1", func(o *order) { o.Note = strings.Repeat("x", 50_000) }) // so that each record needs new pages
 	a := c.askCredit(9000)
@@ -200,7 +206,7 @@ func TestAFullDiskRefusesInputAndRunsNoUnrecordedWrite(t *testing.T) {
 	r.shop.onFetches(func() error {
 		r.shop.onFetches(nil)
 		defer close(full)
-		return second(writer.ExecContext(r.ctx, `VACUUM; PRAGMA max_page_count = 1`))
+		return onWriter(`VACUUM; PRAGMA max_page_count = 1`)
 	})
 	r.must(r.try(sam, a, okaygate.Approve))
 	<-full
@@ -214,7 +220,7 @@ func TestAFullDiskRefusesInputAndRunsNoUnrecordedWrite(t *testing.T) {
 	equal(t, "the action", must(r.Action(r.ctx, sam, a.ID)).State, okaygate.Approved)
 	r.paid()
 
-	must(writer.ExecContext(r.ctx, `PRAGMA max_page_count = 1000000`))
+	r.must(onWriter(`PRAGMA max_page_count = 1000000`))
 	c.reach(a, okaygate.Succeeded)
 	equal(t, "the messages", said(c.rest(), okaygate.RoleCustomer), "A credit, please.")
 	r.paid(9000)

@@ -3,7 +3,6 @@ package okaygate_test
 import (
 	"bytes"
 	"context"
-	"database/sql"
 	"errors"
 	"flag"
 	"log/slog"
@@ -158,7 +157,7 @@ func (r *rig) open() {
 	dead := new(atomic.Bool)
 	r.cfg.Store = okaygate.Store(sqlstore.NewSource(func(ctx context.Context) (sqlstore.Database, error) {
 		db, err := sqlstore.Connect(ctx, sqlstore.Source(r.store))
-		db.Now = func(context.Context, *sql.Tx) (time.Time, error) {
+		db.Now = func(context.Context, sqlstore.Querier) (time.Time, error) {
 			if dead.Load() {
 				return time.Time{}, errors.New("the process has died")
 			}

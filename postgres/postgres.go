@@ -15,7 +15,6 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/pressly/goose/v3"
-	"github.com/riverqueue/river/riverdriver/riverdatabasesql"
 
 	"github.com/okaygate/okaygate"
 	"github.com/okaygate/okaygate/internal/sqlstore"
@@ -74,7 +73,6 @@ func open(ctx context.Context, url string) (sqlstore.Database, error) {
 		Writer:    writer,
 		Reader:    pool(config, readers),
 		Dialect:   goose.DialectPostgres,
-		River:     riverdatabasesql.New(writer),
 		Unlock:    unlock,
 		Now:       value[time.Time](`SELECT clock_timestamp()`),
 		Birthmark: value[string](birthmark),
@@ -83,7 +81,7 @@ func open(ctx context.Context, url string) (sqlstore.Database, error) {
 			return ok && refusal.Code == diskFull
 		},
 		Server: &sqlstore.Server{
-			Lock: func(ctx context.Context, tx *sql.Tx, name string) error {
+			Lock: func(ctx context.Context, tx sqlstore.Querier, name string) error {
 				_, err := tx.ExecContext(ctx, `SELECT pg_advisory_xact_lock(`+lockKey+`)`, name)
 				return err
 			},
@@ -152,8 +150,8 @@ func pool(config *pgx.ConnConfig, size int) *sql.DB {
 	return db
 }
 
-func value[T any](query string) func(context.Context, *sql.Tx) (T, error) {
-	return func(ctx context.Context, tx *sql.Tx) (v T, err error) {
+func value[T any](query string) func(context.Context, sqlstore.Querier) (T, error) {
+	return func(ctx context.Context, tx sqlstore.Querier) (v T, err error) {
 		err = tx.QueryRowContext(ctx, query).Scan(&v)
 		return v, err
 	}

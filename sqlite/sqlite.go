@@ -13,7 +13,6 @@ import (
 	"time"
 
 	"github.com/pressly/goose/v3"
-	"github.com/riverqueue/river/riverdriver/riversqlite"
 	driver "modernc.org/sqlite"
 	codes "modernc.org/sqlite/lib"
 
@@ -53,9 +52,9 @@ func open(ctx context.Context, path string) (db sqlstore.Database, err error) {
 		return db, err
 	}
 
-	// One connection writes, River's jobs included, and each of its
-	// transactions takes the write lock first. That is every customer's lock.
-	writer := pool(path, 1, "_journal_mode=WAL&_pragma=synchronous(FULL)&_txlock=immediate")
+	// One connection writes, and each of its transactions takes the write lock first.
+	// That is every customer's lock. Its savepoints are journalled in memory.
+	writer := pool(path, 1, "_journal_mode=WAL&_pragma=synchronous(FULL)&_pragma=temp_store(MEMORY)&_txlock=immediate")
 	if err := writer.PingContext(ctx); err != nil {
 		unlock()
 		return db, errors.Join(err, writer.Close())
@@ -64,12 +63,11 @@ func open(ctx context.Context, path string) (db sqlstore.Database, err error) {
 		Writer:    writer,
 		Reader:    pool(path, readers, "_pragma=query_only(1)"),
 		Dialect:   goose.DialectSQLite3,
-		River:     riversqlite.New(writer),
 		Unlock:    unlock,
-		Now:       func(context.Context, *sql.Tx) (time.Time, error) { return time.Now(), nil },
-		Birthmark: func(context.Context, *sql.Tx) (string, error) { return "a file", nil }, // Backup changes the copy's
+		Now:       func(context.Context, sqlstore.Querier) (time.Time, error) { return time.Now(), nil },
+		Birthmark: func(context.Context, sqlstore.Querier) (string, error) { return "a file", nil }, // Backup changes the copy's
 		Full:      func(err error) bool { return is(err, codes.SQLITE_FULL) },
-		Scrub:     func(ctx context.Context) error { return scrub(ctx, writer) },
+		Scrub:     scrub,
 	}, nil
 }
 
@@ -112,13 +110,15 @@ func lock(ctx context.Context, path string) (unlock func(), err error) {
 
 // scrub rebuilds the file and empties its log. Zeroing what is deleted would not
 // do: SQLite leaves stale copies of rows behind when it moves them between pages.
-func scrub(ctx context.Context, writer *sql.DB) error {
-	if _, err := writer.ExecContext(ctx, `VACUUM`); err != nil {
+func scrub(ctx context.Context, writer sqlstore.Querier) error {
+	_, err := writer.ExecContext(ctx, `PRAGMA temp_store = FILE; VACUUM`) // its copy may not fit in memory
+	_, resetErr := writer.ExecContext(ctx, `PRAGMA temp_store = MEMORY`)
+	if err := errors.Join(err, resetErr); err != nil {
 		return err
 	}
 	var busy bool
 	var frames int
-	err := writer.QueryRowContext(ctx, `PRAGMA wal_checkpoint(TRUNCATE)`).Scan(&busy, &frames, &frames)
+	err = writer.QueryRowContext(ctx, `PRAGMA wal_checkpoint(TRUNCATE)`).Scan(&busy, &frames, &frames)
 	if err == nil && busy {
 		return errors.New("another process is still reading the store as it was")
 	}

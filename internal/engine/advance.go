@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"encoding/json"
 	"fmt"
 	"slices"
 	"time"
@@ -14,9 +13,12 @@ import (
 // advance is the loop. It takes a conversation as far as it can go without
 // slow work, and gets it a driver if it needs one.
 func (u *unit) advance(c *record.Conversation) error {
-	open, err := u.openActions(c)
-	if err != nil {
-		return err
+	var open []*action.Action // they matter only once the driver has no more to do
+	if !c.Driven() {
+		var err error
+		if open, err = u.openActions(c); err != nil {
+			return err
+		}
 	}
 	busy := slices.ContainsFunc(open, (*action.Action).Busy)
 	if !c.Driven() && !c.Silent() && !busy && owesAnswer(c, open) {
@@ -131,9 +133,9 @@ func (u *unit) tell(c *record.Conversation) error {
 	for _, event := range unheard {
 		var m record.Message
 		if event.Kind == record.KindUpdate {
-			err = json.Unmarshal(event.Data, &m.Text)
+			err = record.Unmarshal(event.Data, &m.Text)
 		} else {
-			err = json.Unmarshal(event.Data, &m)
+			err = record.Unmarshal(event.Data, &m)
 		}
 		switch {
 		case err != nil:

@@ -23,10 +23,6 @@ type Choice struct {
 
 // Decide records a choice, and returns the action as that left it.
 func (e *Engine) Decide(ctx context.Context, who identity.Person, ch Choice) (*action.Action, error) {
-	seen, err := e.Action(ctx, who, ch.Action)
-	if err != nil {
-		return nil, err
-	}
 	if ch.Digest == "" {
 		return nil, fault.New(fault.ErrInvalid, "a decision must name the digest of the action as it was shown")
 	}
@@ -35,22 +31,12 @@ func (e *Engine) Decide(ctx context.Context, who identity.Person, ch Choice) (*a
 	}
 
 	if customer, ok := who.(identity.Customer); ok {
-		if ch.Arguments != nil {
-			return nil, fault.New(fault.ErrForbidden, "only a reviewer may edit an action")
-		}
-		return e.updateAction(ctx, seen, func(u *unit, a *action.Action) error {
-			c, err := u.touch(a.Conversation)
-			if err != nil {
-				return err
-			}
-			u.present(c, customer)
-			if ch.Approve {
-				return a.Confirm(customer, ch.Digest, u.tx.Now)
-			}
-			return a.Withdraw(customer, ch.Digest, ch.Reason, u.tx.Now)
-		})
+		return e.confirm(ctx, customer, ch)
 	}
-
+	seen, err := e.Action(ctx, who, ch.Action)
+	if err != nil {
+		return nil, err
+	}
 	r := who.(identity.Reviewer)
 	if ch.Arguments != nil {
 		if !ch.Approve {
@@ -64,11 +50,32 @@ func (e *Engine) Decide(ctx context.Context, who identity.Person, ch Choice) (*a
 			return e.edit(ctx, r, seen, ch)
 		}
 	}
-	return e.updateAction(ctx, seen, func(u *unit, a *action.Action) error {
+	return e.updateAction(ctx, seen.Customer.ID, seen.ID, func(u *unit, a *action.Action) error {
 		if ch.Approve {
 			return a.Approve(r, ch.Digest, ch.Reason, u.tx.Now)
 		}
 		return a.Reject(r, ch.Digest, ch.Reason, u.tx.Now)
+	})
+}
+
+// confirm records the customer's own choice.
+func (e *Engine) confirm(ctx context.Context, customer identity.Customer, ch Choice) (*action.Action, error) {
+	if err := customer.Validate(); err != nil {
+		return nil, err
+	}
+	return e.updateAction(ctx, customer.ID, ch.Action, func(u *unit, a *action.Action) error {
+		if ch.Arguments != nil {
+			return fault.New(fault.ErrForbidden, "only a reviewer may edit an action")
+		}
+		c, err := u.touch(a.Conversation)
+		if err != nil {
+			return err
+		}
+		u.present(c, customer)
+		if ch.Approve {
+			return a.Confirm(customer, ch.Digest, u.tx.Now)
+		}
+		return a.Withdraw(customer, ch.Digest, ch.Reason, u.tx.Now)
 	})
 }
 
@@ -92,7 +99,7 @@ func (e *Engine) edit(ctx context.Context, r identity.Reviewer, seen *action.Act
 	k := tool.Inspect(ctx, *customer, ch.Arguments)
 	e.logCause(ctx, k, tool.Name, seen.ID)
 
-	return e.updateAction(ctx, seen, func(u *unit, a *action.Action) error {
+	return e.updateAction(ctx, seen.Customer.ID, seen.ID, func(u *unit, a *action.Action) error {
 		ledger, err := u.ledger(tool, a.Conversation)
 		if err != nil {
 			return err
@@ -113,16 +120,19 @@ func (e *Engine) Resolve(ctx context.Context, r identity.Reviewer, id string, re
 	if err != nil {
 		return nil, err
 	}
-	return e.updateAction(ctx, seen, func(u *unit, a *action.Action) error { return a.Resolve(r, result, note, u.tx.Now) })
+	return e.updateAction(ctx, seen.Customer.ID, seen.ID, func(u *unit, a *action.Action) error { return a.Resolve(r, result, note, u.tx.Now) })
 }
 
-// updateAction applies f to an action as it is now, unless its time has run out.
-func (e *Engine) updateAction(ctx context.Context, seen *action.Action, f func(*unit, *action.Action) error) (*action.Action, error) {
+// updateAction applies f to a customer's action as it is now, unless its time has run out.
+func (e *Engine) updateAction(ctx context.Context, customer, id string, f func(*unit, *action.Action) error) (*action.Action, error) {
 	var a *action.Action
 	var expired bool
-	err := e.update(ctx, seen.Customer.ID, func(u *unit) (err error) {
-		if a, err = u.tx.Action(seen.ID); err != nil {
+	err := e.update(ctx, customer, func(u *unit) (err error) {
+		if a, err = u.tx.Action(id); err != nil {
 			return err
+		}
+		if a.Customer.ID != customer {
+			return sqlstore.NotFound("action", id)
 		}
 		if expired, err = u.expire(a); expired {
 			return err
@@ -137,5 +147,8 @@ func (e *Engine) updateAction(ctx context.Context, seen *action.Action, f func(*
 	if err == nil && expired {
 		err = fault.New(fault.ErrConflict, "the action has expired")
 	}
-	return a, err
+	if err != nil {
+		return nil, err
+	}
+	return a, nil
 }

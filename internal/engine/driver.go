@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"time"
+	"slices"
 
 	"github.com/okaygate/okaygate/internal/live"
 	"github.com/okaygate/okaygate/internal/model"
@@ -22,7 +22,8 @@ func (u *unit) nextInTurn(id string) (step, error) {
 	case err != nil:
 		return nil, err
 	case c.Asking != 0:
-		return u.ask(id, c.Asking), nil
+		req, err := u.request(c)
+		return u.ask(id, c.Asking, req), err
 	case c.Judging:
 		calls, err := u.owedCalls(c)
 		return u.judge(id, calls), err
@@ -33,29 +34,38 @@ func (u *unit) nextInTurn(id string) (step, error) {
 	return nil, nil
 }
 
-// errOvertaken means that a person took the conversation before the model was asked.
-var errOvertaken = errors.New("the reply is no longer wanted")
+// request puts together what the model is to answer.
+func (u *unit) request(c *record.Conversation) (model.Request, error) {
+	h, prompt := u.lease, u.prompt
+	events, err := u.tx.Events(c.ID, h.readTo, c.Asking, record.KindUser, record.KindAssistant)
+	if err == nil && c.Prompt != u.promptID {
+		prompt, err = u.tx.Prompt(c.Prompt)
+	}
+	if err != nil {
+		return model.Request{}, err
+	}
+	history, upTo := slices.Clip(h.history), c.Asking
+	for _, event := range events {
+		history = append(history, model.Message{Assistant: event.Kind == record.KindAssistant, Content: event.Data})
+	}
+	u.after = append(u.after, func() { h.history, h.readTo = history, upTo })
+	return model.Request{Prompt: *prompt, Preamble: c.Preamble, History: history, Concessions: c.Concessions}, nil
+}
+
+func nothing(*unit) (step, error) { return nil, nil }
 
 // ask gets the model's reply to the history up to an event.
-func (e *Engine) ask(id string, upTo int64) step {
+func (e *Engine) ask(id string, upTo int64, req model.Request) step {
+	interrupts := e.hub.Interrupts()
 	return func(ctx context.Context) outcome {
-		// The draft opens before the conversation is read, so a takeover is
-		// either seen here or interrupts the draft.
+		// A takeover interrupts the draft, unless it came before that was open.
 		ctx, draft := e.hub.Open(ctx, id)
-		req, err := e.request(ctx, id, upTo)
-		if sqlstore.Passing(err) {
-			sleep(ctx, time.Second)
+		if e.hub.Interrupts() != interrupts && !e.stillAsking(ctx, id, upTo) {
 			return nothing
 		}
-		if err != nil && ctx.Err() == nil && !errors.Is(err, errOvertaken) {
-			return func(*unit) (step, error) { return nil, err }
-		}
-		var reply model.Reply
-		if err == nil {
-			ctx, end := e.spans.Chat(ctx, id, e.model.Name())
-			reply, err = e.model.Reply(ctx, req, draft)
-			end(reply.Attempts, err)
-		}
+		asking, end := e.spans.Chat(ctx, id, e.model.Name())
+		reply, err := e.model.Reply(asking, req, draft)
+		end(reply.Attempts, err)
 		interrupted := ctx.Err() != nil
 
 		return func(u *unit) (step, error) {
@@ -81,27 +91,13 @@ func (e *Engine) ask(id string, upTo int64) step {
 	}
 }
 
-func (e *Engine) request(ctx context.Context, id string, upTo int64) (req model.Request, err error) {
-	err = e.store.View(ctx, func(tx *sqlstore.Tx) error {
-		c, err := tx.Conversation(id)
-		if err != nil {
-			return err
-		}
-		if c.Asking != upTo {
-			return errOvertaken
-		}
-		prompt, err := tx.Prompt(c.Prompt)
-		if err != nil {
-			return err
-		}
-		req = model.Request{Prompt: *prompt, Preamble: c.Preamble, Concessions: c.Concessions}
-		events, err := tx.Events(id, 0, upTo, record.KindUser, record.KindAssistant)
-		for _, event := range events {
-			req.History = append(req.History, model.Message{Assistant: event.Kind == record.KindAssistant, Content: event.Data})
-		}
+func (e *Engine) stillAsking(ctx context.Context, id string, upTo int64) bool {
+	var c *record.Conversation
+	err := e.store.View(ctx, func(tx *sqlstore.Tx) (err error) {
+		c, err = tx.Conversation(id)
 		return err
 	})
-	return req, err
+	return err == nil && c.Asking == upTo
 }
 
 // hear records a whole reply. Its calls are stored before any of them starts.

@@ -33,7 +33,7 @@ import (
 const (
 	maxArguments     = 1 << 20
 	maxParallelCalls = 8
-	takeUpInterval   = 2 * time.Second
+	sweepInterval    = 2 * time.Second
 	pingTimeout      = 3 * time.Second
 	idleLimit        = 7 * 24 * time.Hour
 )
@@ -65,6 +65,7 @@ type Limits struct {
 	Calls             int // in one reply
 	MessageChars      int // in a message, a reason or a note
 	MessagesPerMinute int
+	Turns             int // in hand at once, on this node
 }
 
 // An Engine is one node.
@@ -74,7 +75,8 @@ type Engine struct {
 	store     *sqlstore.Store
 	tools     map[string]*gate.Tool
 	couriers  []*courier
-	prompt    string // the hash of the one that new conversations get
+	prompt    *model.Prompt // that new conversations get
+	promptID  string        // its hash
 	limits    Limits
 	prices    price.Table
 	caps      Caps
@@ -95,9 +97,8 @@ type Engine struct {
 	draining atomic.Bool
 
 	// Close stops some things before it waits for the workers, and some after.
-	beforeWork []func() error
-	afterWork  []func()
-	close      func() error
+	beforeWork, afterWork []func()
+	close                 func() error
 }
 
 var errClosed = fault.New(fault.ErrUnavailable, "the agent is closed")
@@ -148,9 +149,10 @@ func (e *Engine) start(ctx context.Context, prompt *model.Prompt) error {
 		return err
 	}
 	e.store.Unlock()
-	err := e.store.Update(ctx, "", func(tx *sqlstore.Tx) error {
-		e.prompt = tx.SavePrompt(prompt)
-		return nil
+	err := e.store.Update(ctx, "", func(tx *sqlstore.Tx) (err error) {
+		e.promptID = tx.SavePrompt(prompt)
+		e.prompt, err = tx.Prompt(e.promptID) // as any later release would send it
+		return err
 	})
 	if err != nil {
 		return err
@@ -162,17 +164,12 @@ func (e *Engine) start(ctx context.Context, prompt *model.Prompt) error {
 	if err != nil {
 		return err
 	}
-	if e.beforeWork = append(e.beforeWork, stopWatching); e.passive {
+	if e.beforeWork = append(e.beforeWork, func() { _ = stopWatching() }); e.passive {
 		return nil
 	}
-	stopJobs, err := e.store.StartJobs(e.log, e.Sweep)
-	if err != nil {
-		return err
-	}
-	e.beforeWork = append(e.beforeWork, stopJobs)
-	// Each node looks for lapsed leases itself, since the node that died may
-	// have been the one that River had chosen to sweep.
-	e.afterWork = append(e.afterWork, every(renewInterval, e.renewLeases), every(takeUpInterval, func() { e.takeUp(e.ctx) }))
+	// Lapsed leases have a timer of their own, so that no long sweep holds them up.
+	e.beforeWork = append(e.beforeWork, every(sweepInterval, func() { e.takeUp(e.ctx) }), every(sweepInterval, func() { e.sweepDue(e.ctx) }))
+	e.afterWork = append(e.afterWork, every(sqlstore.RenewInterval, e.renewLeases))
 	for _, c := range e.couriers {
 		e.afterWork = append(e.afterWork, c.start())
 	}
@@ -180,18 +177,18 @@ func (e *Engine) start(ctx context.Context, prompt *model.Prompt) error {
 	return nil
 }
 
-func (e *Engine) shutDown() (err error) {
+func (e *Engine) shutDown() error {
 	e.mu.Lock()
 	e.stop()
 	e.mu.Unlock()
 	for _, stop := range e.beforeWork {
-		err = errors.Join(err, stop())
+		stop()
 	}
 	e.busy.Wait()
 	for _, stop := range e.afterWork {
 		stop()
 	}
-	return errors.Join(err, e.extendLeases(0), e.store.Close())
+	return errors.Join(e.extendLeases(0), e.store.Close())
 }
 
 // Close stops taking input, lets running writes finish, and hands the rest of
@@ -201,16 +198,17 @@ func (e *Engine) Close() error { return e.close() }
 // Shutdown lets the work in hand come to rest, or ctx end, and then closes.
 func (e *Engine) Shutdown(ctx context.Context) error {
 	e.draining.Store(true)
-	for waiting := true; waiting && e.working(); {
+	for waiting := true; waiting && e.inHand() > 0; {
 		waiting = sleep(ctx, 20*time.Millisecond) && e.ctx.Err() == nil
 	}
 	return e.close()
 }
 
-func (e *Engine) working() bool {
+// inHand counts the turns and writes that this node is working on.
+func (e *Engine) inHand() int {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	return len(e.held) > 0
+	return len(e.held)
 }
 
 // Ping reads from the store.

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"encoding/json"
 	"iter"
 	"math"
 	"time"
@@ -33,7 +32,7 @@ func (e *Engine) await(ctx context.Context, r *live.Reader) ([]live.News, error)
 
 // Wait returns a conversation once it is not working.
 func (e *Engine) Wait(ctx context.Context, who identity.Person, id string) (s Snapshot, err error) {
-	r := e.hub.Subscribe(id)
+	r := e.hub.SubscribeToRest(id)
 	defer r.Close()
 	for {
 		err := e.viewConversation(ctx, who, id, func(tx *sqlstore.Tx, c *record.Conversation) (err error) {
@@ -45,14 +44,8 @@ func (e *Engine) Wait(ctx context.Context, who identity.Person, id string) (s Sn
 		if err != nil || s.Conversation != nil {
 			return s, err
 		}
-		for stored := false; !stored; {
-			news, err := e.await(ctx, r)
-			if err != nil {
-				return s, err
-			}
-			for _, n := range news {
-				stored = stored || n.Kind == live.Stored
-			}
+		if _, err := e.await(ctx, r); err != nil {
+			return s, err
 		}
 	}
 }
@@ -90,7 +83,7 @@ func (e *Engine) Follow(ctx context.Context, who identity.Person, id string, aft
 				}
 				for _, event := range events {
 					var m record.Message
-					if event.Kind == record.KindMessage && json.Unmarshal(event.Data, &m) == nil && m.Role == record.Agent {
+					if event.Kind == record.KindMessage && record.Unmarshal(event.Data, &m) == nil && m.Role == record.Agent {
 						whole[m.ID] = true
 					}
 					if after = event.Seq; !yield(Item{Event: &event}, nil) {

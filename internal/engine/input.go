@@ -18,7 +18,7 @@ func (e *Engine) Start(ctx context.Context, customer identity.Customer) (*record
 	if err := customer.Validate(); err != nil {
 		return nil, err
 	}
-	c := &record.Conversation{ID: record.NewID("conv"), State: record.Idle, Prompt: e.prompt, Preamble: preamble(customer)}
+	c := &record.Conversation{ID: record.NewID("conv"), State: record.Idle, Prompt: e.promptID, Preamble: preamble(customer)}
 	return c, e.update(ctx, customer.ID, func(u *unit) error {
 		c.CreatedAt, c.UpdatedAt = u.tx.Now, u.tx.Now
 		u.present(c, customer)
@@ -90,18 +90,26 @@ func (e *Engine) updateOpen(ctx context.Context, who identity.Person, id string,
 
 // updateConversation runs f on a conversation that a person may see.
 func (e *Engine) updateConversation(ctx context.Context, who identity.Person, id string, f func(*unit, *record.Conversation) error) error {
-	var customer string
-	err := e.viewConversation(ctx, who, id, func(_ *sqlstore.Tx, c *record.Conversation) error {
-		customer = c.Customer.ID
-		return nil
-	})
+	owner, isCustomer := who.(identity.Customer)
+	var err error
+	if isCustomer {
+		err = owner.Validate()
+	} else { // whose lock is needed?
+		err = e.viewConversation(ctx, who, id, func(_ *sqlstore.Tx, c *record.Conversation) error {
+			owner = c.Customer
+			return nil
+		})
+	}
 	if err != nil {
 		return err
 	}
-	return e.update(ctx, customer, func(u *unit) error {
+	return e.update(ctx, owner.ID, func(u *unit) error {
 		c, err := u.touch(id)
 		if err != nil {
 			return err
+		}
+		if c.Customer.ID != owner.ID {
+			return sqlstore.NotFound("conversation", id)
 		}
 		return f(u, c)
 	})

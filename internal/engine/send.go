@@ -14,6 +14,8 @@ import (
 
 const maxKey = 255
 
+var errBusy = fault.New(fault.ErrUnavailable, "the agent has all the conversations that it can take; send the message again in a moment")
+
 // Send adds a message from the customer, or from the reviewer who has the
 // conversation. With a key that they have used there, it returns that message.
 func (e *Engine) Send(ctx context.Context, who identity.Person, id, key, text string) (m record.Message, at time.Time, err error) {
@@ -76,6 +78,9 @@ func (u *unit) add(c *record.Conversation, who identity.Person, key string, m *r
 		}
 		if !oldest.IsZero() {
 			return &fault.RateLimit{RetryAfter: oldest.Add(time.Minute).Sub(u.tx.Now)}
+		}
+		if !c.Driven() && !c.Silent() && u.inHand() >= u.limits.Turns {
+			return errBusy
 		}
 		u.present(c, who)
 		m.Role, m.Author, c.Prompted, counted = record.Customer, who.Actor, true, who.ID

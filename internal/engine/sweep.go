@@ -16,12 +16,16 @@ const sweepBatch = 1000
 // Sweep does what time alone brings about: it takes up work whose lease has
 // lapsed, expires and escalates actions, starts retries, closes idle
 // conversations, erases old ones and chains the audit record. Each is checked
-// again under its lock, so sweeps may overlap.
+// again under its lock, so every node sweeps, and none need be chosen.
 func (e *Engine) Sweep(ctx context.Context) {
+	e.takeUp(ctx)
+	e.sweepDue(ctx)
+}
+
+func (e *Engine) sweepDue(ctx context.Context) {
 	if e.draining.Load() {
 		return
 	}
-	e.takeUp(ctx)
 	var actions, conversations []sqlstore.Due
 	e.reportSweep(ctx, e.view(ctx, func(tx *sqlstore.Tx) (err error) {
 		if actions, err = tx.DueActions(sweepBatch); err == nil {
@@ -51,7 +55,7 @@ func (e *Engine) takeUp(ctx context.Context) {
 	}
 	var leases []sqlstore.Lease
 	e.reportSweep(ctx, e.view(ctx, func(tx *sqlstore.Tx) (err error) {
-		leases, err = tx.LapsedLeases(sweepBatch)
+		leases, err = tx.LapsedLeases(min(sweepBatch, max(0, 2*e.limits.Turns-e.inHand())))
 		return err
 	}))
 	for _, l := range leases {

@@ -14,10 +14,11 @@ import (
 type unit struct {
 	*Engine
 	tx        *sqlstore.Tx
-	lease     *holding // the worker's, if this is a worker's
+	lease     *holding // of the worker that it acts for, if any
 	lapsed    bool     // that lease ran out during the worker's step
 	leaveWork bool     // work is recorded for a sweep to find, and not started
 	touched   []*record.Conversation
+	hired     []*holding // leases that it has taken, whose first steps are yet to be picked
 	after     []func()
 }
 
@@ -33,7 +34,7 @@ func (e *Engine) commit(ctx context.Context, customer string, f func(*unit) erro
 		if err := f(u); err != nil {
 			return err
 		}
-		return u.settle()
+		return u.finish()
 	})
 	if err == nil {
 		for _, f := range u.after {
@@ -56,6 +57,24 @@ func (u *unit) touch(id string) (*record.Conversation, error) {
 	return c, err
 }
 
+// finish settles, and picks the first step of each new worker, which spares it a commit.
+func (u *unit) finish() error {
+	for {
+		if err := u.settle(); err != nil || len(u.hired) == 0 {
+			return err
+		}
+		h := u.hired[0]
+		u.lease, u.hired = h, u.hired[1:]
+		first, done, err := u.pick()
+		if err != nil {
+			return err
+		}
+		if !done {
+			u.after = append(u.after, func() { u.spawn(h, first) })
+		}
+	}
+}
+
 // settle advances and stores the conversations that were touched.
 func (u *unit) settle() error {
 	for _, c := range u.touched {
@@ -63,7 +82,7 @@ func (u *unit) settle() error {
 			return err
 		}
 		u.tx.SaveConversation(c)
-		news := live.News{Kind: live.Stored, Seq: c.LastShown}
+		news := live.News{Kind: live.Stored, Seq: c.LastShown, Working: c.Turn != nil}
 		u.after = append(u.after, func() { u.hub.Publish(c.ID, news) })
 	}
 	u.touched = nil
@@ -71,12 +90,13 @@ func (u *unit) settle() error {
 }
 
 // need sees to it that a piece of work has a worker: the present one, or a new
-// one on this node.
+// one on this node. Work that a node has no room for waits in the store. There is
+// room for twice what it takes on, so that new turns can't crowd out what is owed.
 func (u *unit) need(kind sqlstore.LeaseKind, id string) {
 	if u.lease != nil && u.lease.job() == (job{kind, id}) {
 		return
 	}
-	if u.leaveWork {
+	if u.leaveWork || u.inHand() >= 2*u.limits.Turns {
 		u.tx.Offer(kind, id)
 		return
 	}
@@ -87,7 +107,9 @@ func (u *unit) need(kind sqlstore.LeaseKind, id string) {
 	}
 	u.mu.Unlock()
 	if l, ok := u.tx.Acquire(kind, id, alive); ok {
-		u.after = append(u.after, func() { u.spawn(l) })
+		h := &holding{Lease: l}
+		h.renewed.Store(new(u.tx.Began))
+		u.hired = append(u.hired, h)
 	}
 }
 

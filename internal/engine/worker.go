@@ -21,15 +21,14 @@ type step func(context.Context) outcome
 type outcome func(*unit) (step, error)
 
 // spawn starts the worker for a lease that was just committed.
-func (e *Engine) spawn(l sqlstore.Lease) {
-	h := &holding{Lease: l}
+func (e *Engine) spawn(h *holding, first step) {
 	e.mu.Lock()
 	e.held[h.job()] = h
 	e.mu.Unlock()
 	e.busy.Go(func() {
-		done, err := e.work(h)
+		done, err := e.work(h, first)
 		if err != nil {
-			e.log.Error("work stopped; it goes on under another lease", "work", l.Kind, "id", l.ID, "error", err)
+			e.log.Error("work stopped; it goes on under another lease", "work", h.Kind, "id", h.ID, "error", err)
 		} else if !done {
 			return // Close hands the lease back
 		}
@@ -42,14 +41,13 @@ func (e *Engine) spawn(l sqlstore.Lease) {
 }
 
 // work takes steps until none is left, or Close has begun.
-func (e *Engine) work(h *holding) (bool, error) {
+func (e *Engine) work(h *holding, next step) (done bool, err error) {
 	parent := e.ctx
 	if h.Kind == sqlstore.TurnLease {
 		var end func()
 		parent, end = e.spans.Turn(parent, h.ID)
 		defer end()
 	}
-	next, done, err := e.insist(h, nothing)
 	for next != nil && err == nil {
 		ctx, cancel := context.WithCancel(parent)
 		next, done, err = e.insist(h, next(ctx))
@@ -62,8 +60,6 @@ func (e *Engine) work(h *holding) (bool, error) {
 	}
 	return done, err
 }
-
-func nothing(*unit) (step, error) { return nil, nil }
 
 // refused reports whether the store was there, and would not take a transaction.
 func refused(err error) bool {
@@ -98,29 +94,38 @@ func sleep(ctx context.Context, d time.Duration) bool {
 // save is a worker's transaction. It checks the lease, records the last step,
 // and either picks the next or lets the lease go, so no input can slip in between.
 func (e *Engine) save(h *holding, found outcome) (next step, done bool, err error) {
-	var began time.Time
+	var renewed time.Time
 	err = e.commit(context.Background(), h.Customer, func(u *unit) (err error) {
-		u.lease = h
-		if u.lapsed, err = u.tx.Keep(h.Lease); err != nil {
+		var left time.Duration
+		if left, u.lapsed, err = u.tx.Keep(h.Lease); err != nil {
 			return err
 		}
-		began = u.tx.Began
-		if next, err = found(u); next != nil || err != nil || e.ctx.Err() != nil {
-			return err
-		}
-		if h.Kind == sqlstore.TurnLease {
-			next, err = u.nextInTurn(h.ID)
-		} else {
-			next, err = u.nextWrite()
-		}
-		done = next == nil && err == nil
-		if done {
-			u.tx.Release(h.Lease)
+		u.lease, renewed = h, u.tx.Began.Add(left-sqlstore.LeaseTime)
+		if next, err = found(u); next == nil && err == nil {
+			next, done, err = u.pick()
 		}
 		return err
 	})
 	if err == nil {
-		h.renewed.Store(&began)
+		h.renewed.Store(&renewed)
+	}
+	return next, done, err
+}
+
+// pick returns the worker's next step, or lets its lease go if there is none.
+// Once Close has begun it does neither.
+func (u *unit) pick() (next step, done bool, err error) {
+	switch {
+	case u.ctx.Err() != nil:
+		return nil, false, nil
+	case u.lease.Kind == sqlstore.TurnLease:
+		next, err = u.nextInTurn(u.lease.ID)
+	default:
+		next, err = u.nextWrite()
+	}
+	if done = next == nil && err == nil; done {
+		u.tx.Release(u.lease.Lease)
+		u.lease = nil
 	}
 	return next, done, err
 }

@@ -2,7 +2,6 @@ package eval
 
 import (
 	"context"
-	"database/sql"
 	"encoding/json"
 	"errors"
 	"log/slog"
@@ -63,7 +62,7 @@ func openStage(ctx context.Context, file []byte, now time.Time) (_ *stage, err e
 		if err == nil {
 			_, _ = db.Writer.ExecContext(ctx, `PRAGMA synchronous = OFF`) // only for speed
 		}
-		db.Now = func(context.Context, *sql.Tx) (time.Time, error) { return s.now(), nil }
+		db.Now = func(context.Context, sqlstore.Querier) (time.Time, error) { return s.now(), nil }
 		return db, err
 	})
 	s.forAgent = okaygate.Store(source)

@@ -8,6 +8,7 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/okaygate/okaygate/internal/record"
@@ -33,6 +34,7 @@ const (
 type News struct {
 	Kind    Kind
 	Seq     int64
+	Working bool // a turn is still in progress
 	Message string
 	Text    []byte
 	Tool    string
@@ -44,6 +46,8 @@ type Hub struct {
 	readers map[string][]*Reader
 	drafts  map[string]*Draft
 	outbox  *outbox // nil without a relay
+
+	interrupts atomic.Uint64
 }
 
 // A Reader queues the news of one conversation. News of a kind runs together
@@ -53,14 +57,20 @@ type Reader struct {
 
 	hub          *Hub
 	conversation string
+	onlyRest     bool
 	queue        []News
 }
 
 // Subscribe starts a reader with the text of any reply now being written.
-func (h *Hub) Subscribe(conversation string) *Reader {
+func (h *Hub) Subscribe(conversation string) *Reader { return h.subscribe(conversation, false) }
+
+// SubscribeToRest starts a reader that hears only of what is stored with no turn in progress.
+func (h *Hub) SubscribeToRest(conversation string) *Reader { return h.subscribe(conversation, true) }
+
+func (h *Hub) subscribe(conversation string, onlyRest bool) *Reader {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	r := &Reader{Ready: make(chan struct{}, 1), hub: h, conversation: conversation}
+	r := &Reader{Ready: make(chan struct{}, 1), hub: h, conversation: conversation, onlyRest: onlyRest}
 	if h.readers == nil {
 		h.readers = map[string][]*Reader{}
 	}
@@ -92,6 +102,9 @@ func (r *Reader) Close() {
 }
 
 func (r *Reader) push(n News) {
+	if r.onlyRest && (n.Kind != Stored || n.Working) {
+		return
+	}
 	if len(r.queue) > 0 {
 		if last := &r.queue[len(r.queue)-1]; last.Kind == n.Kind && last.Message == n.Message && n.Kind != Progress {
 			last.Seq, last.Text = max(last.Seq, n.Seq), append(last.Text, n.Text...)
@@ -161,9 +174,18 @@ func (h *Hub) Interruptible(ctx context.Context, conversation string) context.Co
 func (h *Hub) Interrupt(conversation string) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.drafts[conversation].discard()
+	h.interrupt(conversation)
 	h.outbox.add(conversation, News{Kind: interrupted}, 0)
 }
+
+func (h *Hub) interrupt(conversation string) {
+	h.interrupts.Add(1)
+	h.drafts[conversation].discard()
+}
+
+// Interrupts counts those of all conversations. If the count is the same once a
+// draft is open as it was before, the draft has missed none.
+func (h *Hub) Interrupts() uint64 { return h.interrupts.Load() }
 
 // Text adds to the draft.
 func (d *Draft) Text(delta string) { d.whileOpen(func() { d.add(delta) }) }

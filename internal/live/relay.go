@@ -37,6 +37,7 @@ type note struct {
 	Conversation string `json:"c"`
 	Kind         Kind   `json:"k"`
 	Seq          int64  `json:"s,omitzero"`
+	Working      bool   `json:"w,omitzero"`
 	Message      string `json:"m,omitzero"`
 	Offset       int    `json:"o,omitzero"` // of Text in the message
 	Text         string `json:"t,omitzero"`
@@ -63,7 +64,7 @@ func (o *outbox) add(conversation string, n News, offset int) {
 		for end < len(n.Text) && end > maxPiece-utf8.UTFMax && !utf8.RuneStart(n.Text[end]) {
 			end--
 		}
-		piece := note{conversation, n.Kind, n.Seq, n.Message, offset, string(n.Text[:end]), n.Tool}
+		piece := note{conversation, n.Kind, n.Seq, n.Working, n.Message, offset, string(n.Text[:end]), n.Tool}
 		if last := len(o.notes) - 1; last >= 0 && n.Kind == Delta && o.notes[last].Kind == Delta &&
 			o.notes[last].Message == n.Message && o.notes[last].Offset+len(o.notes[last].Text) == offset && len(o.notes[last].Text)+end <= maxPiece {
 			o.notes[last].Text += piece.Text
@@ -150,9 +151,9 @@ func (h *Hub) hear(self, text string) {
 		d := h.drafts[n.Conversation]
 		switch mirrored := d != nil && d.mirror != nil; {
 		case n.Kind == Stored, n.Kind == Progress:
-			h.publish(n.Conversation, News{Kind: n.Kind, Seq: n.Seq, Tool: n.Tool})
+			h.publish(n.Conversation, News{Kind: n.Kind, Seq: n.Seq, Working: n.Working, Tool: n.Tool})
 		case n.Kind == interrupted:
-			d.discard()
+			h.interrupt(n.Conversation)
 		case d != nil && !mirrored: // this node has the conversation now
 		case n.Kind == Delta:
 			h.mirror(d, n)

@@ -14,14 +14,31 @@ import (
 	"github.com/okaygate/okaygate/internal/record"
 )
 
+// A storedConversation remembers what the indexes hold.
+type storedConversation struct {
+	*record.Conversation
+	indexed conversationKeys
+}
+
+type conversationKeys struct {
+	state          record.State
+	dueAt, endedAt sql.NullInt64
+}
+
+func storedAs(c *record.Conversation) *storedConversation {
+	return &storedConversation{c, conversationKeys{c.State, millis(c.ClosesAt), millis(c.EndedAt)}}
+}
+
 // Conversation reads a conversation.
 func (t *Tx) Conversation(id string) (*record.Conversation, error) {
-	if c := t.conversations[id]; c != nil {
-		return c, nil
+	if stored := t.conversations[id]; stored != nil {
+		return stored.Conversation, nil
 	}
 	found, err := records[record.Conversation](t, `SELECT data FROM conversations WHERE id = $1`, id)
 	c, err := only("conversation", id, found, err)
-	t.conversations[id] = c
+	if err == nil {
+		t.conversations[id] = storedAs(c)
+	}
 	return c, err
 }
 
@@ -34,12 +51,21 @@ func (t *Tx) Conversations(f Filter) ([]*record.Conversation, error) {
 // DueConversations lists those that have been idle for too long.
 func (t *Tx) DueConversations(limit int) ([]Due, error) { return t.due("conversations", limit) }
 
-// SaveConversation stores a new or changed conversation.
+// SaveConversation stores a new conversation, or changes one that this transaction read.
+// Naming a column rewrites its indexes, so that is done only when one has changed.
 func (t *Tx) SaveConversation(c *record.Conversation) {
-	t.conversations[c.ID] = c
-	t.exec(`INSERT INTO conversations (id, customer, state, due_at, ended_at, data) VALUES ($1, $2, $3, $4, $5, $6)
-		ON CONFLICT (id) DO UPDATE SET state = excluded.state, due_at = excluded.due_at, ended_at = excluded.ended_at, data = excluded.data`,
-		c.ID, c.Customer.ID, string(c.State), millis(c.ClosesAt), millis(c.EndedAt), t.encode(c))
+	was, is := t.conversations[c.ID], storedAs(c)
+	t.conversations[c.ID] = is
+	switch keys := is.indexed; {
+	case was == nil:
+		t.exec(`INSERT INTO conversations (id, data, state, due_at, ended_at, customer) VALUES ($1, $2, $3, $4, $5, $6)`,
+			c.ID, t.encode(c), string(keys.state), keys.dueAt, keys.endedAt, c.Customer.ID)
+	case was.indexed == keys:
+		t.exec(`UPDATE conversations SET data = $2 WHERE id = $1`, c.ID, t.encode(c))
+	default:
+		t.exec(`UPDATE conversations SET data = $2, state = $3, due_at = $4, ended_at = $5 WHERE id = $1`,
+			c.ID, t.encode(c), string(keys.state), keys.dueAt, keys.endedAt)
+	}
 }
 
 // Append adds an event to a conversation's log and returns its number. The

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/pressly/goose/v3"
-	"github.com/riverqueue/river/riverdriver"
 
 	"github.com/okaygate/okaygate/internal/live"
 )
@@ -17,24 +16,23 @@ type Database struct {
 	Writer  *sql.DB
 	Reader  *sql.DB
 	Dialect goose.Dialect
-	River   riverdriver.Driver[*sql.Tx]
 
 	// Unlock lets other processes open the database. They wait until then, so
 	// that only one at a time migrates it.
 	Unlock func()
 
 	// Now reads the database's clock, by which all deadlines and leases go.
-	Now func(context.Context, *sql.Tx) (time.Time, error)
+	Now func(context.Context, Querier) (time.Time, error)
 
 	// Birthmark names this copy of the data. It differs in one restored from a backup.
-	Birthmark func(context.Context, *sql.Tx) (string, error)
+	Birthmark func(context.Context, Querier) (string, error)
 
 	// Full reports whether an error means that the disk is.
 	Full func(error) bool
 
-	// Scrub overwrites what has been deleted. It is nil where that is the
-	// database server's business.
-	Scrub func(context.Context) error
+	// Scrub overwrites what has been deleted, outside any transaction. It is nil
+	// where that is the database server's business.
+	Scrub func(context.Context, Querier) error
 
 	// Server is nil if only one transaction writes at a time, on one machine.
 	Server *Server
@@ -43,12 +41,19 @@ type Database struct {
 // A Server is what a database needs when many machines write to it at once.
 type Server struct {
 	// Lock holds a named lock until the transaction ends.
-	Lock func(ctx context.Context, tx *sql.Tx, name string) error
+	Lock func(ctx context.Context, tx Querier, name string) error
 
 	// Timeout limits a transaction, since a network can fall silent.
 	Timeout time.Duration
 
 	Relay live.Relay
+}
+
+// A Querier runs statements on one connection.
+type Querier interface {
+	ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error)
+	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
+	QueryRowContext(ctx context.Context, query string, args ...any) *sql.Row
 }
 
 // A Source opens a database. It has no exported field or method, so that the

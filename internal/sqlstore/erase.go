@@ -59,7 +59,7 @@ func (s *Store) Scrub(ctx context.Context, interval time.Duration) error {
 	if err != nil || !due {
 		return err
 	}
-	failure := s.db.Scrub(ctx)
+	failure := s.txs.maintain(ctx, s.db.Scrub)
 	if failure == nil {
 		was.scrubbed = was.erasures
 	}

@@ -8,8 +8,13 @@ import (
 	"time"
 )
 
-// LeaseTime is how long a lease lasts unless it is renewed.
-const LeaseTime = 10 * time.Second
+const (
+	// LeaseTime is how long a lease lasts unless it is renewed.
+	LeaseTime = 10 * time.Second
+
+	// RenewInterval is how often its holder should do that.
+	RenewInterval = 3 * time.Second
+)
 
 // ErrLeaseLost means that a lease lapsed, and another worker took it.
 var ErrLeaseLost = errors.New("the lease has lapsed and been taken")
@@ -52,18 +57,18 @@ func (t *Tx) Offer(kind LeaseKind, id string) {
 		string(kind), id, t.Customer, rand.Text(), millis(t.Now))
 }
 
-// Keep renews a lease, or returns [ErrLeaseLost] if another worker has taken
-// it. If it had only lapsed, Keep puts it back in force and says so.
-func (t *Tx) Keep(l Lease) (lapsed bool, err error) {
-	const renew = `UPDATE leases SET expires_at = $4 WHERE kind = $1 AND id = $2 AND token = $3`
-	args := []any{string(l.Kind), l.ID, l.token, millis(t.Now.Add(LeaseTime))}
-	switch {
-	case t.exec(renew+` AND expires_at > $5`, append(args, millis(t.Now))...) == 1:
-		return false, nil
-	case t.exec(renew, args...) == 1:
-		return true, nil
+// Keep returns how long a lease has left, or [ErrLeaseLost] if another worker has
+// taken it. One whose renewal is overdue is renewed first, even if it had lapsed.
+func (t *Tx) Keep(l Lease) (left time.Duration, lapsed bool, err error) {
+	ends, err := scan(t, scanInt, `SELECT expires_at FROM leases WHERE kind = $1 AND id = $2 AND token = $3`, string(l.Kind), l.ID, l.token)
+	if len(ends) == 0 {
+		return 0, true, cmp.Or(err, ErrLeaseLost)
 	}
-	return true, ErrLeaseLost
+	if left = time.UnixMilli(ends[0]).Sub(t.Now); left >= LeaseTime-RenewInterval {
+		return min(left, LeaseTime), false, nil
+	}
+	t.exec(`UPDATE leases SET expires_at = $3 WHERE kind = $1 AND id = $2`, string(l.Kind), l.ID, millis(t.Now.Add(LeaseTime)))
+	return LeaseTime, left <= 0, nil
 }
 
 // Extend makes a lease that is still in force end after d, and reports whether

@@ -14,11 +14,9 @@ import (
 	"sync"
 
 	"github.com/pressly/goose/v3"
-	"github.com/riverqueue/river/rivermigrate"
 
 	"github.com/okaygate/okaygate/internal/fault"
 	"github.com/okaygate/okaygate/internal/live"
-	"github.com/okaygate/okaygate/internal/telemetry"
 )
 
 //go:embed migrations/*.sql
@@ -26,10 +24,24 @@ var migrations embed.FS
 
 // A Store is a migrated database.
 type Store struct {
-	db             Database
-	writer, reader *pool
-	log            *slog.Logger
+	db  Database
+	txs transactor
+	log *slog.Logger
 }
+
+// A transactor runs bodies in transactions. The context limits the wait for one.
+// A failure that is not the body's own is an [errAway].
+type transactor interface {
+	update(context.Context, body) error
+	view(context.Context, body) error
+
+	// maintain runs a body on a connection that may write, outside any transaction.
+	maintain(context.Context, body) error
+	close() error
+}
+
+// A body is the statements of a transaction. It fails if they are to be undone.
+type body func(context.Context, Querier) error
 
 // Open connects to a database and brings its tables up to date. No other
 // process can open it until Unlock or Close.
@@ -39,9 +51,12 @@ func Open(ctx context.Context, source Source, log *slog.Logger) (*Store, error) 
 		return nil, err
 	}
 	db.Unlock = sync.OnceFunc(db.Unlock)
-	s := &Store{db, newPool(db.Writer, db.Server == nil), newPool(db.Reader, db.Server == nil), log}
+	s := &Store{db, remote{db}, log}
 	if err := s.migrate(ctx); err != nil {
 		return nil, errors.Join(fmt.Errorf("migrate the store: %w", err), s.Close())
+	}
+	if db.Server == nil {
+		s.txs = startLocal(db)
 	}
 	return s, nil
 }
@@ -71,17 +86,9 @@ func migrator(ctx context.Context, dialect goose.Dialect, db *sql.DB) (*goose.Pr
 
 func (s *Store) migrate(ctx context.Context) error {
 	ours, err := migrator(ctx, s.db.Dialect, s.db.Writer)
-	if err != nil {
-		return err
+	if err == nil {
+		_, err = ours.Up(ctx)
 	}
-	if _, err := ours.Up(ctx); err != nil {
-		return err
-	}
-	rivers, err := rivermigrate.New(s.db.River, &rivermigrate.Config{Logger: telemetry.WarningsOnly(s.log)})
-	if err != nil {
-		return err
-	}
-	_, err = rivers.Migrate(ctx, rivermigrate.DirectionUp, nil)
 	return err
 }
 
@@ -99,13 +106,20 @@ func (s *Store) Relay() live.Relay {
 // Close closes the database.
 func (s *Store) Close() error {
 	defer s.Unlock()
-	return errors.Join(s.db.Reader.Close(), s.db.Writer.Close())
+	return errors.Join(s.txs.close(), s.db.Reader.Close(), s.db.Writer.Close())
 }
 
 var (
 	errAway = errors.New("the store is not answering")
 	errFull = fault.New(fault.ErrUnavailable, "the store's disk is full, so nothing was stored")
 )
+
+func away(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%w: %w", errAway, err)
+}
 
 // Passing reports whether a transaction failed for a reason outside itself, so
 // that it is worth trying again.
@@ -115,7 +129,7 @@ func Passing(err error) bool { return errors.Is(err, errAway) || errors.Is(err, 
 // named, and commits it if f returns nil. Once begun, it outlives ctx. So an
 // error means that nothing was stored, unless a server was lost in mid-commit.
 func (s *Store) Update(ctx context.Context, customer string, f func(*Tx) error) error {
-	err := s.transact(ctx, s.writer, &sql.TxOptions{Isolation: sql.LevelReadCommitted}, customer, f)
+	err := s.txs.update(ctx, s.body(customer, f))
 	if err != nil && s.db.Full(err) {
 		s.log.Error("the store's disk is full; free some space, and work goes on", "error", err)
 		return errFull
@@ -125,67 +139,20 @@ func (s *Store) Update(ctx context.Context, customer string, f func(*Tx) error) 
 
 // View runs f on one snapshot of the store.
 func (s *Store) View(ctx context.Context, f func(*Tx) error) error {
-	return s.transact(ctx, s.reader, &sql.TxOptions{Isolation: sql.LevelRepeatableRead, ReadOnly: true}, "", f)
+	return s.txs.view(ctx, s.body("", f))
 }
 
-func (s *Store) transact(waiting context.Context, pool *pool, opts *sql.TxOptions, customer string, f func(*Tx) error) error {
-	away := func(err error) error {
-		if err == nil || waiting.Err() != nil && errors.Is(err, waiting.Err()) {
-			return err
+func (s *Store) body(customer string, f func(*Tx) error) body {
+	return func(ctx context.Context, q Querier) error {
+		tx := &Tx{Customer: customer, ctx: ctx, db: &s.db, sql: q, conversations: map[string]*storedConversation{}, actions: map[string]*storedAction{}}
+		if err := tx.begin(); err != nil {
+			return away(err)
 		}
-		return fmt.Errorf("%w: %w", errAway, err)
-	}
-	connecting, ctx := waiting, context.WithoutCancel(waiting)
-	if server := s.db.Server; server != nil {
-		var cancel context.CancelFunc
-		connecting, cancel = context.WithTimeout(waiting, server.Timeout)
-		defer cancel()
-		if ctx, cancel = context.WithTimeout(ctx, server.Timeout); opts.ReadOnly {
-			ctx = connecting
-		}
-		defer cancel()
-	}
-	conn, sqlTx, err := s.begin(connecting, ctx, pool.DB, opts)
-	if err != nil {
-		return away(err)
-	}
-	tx := newTx(ctx, &s.db, pool, sqlTx, customer)
-	defer func() {
-		_, _ = sqlTx.Rollback(), conn.Close() // the first in case f panics
-		pool.prepare(ctx, tx.unprepared)
-	}()
-
-	if err := tx.begin(); err != nil {
-		return away(err)
-	}
-	if err = f(tx); err == nil {
-		err = tx.saveAudit()
-		tx.saveTallies()
-	}
-	err = cmp.Or(tx.err, err)
-	if err == nil {
-		return away(sqlTx.Commit())
-	}
-	if sqlTx.Rollback() != nil {
-		return away(err) // it was the connection that failed, not the statement
-	}
-	return err
-}
-
-// begin waits for a connection under one context, and begins under another. Once
-// a server has restarted, each of the pool's old connections fails one begin.
-func (s *Store) begin(connecting, ctx context.Context, pool *sql.DB, opts *sql.TxOptions) (*sql.Conn, *sql.Tx, error) {
-	for tries := 0; ; tries++ {
-		conn, err := pool.Conn(connecting)
-		if err != nil {
-			return nil, nil, err
-		}
-		tx, err := conn.BeginTx(ctx, opts)
+		err := f(tx)
 		if err == nil {
-			return conn, tx, nil
+			err = tx.saveAudit()
+			tx.saveTallies()
 		}
-		if _ = conn.Close(); s.db.Server == nil || tries >= pool.Stats().MaxOpenConnections {
-			return nil, nil, err
-		}
+		return cmp.Or(tx.err, err)
 	}
 }

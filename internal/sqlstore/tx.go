@@ -11,7 +11,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/okaygate/okaygate/internal/audit"
-	"github.com/okaygate/okaygate/internal/canon"
 	"github.com/okaygate/okaygate/internal/fault"
 	"github.com/okaygate/okaygate/internal/record"
 )
@@ -28,11 +27,8 @@ type Tx struct {
 
 	ctx context.Context
 	db  *Database
-	sql *sql.Tx
+	sql Querier
 	err error
-
-	pool       *pool
-	unprepared []string // the queries that it was the first to make
 
 	// These are written last.
 	entries []audit.Entry
@@ -40,15 +36,8 @@ type Tx struct {
 
 	chaining bool // it holds the chain's lock, and its customer has no entry queued
 
-	conversations map[string]*record.Conversation
+	conversations map[string]*storedConversation
 	actions       map[string]*storedAction
-}
-
-func newTx(ctx context.Context, db *Database, pool *pool, tx *sql.Tx, customer string) *Tx {
-	return &Tx{
-		Customer: customer, ctx: ctx, db: db, pool: pool, sql: tx,
-		conversations: map[string]*record.Conversation{}, actions: map[string]*storedAction{},
-	}
 }
 
 // begin reads the clock once it has the lock, so that a customer's times never run backwards.
@@ -79,37 +68,12 @@ func unstorable(arg any) bool {
 	return !utf8.ValidString(text) || strings.Contains(text, "\x00")
 }
 
-// prepared returns a query's statement, if it has one yet. It is closed with the transaction.
-func (t *Tx) prepared(query string) *sql.Stmt {
-	stmt, first := t.pool.statement(query)
-	if first {
-		t.unprepared = append(t.unprepared, query)
-	}
-	if stmt == nil {
-		return nil
-	}
-	return t.sql.StmtContext(t.ctx, stmt)
-}
-
-func (t *Tx) query(query string, args []any) (*sql.Rows, error) {
-	if stmt := t.prepared(query); stmt != nil { //nolint:sqlclosecheck // the transaction does
-		return stmt.QueryContext(t.ctx, args...)
-	}
-	return t.sql.QueryContext(t.ctx, query, args...)
-}
-
 // exec runs a statement and returns how many rows it changed.
 func (t *Tx) exec(query string, args ...any) int64 {
 	if t.err != nil {
 		return 0
 	}
-	var result sql.Result
-	var err error
-	if stmt := t.prepared(query); stmt != nil { //nolint:sqlclosecheck // the transaction does
-		result, err = stmt.ExecContext(t.ctx, args...)
-	} else {
-		result, err = t.sql.ExecContext(t.ctx, query, args...)
-	}
+	result, err := t.sql.ExecContext(t.ctx, query, args...)
 	if err != nil {
 		t.err = err
 		return 0
@@ -135,7 +99,7 @@ func scan[T any](t *Tx, read func(*sql.Rows, *T) error, query string, args ...an
 	if t.err != nil || slices.ContainsFunc(args, unstorable) {
 		return nil, t.err
 	}
-	rows, err := t.query(query, args)
+	rows, err := t.sql.QueryContext(t.ctx, query, args...)
 	if err != nil {
 		return nil, err
 	}
@@ -158,7 +122,7 @@ func records[T any](t *Tx, query string, args ...any) ([]*T, error) {
 		if err := rows.Scan(&data); err != nil {
 			return err
 		}
-		return canon.Unmarshal(data, into)
+		return record.Unmarshal(data, into)
 	}, query, args...)
 }
 
