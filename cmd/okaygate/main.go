@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+	_ "time/tzdata" // a rule may name a time zone, and Windows and small images have no table of them
 
 	"github.com/okaygate/okaygate/internal/cli"
 )
