@@ -9,6 +9,7 @@ import (
 
 	"github.com/okaygate/okaygate/claude"
 	"github.com/okaygate/okaygate/claudetest"
+	"github.com/okaygate/okaygate/internal/assert"
 	"github.com/okaygate/okaygate/internal/model"
 )
 
@@ -35,8 +36,8 @@ func TestTheEnvironmentFillsAnEmptyConfig(t *testing.T) {
 	t.Setenv("CLAUDE_MODEL", "model-from-env")
 
 	newChat(claude.New(claude.Config{})).mustAsk(t)
-	equal(t, "key", api.Requests()[0].Header.Get("Authorization"), "Bearer dummy-from-env")
-	equal(t, "model", api.Requests()[0].Model, "model-from-env")
+	assert.Equal(t, "key", api.Requests()[0].Header.Get("Authorization"), "Bearer dummy-from-env")
+	assert.Equal(t, "model", api.Requests()[0].Model, "model-from-env")
 }
 
 func TestTheConfigOverridesTheEnvironmentAndItsOwnOptions(t *testing.T) {
@@ -51,9 +52,9 @@ func TestTheConfigOverridesTheEnvironmentAndItsOwnOptions(t *testing.T) {
 		Options: []option.RequestOption{option.WithAPIKey("dummy-option"), option.WithBaseURL(other), option.WithHeader("X-Api-Key", "extra")},
 	})).mustAsk(t)
 	req := api.Requests()[0]
-	equal(t, "key", req.Header.Get("Authorization"), "Bearer dummy")
-	equal(t, "added header", req.Header.Get("X-Api-Key"), "extra")
-	equal(t, "model", req.Model, "chosen")
+	assert.Equal(t, "key", req.Header.Get("Authorization"), "Bearer dummy")
+	assert.Equal(t, "added header", req.Header.Get("X-Api-Key"), "extra")
+	assert.Equal(t, "model", req.Model, "chosen")
 }
 
 func TestIgnoreEnvironmentTakesNothingFromIt(t *testing.T) {
@@ -64,12 +65,12 @@ func TestIgnoreEnvironmentTakesNothingFromIt(t *testing.T) {
 	t.Setenv("ANTHROPIC_BASE_URL", loopback+"/%")
 
 	_, err := newChat(claude.New(claude.Config{BaseURL: url})).ask(t)
-	contains(t, "error of a client that reads the environment", failure(t, err).Error(), "invalid URL escape")
+	assert.Contains(t, "error of a client that reads the environment", failure(t, err).Error(), "invalid URL escape")
 
 	_, err = newChat(claude.New(claude.Config{BaseURL: url, IgnoreEnvironment: true})).ask(t)
-	equal(t, "error", code(t, err), model.Unauthorized)
-	equal(t, "key", api.Requests()[0].Header.Get("Authorization"), "")
-	equal(t, "model", api.Requests()[0].Model, "claude-sonnet-5-6")
+	assert.Equal(t, "error", code(t, err), model.Unauthorized)
+	assert.Equal(t, "key", api.Requests()[0].Header.Get("Authorization"), "")
+	assert.Equal(t, "model", api.Requests()[0].Model, "claude-sonnet-5-6")
 }
 
 func TestAMissingKeyIsToldFromAWrongOne(t *testing.T) {
@@ -87,8 +88,8 @@ func TestAMissingKeyIsToldFromAWrongOne(t *testing.T) {
 			emptyHome(t)
 			tt.cfg.BaseURL, tt.cfg.HTTPClient = loopback, &http.Client{Transport: replay(http.StatusUnauthorized)}
 			_, err := newChat(claude.New(tt.cfg)).ask(t)
-			equal(t, "error", code(t, err), model.Unauthorized)
-			contains(t, "advice", failure(t, err).Advice, tt.advice)
+			assert.Equal(t, "error", code(t, err), model.Unauthorized)
+			assert.Contains(t, "advice", failure(t, err).Advice, tt.advice)
 		})
 	}
 }

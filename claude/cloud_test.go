@@ -17,6 +17,7 @@ import (
 	"golang.org/x/oauth2/google"
 
 	"github.com/okaygate/okaygate/claude"
+	"github.com/okaygate/okaygate/internal/assert"
 	"github.com/okaygate/okaygate/internal/model"
 )
 
@@ -54,10 +55,10 @@ func (c cloud) ask(t *testing.T, answers ...http.HandlerFunc) model.Reply {
 	close(queue)
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, err := io.ReadAll(r.Body)
-		equal(t, "error", err, nil)
+		assert.Equal(t, "error", err, nil)
 		sameJSON(t, "body", body, c.body)
-		equal(t, "path", r.URL.Path, c.path)
-		contains(t, "authorization", r.Header.Get("Authorization"), c.authorization)
+		assert.Equal(t, "path", r.URL.Path, c.path)
+		assert.Contains(t, "authorization", r.Header.Get("Authorization"), c.authorization)
 		(<-queue)(w, r)
 	}))
 	defer server.Close()
@@ -66,8 +67,8 @@ func (c cloud) ask(t *testing.T, answers ...http.HandlerFunc) model.Reply {
 		Model: "m", BaseURL: server.URL, HTTPClient: server.Client(), IgnoreEnvironment: true,
 		Options: []option.RequestOption{c.option},
 	})).mustAsk(t)
-	equal(t, "calls", reply.Calls, []model.Call{{ID: "a", Name: "refund", Input: []byte(`{"cents":9007199254740993}`)}})
-	equal(t, "answers left", len(queue), 0)
+	assert.Equal(t, "calls", reply.Calls, []model.Call{{ID: "a", Name: "refund", Input: []byte(`{"cents":9007199254740993}`)}})
+	assert.Equal(t, "answers left", len(queue), 0)
 	return reply
 }
 
@@ -81,7 +82,7 @@ func TestBedrockWorksThroughOptions(t *testing.T) {
 		w.Header().Set("Content-Type", "application/vnd.amazon.eventstream")
 		w.Header().Set("X-Amzn-Requestid", "amzn-1")
 		for _, event := range cloudEvents {
-			equal(t, "error", eventstream.NewEncoder().Encode(w, eventstream.Message{
+			assert.Equal(t, "error", eventstream.NewEncoder().Encode(w, eventstream.Message{
 				Headers: eventstream.Headers{
 					{Name: ":message-type", Value: eventstream.StringValue("event")},
 					{Name: ":event-type", Value: eventstream.StringValue("chunk")},
@@ -98,7 +99,7 @@ func TestBedrockWorksThroughOptions(t *testing.T) {
 		authorization: "AWS4-HMAC-SHA256 Credential=DUMMY/",
 		body:          "{" + cloudBody + "}",
 	}.ask(t, throttle, frames)
-	equal(t, "attempts", reply.Attempts,
+	assert.Equal(t, "attempts", reply.Attempts,
 		[]model.Attempt{{RequestID: "amzn-1", Model: "m", StopReason: "tool_use", Usage: model.Usage{Input: 7, Output: 9}}})
 }
 
@@ -106,7 +107,7 @@ func TestVertexWorksThroughOptions(t *testing.T) {
 	events := func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", "text/event-stream")
 		_, err := io.WriteString(w, "data: "+strings.Join(cloudEvents, "\n\ndata: ")+"\n\n")
-		equal(t, "error", err, nil)
+		assert.Equal(t, "error", err, nil)
 	}
 	token := oauth2.StaticTokenSource(&oauth2.Token{AccessToken: "dummy"})
 	cloud{

@@ -13,6 +13,7 @@ import (
 	"github.com/anthropics/anthropic-sdk-go/v2/packages/ssestream"
 
 	"github.com/okaygate/okaygate/claude"
+	"github.com/okaygate/okaygate/internal/assert"
 	"github.com/okaygate/okaygate/internal/corpus"
 	"github.com/okaygate/okaygate/internal/model"
 	"github.com/okaygate/okaygate/internal/stream"
@@ -69,7 +70,7 @@ var (
 func eachStream(t *testing.T, test func(t *testing.T, name string, sse []byte, want recorded)) {
 	eachFile(t, "streams/*.sse", 116, func(t *testing.T, name string, sse []byte) {
 		want := decode[recorded](t, readFile(t, corpus.Dir(t, "streams", name+".expected.json")))
-		equal(t, "the SDK failed", want.SDKError != "", name == unterminated || slices.Contains(startsTwice, name))
+		assert.Equal(t, "the SDK failed", want.SDKError != "", name == unterminated || slices.Contains(startsTwice, name))
 		if name == unterminated {
 			want = decode[recorded](t, []byte(unterminatedMessage))
 		}
@@ -90,13 +91,13 @@ func TestRecordedStreamsBecomeReplies(t *testing.T) {
 			if wantCode == "" {
 				wantReply = want.reply(t)
 			}
-			equal(t, "last attempt", got.Attempts[len(got.Attempts)-1],
+			assert.Equal(t, "last attempt", got.Attempts[len(got.Attempts)-1],
 				model.Attempt{Model: want.Model, StopReason: want.StopReason, Usage: want.Usage, Discarded: wantReply.Content == nil})
 		}
-		equal(t, "error", code(t, err), wantCode)
-		equal(t, "text", got.Text, wantReply.Text)
-		equal(t, "text on screen", strings.TrimSpace(c.screen.String()), wantReply.Text)
-		equal(t, "paused", got.Paused, wantReply.Paused)
+		assert.Equal(t, "error", code(t, err), wantCode)
+		assert.Equal(t, "text", got.Text, wantReply.Text)
+		assert.Equal(t, "text on screen", strings.TrimSpace(c.screen.String()), wantReply.Text)
+		assert.Equal(t, "paused", got.Paused, wantReply.Paused)
 		sameJSON(t, "content", got.Content, marshal(t, wantReply.Content))
 		sameJSON(t, "calls", marshal(t, got.Calls), marshal(t, wantReply.Calls))
 	})
@@ -143,16 +144,16 @@ func TestRecordedStreamsAccumulate(t *testing.T) {
 		if err != nil || len(got.Blocks) != len(want.Content) {
 			t.Fatalf("got %d blocks, want %d: %v", len(got.Blocks), len(want.Content), err)
 		}
-		equal(t, "model", got.Model, want.Model)
-		equal(t, "stop reason", got.StopReason, want.StopReason)
-		equal(t, "usage", got.Usage, want.Usage)
+		assert.Equal(t, "model", got.Model, want.Model)
+		assert.Equal(t, "stop reason", got.StopReason, want.StopReason)
+		assert.Equal(t, "usage", got.Usage, want.Usage)
 		for i, block := range got.Blocks {
 			raw, err := block.JSON()
 			if name == cutInMidCall && block.Type == "tool_use" {
-				equal(t, "cut, with no input and no JSON", block.Cut && block.Input == nil && err != nil, true)
+				assert.Equal(t, "cut, with no input and no JSON", block.Cut && block.Input == nil && err != nil, true)
 				continue
 			}
-			equal(t, "error", err, nil)
+			assert.Equal(t, "error", err, nil)
 			sameJSON(t, "block", raw, want.Content[i])
 		}
 	})
@@ -194,12 +195,12 @@ func TestRecordedErrorsSayWhatToMend(t *testing.T) {
 
 		reply, err := newChat(connect(replay(recording.Status, recording.Response), claude.Config{})).ask(t)
 		got := failure(t, err)
-		contains(t, "cause", got.Cause.Error(), said.Error.Message)
-		equal(t, "attempts", reply.Attempts, []model.Attempt{{RequestID: said.RequestID, Discarded: true}})
+		assert.Contains(t, "cause", got.Cause.Error(), said.Error.Message)
+		assert.Equal(t, "attempts", reply.Attempts, []model.Attempt{{RequestID: said.RequestID, Discarded: true}})
 		for _, kind := range kinds {
 			if matched, _ := path.Match(kind.files, name); matched {
-				equal(t, "code", got.Code, kind.code)
-				contains(t, "advice", got.Advice, kind.advice)
+				assert.Equal(t, "code", got.Code, kind.code)
+				assert.Contains(t, "advice", got.Advice, kind.advice)
 				return
 			}
 		}

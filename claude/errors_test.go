@@ -9,6 +9,7 @@ import (
 
 	"github.com/okaygate/okaygate/claude"
 	"github.com/okaygate/okaygate/claudetest"
+	"github.com/okaygate/okaygate/internal/assert"
 	"github.com/okaygate/okaygate/internal/model"
 )
 
@@ -42,8 +43,8 @@ func TestAFailedRequestIsRetriedOnlyIfWaitingMayHelp(t *testing.T) {
 			}), claude.Config{}))
 			c.Prompt.Tools = []model.Tool{strictTool}
 			_, err := c.ask(t)
-			equal(t, "error", code(t, err), tt.want)
-			equal(t, "requests", requests, tt.requests)
+			assert.Equal(t, "error", code(t, err), tt.want)
+			assert.Equal(t, "requests", requests, tt.requests)
 		})
 	}
 }
@@ -52,9 +53,9 @@ func TestAnUnreachableAPIMakesNoAttempt(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		down := transport(func(*http.Request) (*http.Response, error) { return nil, io.ErrUnexpectedEOF })
 		reply, err := newChat(connect(down, claude.Config{})).ask(t)
-		equal(t, "error", code(t, err), model.Unavailable)
-		contains(t, "advice", failure(t, err).Advice, "base URL")
-		equal(t, "attempts", reply.Attempts, nil)
+		assert.Equal(t, "error", code(t, err), model.Unavailable)
+		assert.Contains(t, "advice", failure(t, err).Advice, "base URL")
+		assert.Equal(t, "attempts", reply.Attempts, nil)
 	})
 }
 
@@ -76,10 +77,10 @@ func outline(api *claudetest.API) (requests []string) {
 func TestRefusedSchemasAreSentWithoutStrictFromThenOn(t *testing.T) {
 	c, api := scripted(t, tooComplex, thoughtful, thoughtful)
 	c.Prompt.Tools = []model.Tool{strictTool}
-	equal(t, "concessions", c.mustAsk(t).Concessions, model.Concessions{NoStrict: true})
+	assert.Equal(t, "concessions", c.mustAsk(t).Concessions, model.Concessions{NoStrict: true})
 	c.mustAsk(t)
-	equal(t, "requests", outline(api), []string{"strict", "loose", "loose thinking"})
-	equal(t, "the shared prompt is still strict", c.Prompt.Tools[0].Strict, true)
+	assert.Equal(t, "requests", outline(api), []string{"strict", "loose", "loose thinking"})
+	assert.Equal(t, "the shared prompt is still strict", c.Prompt.Tools[0].Strict, true)
 }
 
 func TestThinkingThatTheAPIRefusesIsLeftOutFromThenOn(t *testing.T) {
@@ -97,10 +98,10 @@ func TestThinkingThatTheAPIRefusesIsLeftOutFromThenOn(t *testing.T) {
 			c.Prompt.Tools = []model.Tool{strictTool}
 			c.mustAsk(t)
 			c.Preamble = tt.preamble
-			equal(t, "concessions", c.mustAsk(t).Concessions, model.Concessions{ThinkingFrom: 3})
+			assert.Equal(t, "concessions", c.mustAsk(t).Concessions, model.Concessions{ThinkingFrom: 3})
 			c.mustAsk(t)
-			equal(t, "requests", outline(api), []string{"strict", "strict thinking", "strict", "strict thinking"})
-			equal(t, "refusals", len(api.Refusals()), 1)
+			assert.Equal(t, "requests", outline(api), []string{"strict", "strict thinking", "strict", "strict thinking"})
+			assert.Equal(t, "refusals", len(api.Refusals()), 1)
 		})
 	}
 }
@@ -110,9 +111,9 @@ func TestGivingUpStrictLateAlsoGivesUpTheThinkingBoundToIt(t *testing.T) {
 	c := newChat(api.Model())
 	c.Prompt.Tools = []model.Tool{strictTool}
 	c.mustAsk(t)
-	equal(t, "concessions", c.mustAsk(t).Concessions, model.Concessions{NoStrict: true, ThinkingFrom: 3})
+	assert.Equal(t, "concessions", c.mustAsk(t).Concessions, model.Concessions{NoStrict: true, ThinkingFrom: 3})
 	c.mustAsk(t)
-	equal(t, "requests", outline(api), []string{"strict", "strict thinking", "loose thinking", "loose", "loose thinking"})
+	assert.Equal(t, "requests", outline(api), []string{"strict", "strict thinking", "loose thinking", "loose", "loose thinking"})
 }
 
 func TestEachConcessionIsTriedOnce(t *testing.T) {
@@ -122,8 +123,8 @@ func TestEachConcessionIsTriedOnce(t *testing.T) {
 			c, api := scripted(t, answer, answer, answer)
 			c.Prompt.Tools = []model.Tool{strictTool}
 			_, err := c.ask(t)
-			equal(t, "error", code(t, err), model.BadRequest)
-			equal(t, "requests", len(api.Requests()), 2)
+			assert.Equal(t, "error", code(t, err), model.BadRequest)
+			assert.Equal(t, "requests", len(api.Requests()), 2)
 		})
 	}
 }

@@ -10,7 +10,6 @@ import (
 	"log"
 	"net/http"
 	"os"
-	"reflect"
 	"regexp"
 	"strings"
 	"testing"
@@ -18,6 +17,7 @@ import (
 
 	"github.com/okaygate/okaygate/claude"
 	"github.com/okaygate/okaygate/claudetest"
+	"github.com/okaygate/okaygate/internal/assert"
 	"github.com/okaygate/okaygate/internal/model"
 )
 
@@ -94,7 +94,7 @@ func newChat(client model.Client) *chat {
 // scripted returns a chat with an API that must refuse none of its requests.
 func scripted(t *testing.T, replies ...claudetest.Reply) (*chat, *claudetest.API) {
 	api := claudetest.New(replies...)
-	t.Cleanup(func() { equal(t, "refusals", api.Refusals(), nil) })
+	t.Cleanup(func() { assert.Equal(t, "refusals", api.Refusals(), nil) })
 	return newChat(api.Model()), api
 }
 
@@ -165,24 +165,10 @@ type reporter interface {
 	Fatalf(format string, args ...any)
 }
 
-func equal[T any](t reporter, what string, got, want T) {
-	t.Helper()
-	if !reflect.DeepEqual(got, want) {
-		t.Errorf("%s:\n got %+v\nwant %+v", what, got, want)
-	}
-}
-
-func contains(t reporter, what, got, want string) {
-	t.Helper()
-	if !strings.Contains(got, want) {
-		t.Errorf("%s = %q, want %q in it", what, got, want)
-	}
-}
-
 // sameJSON ignores spacing, escaping and key order, but not a number's digits.
 func sameJSON[G, W ~string | ~[]byte](t reporter, what string, got G, want W) {
 	t.Helper()
-	equal(t, what, decode[any](t, []byte(cmp.Or(string(got), "null"))), decode[any](t, []byte(want)))
+	assert.Equal(t, what, decode[any](t, []byte(cmp.Or(string(got), "null"))), decode[any](t, []byte(want)))
 }
 
 func decode[T any](t reporter, data []byte) (v T) {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/okaygate/okaygate/claude"
 	"github.com/okaygate/okaygate/claudetest"
+	"github.com/okaygate/okaygate/internal/assert"
 	"github.com/okaygate/okaygate/internal/model"
 )
 
@@ -34,15 +35,15 @@ func TestTheStopReasonCanOnlyVeto(t *testing.T) {
 			c, api := scripted(t, answer, answer, answer, answer)
 			reply, err := c.ask(t)
 
-			equal(t, "error", code(t, err), tt.want)
-			equal(t, "requests", len(api.Requests()), tt.requests)
+			assert.Equal(t, "error", code(t, err), tt.want)
+			assert.Equal(t, "requests", len(api.Requests()), tt.requests)
 			if tt.want == "" {
-				equal(t, "calls", reply.Calls, []model.Call{{ID: "toolu_000001_1", Name: "refund", Input: []byte(`{"cents":100}`)}})
-				equal(t, "paused", reply.Paused, false)
-				equal(t, "retracted", c.screen.retracted, nil)
+				assert.Equal(t, "calls", reply.Calls, []model.Call{{ID: "toolu_000001_1", Name: "refund", Input: []byte(`{"cents":100}`)}})
+				assert.Equal(t, "paused", reply.Paused, false)
+				assert.Equal(t, "retracted", c.screen.retracted, nil)
 			} else {
-				equal(t, "reply", reply, model.Reply{Attempts: reply.Attempts})
-				equal(t, "retracted", c.screen.retracted, slices.Repeat([]string{"On it."}, tt.requests))
+				assert.Equal(t, "reply", reply, model.Reply{Attempts: reply.Attempts})
+				assert.Equal(t, "retracted", c.screen.retracted, slices.Repeat([]string{"On it."}, tt.requests))
 			}
 		})
 	}
@@ -58,9 +59,9 @@ func TestAReplyWithNothingToReadOrRunIsEmpty(t *testing.T) {
 		run(t, name, func(t *testing.T) {
 			c, api := scripted(t, answer)
 			reply := c.mustAsk(t)
-			equal(t, "reply", reply, model.Reply{Attempts: reply.Attempts})
-			equal(t, "discarded", reply.Attempts[0].Discarded, true)
-			equal(t, "requests", len(api.Requests()), 1)
+			assert.Equal(t, "reply", reply, model.Reply{Attempts: reply.Attempts})
+			assert.Equal(t, "discarded", reply.Attempts[0].Discarded, true)
+			assert.Equal(t, "requests", len(api.Requests()), 1)
 		})
 	}
 }
@@ -99,7 +100,7 @@ func TestWhatGoesBack(t *testing.T) {
 				answer.Content = append(answer.Content, raw(block))
 			}
 			c, api := scripted(t, answer, claudetest.Say("Done."))
-			equal(t, "calls", c.mustAsk(t).Calls, []model.Call{{ID: "a", Name: "refund", Input: []byte(`{"cents":9007199254740993}`)}})
+			assert.Equal(t, "calls", c.mustAsk(t).Calls, []model.Call{{ID: "a", Name: "refund", Input: []byte(`{"cents":9007199254740993}`)}})
 			c.mustAsk(t)
 			sameJSON(t, "sent back", sent(t, api, 1).Messages[1].Content, "["+strings.Join(tt.back, ",")+"]")
 		})
@@ -115,7 +116,7 @@ func TestStreamedThinkingKeepsItsSignatureAcrossTurns(t *testing.T) {
 	c.mustAsk(t)
 	c.say("Thanks")
 	c.mustAsk(t)
-	equal(t, "thinking blocks sent back", strings.Count(string(api.Requests()[2].Body), `"type":"thinking"`), 2)
+	assert.Equal(t, "thinking blocks sent back", strings.Count(string(api.Requests()[2].Body), `"type":"thinking"`), 2)
 }
 
 func TestAPausedReplyGoesBackToBeContinued(t *testing.T) {
@@ -125,8 +126,8 @@ func TestAPausedReplyGoesBackToBeContinued(t *testing.T) {
 	} {
 		run(t, reason, func(t *testing.T) {
 			c, api := scripted(t, stopping(reason, raw(block)), claudetest.Blocks(claudetest.Thinking(""), claudetest.Text("Found.")), claudetest.Say("Bye."))
-			equal(t, "paused", c.mustAsk(t).Paused, true)
-			equal(t, "sequel paused", c.mustAsk(t).Paused, false)
+			assert.Equal(t, "paused", c.mustAsk(t).Paused, true)
+			assert.Equal(t, "sequel paused", c.mustAsk(t).Paused, false)
 			sameJSON(t, "last message", sent(t, api, 1).Messages[1].Content, "["+block+"]")
 			c.say("Thanks")
 			c.mustAsk(t)
@@ -149,8 +150,8 @@ func TestEveryCallGetsAnIDOfItsOwn(t *testing.T) {
 					ids[block.Type] = append(ids[block.Type], block.ID)
 				}
 			}
-			equal(t, "ids of the results", ids["tool_result"], ids["tool_use"])
-			equal(t, "distinct ids", len(slices.Compact(slices.Sorted(slices.Values(ids["tool_use"])))), 3)
+			assert.Equal(t, "ids of the results", ids["tool_result"], ids["tool_use"])
+			assert.Equal(t, "distinct ids", len(slices.Compact(slices.Sorted(slices.Values(ids["tool_use"])))), 3)
 		})
 	}
 }
@@ -160,5 +161,5 @@ func TestAReplyHasAnAttemptEvenIfTheGatewayReportsNothing(t *testing.T) {
 	const sse = `data: {"type":"message_start","message":{"content":[{"type":"text","text":"Hi"}]}}` + "\n\n" +
 		`data: {"type":"message_stop"}` + "\n\n"
 	reply := newChat(connect(replay(http.StatusOK, []byte(sse)), claude.Config{})).mustAsk(t)
-	equal(t, "attempts", reply.Attempts, []model.Attempt{{}})
+	assert.Equal(t, "attempts", reply.Attempts, []model.Attempt{{}})
 }

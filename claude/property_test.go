@@ -11,6 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/okaygate/okaygate/claude"
+	"github.com/okaygate/okaygate/internal/assert"
 	"github.com/okaygate/okaygate/internal/model"
 )
 
@@ -28,11 +29,11 @@ func TestAStreamSplitAtAnyBytesDecodesAlike(t *testing.T) {
 		split := newChat(connect(replay(http.StatusOK, pieces...), claude.Config{}))
 		want, _ := whole.ask(t)
 		got, err := split.ask(t)
-		equal(rt, "error", err, nil)
-		equal(rt, "reply", got, want)
-		equal(rt, "on screen", split.screen.String(), whole.screen.String())
+		assert.Equal(rt, "error", err, nil)
+		assert.Equal(rt, "reply", got, want)
+		assert.Equal(rt, "on screen", split.screen.String(), whole.screen.String())
 		sameJSON(rt, "content", got.Content, s.content)
-		equal(rt, "calls", got.Calls, s.calls)
+		assert.Equal(rt, "calls", got.Calls, s.calls)
 	})
 }
 
@@ -49,10 +50,10 @@ func TestAStreamThatEndsEarlyYieldsAllItsCallsOrNone(t *testing.T) {
 				reply, err = newChat(connect(replay(http.StatusOK, s.sse[:end]), claude.Config{})).ask(t)
 			})
 			if err == nil {
-				equal(rt, fmt.Sprint("calls after byte ", end), reply.Calls, s.calls)
+				assert.Equal(rt, fmt.Sprint("calls after byte ", end), reply.Calls, s.calls)
 			} else {
-				equal(rt, fmt.Sprint("calls after byte ", end), reply.Calls, nil)
-				equal(rt, "error", code(t, err), model.BrokenReply)
+				assert.Equal(rt, fmt.Sprint("calls after byte ", end), reply.Calls, nil)
+				assert.Equal(rt, "error", code(t, err), model.BrokenReply)
 			}
 		}
 	})

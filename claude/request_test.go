@@ -6,6 +6,7 @@ import (
 
 	"github.com/okaygate/okaygate/claude"
 	"github.com/okaygate/okaygate/claudetest"
+	"github.com/okaygate/okaygate/internal/assert"
 	"github.com/okaygate/okaygate/internal/model"
 )
 
@@ -47,7 +48,7 @@ func TestNeighbouringUserMessagesBecomeOne(t *testing.T) {
 	c.say("Anyone?")
 	c.mustAsk(t)
 	messages := sent(t, api, 0).Messages
-	equal(t, "messages", len(messages), 1)
+	assert.Equal(t, "messages", len(messages), 1)
 	sameJSON(t, "content", messages[0].Content, `[
 		{"type": "text", "text": "Hello"},
 		{"type": "text", "text": "\"}]},"},

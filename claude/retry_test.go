@@ -13,6 +13,7 @@ import (
 
 	"github.com/okaygate/okaygate/claude"
 	"github.com/okaygate/okaygate/claudetest"
+	"github.com/okaygate/okaygate/internal/assert"
 	"github.com/okaygate/okaygate/internal/model"
 )
 
@@ -40,15 +41,15 @@ func TestABrokenReplyIsRetractedAndAskedForAgain(t *testing.T) {
 			c := newChat(connect(api, claude.Config{Options: []option.RequestOption{option.WithStreamIdleTimeout(time.Minute)}}))
 
 			_, err := c.ask(t)
-			equal(t, "error", code(t, err), model.BrokenReply)
-			contains(t, "error", err.Error(), tt.cause)
-			equal(t, "requests before giving up", len(api.Requests()), 3)
+			assert.Equal(t, "error", code(t, err), model.BrokenReply)
+			assert.Contains(t, "error", err.Error(), tt.cause)
+			assert.Equal(t, "requests before giving up", len(api.Requests()), 3)
 
 			reply := c.mustAsk(t)
-			equal(t, "calls", reply.Calls, nil)
-			equal(t, "retracted", c.screen.retracted, []string{"Wait."})
-			equal(t, "on screen", c.screen.String(), "Done.")
-			equal(t, "attempts", fates(reply), []string{"req_000004 discarded", "req_000005"})
+			assert.Equal(t, "calls", reply.Calls, nil)
+			assert.Equal(t, "retracted", c.screen.retracted, []string{"Wait."})
+			assert.Equal(t, "on screen", c.screen.String(), "Done.")
+			assert.Equal(t, "attempts", fates(reply), []string{"req_000004 discarded", "req_000005"})
 		})
 	}
 }
@@ -71,8 +72,8 @@ func TestRetriesOfEveryKindTogetherAreBounded(t *testing.T) {
 			api.Script(busy, busy, stopping("tool_use"), busy, busy, stopping("max_tokens"))
 		}
 		_, err := c.ask(t)
-		equal(t, "error", code(t, err), model.MaxTokens)
-		equal(t, "requests", len(api.Requests()), 12)
+		assert.Equal(t, "error", code(t, err), model.MaxTokens)
+		assert.Equal(t, "requests", len(api.Requests()), 12)
 	})
 }
 
@@ -90,7 +91,7 @@ func TestAReplyThatOutgrowsItsLimitGetsTwiceAsMuchOnce(t *testing.T) {
 			api := claudetest.New(long, tt.second, claudetest.Say("Next."))
 			c := newChat(connect(api, claude.Config{MaxTokens: 100_000}))
 			_, err := c.ask(t)
-			equal(t, "error", code(t, err), tt.want)
+			assert.Equal(t, "error", code(t, err), tt.want)
 			c.say("And?")
 			c.mustAsk(t)
 
@@ -98,7 +99,7 @@ func TestAReplyThatOutgrowsItsLimitGetsTwiceAsMuchOnce(t *testing.T) {
 			for _, req := range api.Requests() {
 				limits = append(limits, req.MaxTokens)
 			}
-			equal(t, "limits", limits, []int{100_000, 200_000, 100_000})
+			assert.Equal(t, "limits", limits, []int{100_000, 200_000, 100_000})
 		})
 	}
 }
@@ -120,8 +121,8 @@ func TestOnlyAShortRetryAfterIsWaitedFor(t *testing.T) {
 			c, _ := scripted(t, claudetest.Reply{Status: 429, Header: http.Header{tt.header: {tt.value}}}, claudetest.Say("Hi"))
 			start := time.Now()
 			_, err := c.ask(t)
-			equal(t, "error", code(t, err), tt.want)
-			equal(t, "wait", time.Since(start), tt.wait)
+			assert.Equal(t, "error", code(t, err), tt.want)
+			assert.Equal(t, "wait", time.Since(start), tt.wait)
 		})
 	}
 }
@@ -132,8 +133,8 @@ func TestASocketLeftOpenAfterTheMessageIsNotWaitedFor(t *testing.T) {
 		answer.StallAfter = 100
 		c, _ := scripted(t, answer)
 		start := time.Now()
-		equal(t, "text", c.mustAsk(t).Text, "Hi")
-		equal(t, "wait", time.Since(start), 0)
+		assert.Equal(t, "text", c.mustAsk(t).Text, "Hi")
+		assert.Equal(t, "wait", time.Since(start), 0)
 	})
 }
 
@@ -142,8 +143,8 @@ func TestAStreamThatNeverEndsIsGivenUp(t *testing.T) {
 		api := claudetest.New(claudetest.Reply{StallAfter: 1}, claudetest.Say("Hi"))
 		c := newChat(connect(api, claude.Config{Options: []option.RequestOption{option.WithStreamIdleTimeout(0)}}))
 		start := time.Now()
-		equal(t, "text", c.mustAsk(t).Text, "Hi")
-		equal(t, "wait", time.Since(start).Round(time.Minute), 20*time.Minute)
+		assert.Equal(t, "text", c.mustAsk(t).Text, "Hi")
+		assert.Equal(t, "wait", time.Since(start).Round(time.Minute), 20*time.Minute)
 	})
 }
 
@@ -169,9 +170,9 @@ func TestCancellationEndsTheReplyAtOnce(t *testing.T) {
 			if _, blamed := errors.AsType[*model.Error](err); blamed || !errors.Is(err, context.Canceled) {
 				t.Errorf("error = %v, want the context's own", err)
 			}
-			equal(t, "wait", time.Since(start), tt.after)
-			equal(t, "requests", len(api.Requests()), len(tt.script))
-			equal(t, "on screen", c.screen.String(), "")
+			assert.Equal(t, "wait", time.Since(start), tt.after)
+			assert.Equal(t, "requests", len(api.Requests()), len(tt.script))
+			assert.Equal(t, "on screen", c.screen.String(), "")
 		})
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/okaygate/okaygate/claudetest"
+	"github.com/okaygate/okaygate/internal/assert"
 )
 
 func TestRepliesComeFromTheScriptAndThenFromRespond(t *testing.T) {
@@ -23,7 +24,7 @@ func TestRepliesComeFromTheScriptAndThenFromRespond(t *testing.T) {
 		return claudetest.Say(r.Last().Text())
 	})
 	for _, want := range []string{"one", "two", "Hello", "four"} {
-		equal(t, "reply", string(inMemory(api).ask(t, request(hello)).Content[0]), text(want))
+		assert.Equal(t, "reply", string(inMemory(api).ask(t, request(hello)).Content[0]), text(want))
 	}
 }
 
@@ -31,9 +32,9 @@ func TestRunningOutOfRepliesIsAnErrorButNotARefusal(t *testing.T) {
 	api := claudetest.New(claudetest.Say("one"))
 	inMemory(api).post(t, request(hello))
 	res := inMemory(api).post(t, request(hello))
-	equal(t, "status", res.StatusCode, http.StatusBadRequest)
-	equal(t, "message", readWhole(t, res).Error.Message, "claudetest has no reply left for request 2")
-	equal(t, "refusals", len(api.Refusals()), 0)
+	assert.Equal(t, "status", res.StatusCode, http.StatusBadRequest)
+	assert.Equal(t, "message", readWhole(t, res).Error.Message, "claudetest has no reply left for request 2")
+	assert.Equal(t, "refusals", len(api.Refusals()), 0)
 }
 
 func TestRequestsTurnedAwayAreRecordedAndUseNoReply(t *testing.T) {
@@ -52,11 +53,11 @@ func TestRequestsTurnedAwayAreRecordedAndUseNoReply(t *testing.T) {
 		req, rec := httptest.NewRequest(c.method, c.path, strings.NewReader(c.body)), httptest.NewRecorder()
 		req.Header.Set(c.header, c.value)
 		api.ServeHTTP(rec, req)
-		equal(t, c.method+" "+c.path, rec.Code, c.want)
-		equal(t, "requests", len(api.Requests()), i+1)
+		assert.Equal(t, c.method+" "+c.path, rec.Code, c.want)
+		assert.Equal(t, "requests", len(api.Requests()), i+1)
 	}
-	equal(t, "refusals", api.Refusals(), []string{"messages: at least one message is required"})
-	equal(t, "last message of none", api.Requests()[0].Last(), claudetest.Message{})
+	assert.Equal(t, "refusals", api.Refusals(), []string{"messages: at least one message is required"})
+	assert.Equal(t, "last message of none", api.Requests()[0].Last(), claudetest.Message{})
 }
 
 func TestRequestShowsWhatWasSent(t *testing.T) {
@@ -76,7 +77,7 @@ func TestRequestShowsWhatWasSent(t *testing.T) {
 	plain := func(s string) claudetest.Block {
 		return claudetest.Block{Type: "text", Text: s, Raw: json.RawMessage(text(s))}
 	}
-	equal(t, "request", got, claudetest.Request{
+	assert.Equal(t, "request", got, claudetest.Request{
 		Header: http.Header{"Authorization": {"Bearer dummy"}},
 		Body:   []byte(body), Model: "claude-test", MaxTokens: 100, Stream: true, System: "Be\n\nbrief",
 		Tools: []claudetest.Tool{{Name: "f", Description: "Does f.", Strict: true, InputSchema: json.RawMessage(object(""))}},
@@ -89,8 +90,8 @@ func TestRequestShowsWhatWasSent(t *testing.T) {
 			{Role: "user", Content: append(results, plain("x"), plain("y"))},
 		},
 	})
-	equal(t, "Text", got.Last().Text(), "x\ny")
-	equal(t, "Results", got.Last().Results(), results)
+	assert.Equal(t, "Text", got.Last().Text(), "x\ny")
+	assert.Equal(t, "Results", got.Last().Results(), results)
 }
 
 func TestConcurrentUsesOfOneReplyGetTheirOwnIDs(t *testing.T) {
@@ -116,7 +117,7 @@ func TestConcurrentUsesOfOneReplyGetTheirOwnIDs(t *testing.T) {
 			ids[decode[struct{ ID string }](t, block).ID] = true
 		}
 	}
-	equal(t, "distinct ids", len(ids), 3*len(responses))
+	assert.Equal(t, "distinct ids", len(ids), 3*len(responses))
 }
 
 func TestCancelledRequestDoesNotWaitForRespond(t *testing.T) {
@@ -141,7 +142,7 @@ func TestRequestCancelledBeforehandNeverArrives(t *testing.T) {
 	if _, err := inMemory(api).do(ctx, request(hello)); !errors.Is(err, context.Canceled) {
 		t.Errorf("err = %v, want context.Canceled", err)
 	}
-	equal(t, "requests", len(api.Requests()), 0)
+	assert.Equal(t, "requests", len(api.Requests()), 0)
 }
 
 func TestRespondThatExitsItsGoroutineFailsTheRequest(t *testing.T) {
@@ -150,7 +151,7 @@ func TestRespondThatExitsItsGoroutineFailsTheRequest(t *testing.T) {
 		runtime.Goexit()
 		return claudetest.Reply{}
 	})
-	equal(t, "status", inMemory(api).post(t, request(hello)).StatusCode, http.StatusBadRequest)
+	assert.Equal(t, "status", inMemory(api).post(t, request(hello)).StatusCode, http.StatusBadRequest)
 }
 
 func BenchmarkStreamedReply(b *testing.B) {

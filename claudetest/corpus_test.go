@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/okaygate/okaygate/internal/assert"
 	"github.com/okaygate/okaygate/internal/corpus"
 )
 
@@ -65,7 +66,7 @@ func TestAcceptsWhatTheRealAPIAccepted(t *testing.T) {
 		if slices.Contains(prefilled, name) {
 			f["messages"] = json.RawMessage(strings.TrimSuffix(string(f["messages"]), "]") + "," + hello + "]")
 		}
-		equal(t, "refusal", verdict(t, f.String()), "")
+		assert.Equal(t, "refusal", verdict(t, f.String()), "")
 	})
 }
 
@@ -124,7 +125,7 @@ func TestRefusesWhatTheRealAPIRefusedForTheSameReason(t *testing.T) {
 		why, isExcused := lookUp(excused, name)
 		switch {
 		case isRefused && words == "":
-			equal(t, "refusal", got, want)
+			assert.Equal(t, "refusal", got, want)
 		case isRefused:
 			if !strings.Contains(got, words) || !strings.Contains(want, words) {
 				t.Errorf("refusal %q and the real %q should both say %q", got, want, words)

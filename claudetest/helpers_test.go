@@ -7,11 +7,11 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
-	"reflect"
 	"strings"
 	"testing"
 
 	"github.com/okaygate/okaygate/claudetest"
+	"github.com/okaygate/okaygate/internal/assert"
 )
 
 const (
@@ -140,7 +140,7 @@ func stream(t *testing.T, reply claudetest.Reply) []claudetest.Event {
 	t.Helper()
 	res := inMemory(claudetest.New(reply)).post(t, request(hello, streamed))
 	events, err := readEvents(bufio.NewReader(res.Body), all)
-	equal(t, "end of stream", err, io.EOF)
+	assert.Equal(t, "end of stream", err, io.EOF)
 	return events
 }
 
@@ -165,9 +165,9 @@ func verdict(t *testing.T, body string) string {
 		return ""
 	}
 	got := readWhole(t, res).Error
-	equal(t, "status", res.StatusCode, http.StatusBadRequest)
-	equal(t, "error type", got.Type, "invalid_request_error")
-	equal(t, "Refusals", api.Refusals(), []string{got.Message})
+	assert.Equal(t, "status", res.StatusCode, http.StatusBadRequest)
+	assert.Equal(t, "error type", got.Type, "invalid_request_error")
+	assert.Equal(t, "Refusals", api.Refusals(), []string{got.Message})
 	return got.Message
 }
 
@@ -191,11 +191,4 @@ func decode[T any](t *testing.T, data []byte) T {
 		t.Fatalf("%v in %.200s", err, data)
 	}
 	return v
-}
-
-func equal[T any](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if !reflect.DeepEqual(got, want) {
-		t.Errorf("%s:\n got %+v\nwant %+v", what, got, want)
-	}
 }

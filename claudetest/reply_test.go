@@ -14,6 +14,7 @@ import (
 	"testing/synctest"
 
 	"github.com/okaygate/okaygate/claudetest"
+	"github.com/okaygate/okaygate/internal/assert"
 )
 
 func TestStreamHasTheEventsOfTheRealAPI(t *testing.T) {
@@ -22,11 +23,11 @@ func TestStreamHasTheEventsOfTheRealAPI(t *testing.T) {
 	events := stream(t, claudetest.Blocks(claudetest.Text("Hi there"), use, claudetest.Block{Raw: json.RawMessage(`{"type":"novel"}`)}))
 	var got []string
 	for _, e := range events {
-		equal(t, "event name", e.Name, decode[struct{ Type string }](t, []byte(e.Data)).Type)
+		assert.Equal(t, "event name", e.Name, decode[struct{ Type string }](t, []byte(e.Data)).Type)
 		got = append(got, e.Data)
 	}
 	const usage = `"usage":{"input_tokens":26,"cache_creation_input_tokens":0,"cache_read_input_tokens":0,"output_tokens":`
-	equal(t, "events", got, []string{
+	assert.Equal(t, "events", got, []string{
 		`{"type":"message_start","message":{"id":"msg_000001","type":"message","role":"assistant","model":"claude-test",` +
 			`"content":[],"stop_reason":null,"stop_sequence":null,` + usage + `1}}}`,
 		`{"type":"content_block_start","index":0,"content_block":{"type":"text","text":""}}`,
@@ -48,8 +49,8 @@ func TestStreamHasTheEventsOfTheRealAPI(t *testing.T) {
 func TestTextIsStreamedWordByWord(t *testing.T) {
 	for s, want := range map[string]int{"": 0, " \n": 1, "  größer\n\nals 日本 ": 3, strings.Repeat("word ", 200): 200} {
 		got := deltas(t, stream(t, claudetest.Say(s)), "text")
-		equal(t, "deltas", len(got), want)
-		equal(t, "text", strings.Join(got, ""), s)
+		assert.Equal(t, "deltas", len(got), want)
+		assert.Equal(t, "text", strings.Join(got, ""), s)
 	}
 }
 
@@ -61,9 +62,9 @@ func TestInputIsSentAsGiven(t *testing.T) {
 		``:                        `{}`,
 	} {
 		reply := claudetest.Use("f", input)
-		equal(t, "streamed", strings.Join(deltas(t, stream(t, reply), "partial_json"), ""), input)
+		assert.Equal(t, "streamed", strings.Join(deltas(t, stream(t, reply), "partial_json"), ""), input)
 		block := inMemory(claudetest.New(reply)).ask(t, request(hello)).Content[0]
-		equal(t, "whole", string(decode[struct{ Input json.RawMessage }](t, block).Input), inWhole)
+		assert.Equal(t, "whole", string(decode[struct{ Input json.RawMessage }](t, block).Input), inWhole)
 	}
 }
 
@@ -81,7 +82,7 @@ func TestStopReasonFollowsTheContentUnlessSet(t *testing.T) {
 		{claudetest.Reply{Content: calls, StopReason: claudetest.NullStop}, `null`},
 	} {
 		got := inMemory(claudetest.New(c.reply)).ask(t, request(hello))
-		equal(t, "stop reason", string(got.StopReason), c.want)
+		assert.Equal(t, "stop reason", string(got.StopReason), c.want)
 		if got.Usage.Input == 0 || got.Usage.Output == 0 {
 			t.Errorf("usage = %+v, want no zero", got.Usage)
 		}
@@ -98,13 +99,13 @@ func TestErrorReplyHasTheTypeOfItsStatus(t *testing.T) {
 			api.Script(claudetest.Reply{Status: status, Error: `Not "now"`, Header: http.Header{"retry-after": {"3"}}})
 			res := e.post(t, request(hello, streamed))
 			got := readWhole(t, res)
-			equal(t, "status", res.StatusCode, status)
-			equal(t, "type", got.Error.Type, kind)
-			equal(t, "message", got.Error.Message, `Not "now"`)
-			equal(t, "request id", got.RequestID, res.Header.Get("Request-Id"))
-			equal(t, "Retry-After", res.Header.Get("Retry-After"), "3")
+			assert.Equal(t, "status", res.StatusCode, status)
+			assert.Equal(t, "type", got.Error.Type, kind)
+			assert.Equal(t, "message", got.Error.Message, `Not "now"`)
+			assert.Equal(t, "request id", got.RequestID, res.Header.Get("Request-Id"))
+			assert.Equal(t, "Retry-After", res.Header.Get("Retry-After"), "3")
 		}
-		equal(t, "refusals", len(api.Refusals()), 0)
+		assert.Equal(t, "refusals", len(api.Refusals()), 0)
 	})
 }
 
@@ -113,15 +114,15 @@ func TestEditedEventsArriveAsWritten(t *testing.T) {
 	got := stream(t, claudetest.Reply{Edit: func(events []claudetest.Event) []claudetest.Event {
 		return append(events[:1], want...)
 	}})
-	equal(t, "events after the first", got[1:], want)
+	assert.Equal(t, "events after the first", got[1:], want)
 }
 
 func TestStreamCanBeReadAByteAtATime(t *testing.T) {
 	reply := claudetest.Say("one two")
 	res := inMemory(claudetest.New(reply)).post(t, request(hello, streamed))
 	got, err := readEvents(bufio.NewReader(iotest.OneByteReader(res.Body)), all)
-	equal(t, "end", err, io.EOF)
-	equal(t, "events", got, stream(t, reply))
+	assert.Equal(t, "end", err, io.EOF)
+	assert.Equal(t, "events", got, stream(t, reply))
 }
 
 // The zero Reply is three events.
@@ -130,8 +131,8 @@ func TestCutStreamFailsTheRead(t *testing.T) {
 		for after, want := range map[int]int{1: 1, 3: 3, 99: 3} {
 			api.Script(claudetest.Reply{CutAfter: after})
 			events, err := readEvents(bufio.NewReader(e.post(t, request(hello, streamed)).Body), all)
-			equal(t, "events", len(events), want)
-			equal(t, "error", err, io.ErrUnexpectedEOF)
+			assert.Equal(t, "events", len(events), want)
+			assert.Equal(t, "error", err, io.ErrUnexpectedEOF)
 		}
 	})
 }
@@ -141,14 +142,14 @@ func TestEventsBeforeAStallAreDelivered(t *testing.T) {
 		resume := make(chan struct{})
 		api.Script(claudetest.Reply{StallAfter: 2, Resume: resume})
 		res := e.post(t, request(hello, streamed))
-		equal(t, "content type", res.Header.Get("Content-Type"), "text/event-stream; charset=utf-8")
+		assert.Equal(t, "content type", res.Header.Get("Content-Type"), "text/event-stream; charset=utf-8")
 		r := bufio.NewReader(res.Body)
 		_, err := readEvents(r, 2)
-		equal(t, "error before the stall", err, nil)
+		assert.Equal(t, "error before the stall", err, nil)
 		close(resume)
 		rest, err := readEvents(r, all)
-		equal(t, "events after it", len(rest), 1)
-		equal(t, "end", err, io.EOF)
+		assert.Equal(t, "events after it", len(rest), 1)
+		assert.Equal(t, "end", err, io.EOF)
 	})
 }
 
@@ -157,7 +158,7 @@ func TestServerLetsGoOfAStallWhenTheClientLeaves(t *testing.T) {
 	defer server.Close() // waits for the handler
 	res := endpoint{server.Client(), server.URL}.post(t, request(hello, streamed))
 	_, err := readEvents(bufio.NewReader(res.Body), 3)
-	equal(t, "error", errors.Join(err, res.Body.Close()), nil)
+	assert.Equal(t, "error", errors.Join(err, res.Body.Close()), nil)
 }
 
 // synctest also fails these cases if a goroutine is left behind.
@@ -194,18 +195,18 @@ func TestStallHoldsUntilReleased(t *testing.T) {
 				}()
 
 				synctest.Wait()
-				equal(t, "events before the stall", len(events), c.before)
-				equal(t, "ended", len(end), 0)
+				assert.Equal(t, "events before the stall", len(events), c.before)
+				assert.Equal(t, "ended", len(end), 0)
 				switch c.release {
 				case "resume":
 					close(resume)
 				case "cancel":
 					cancel()
 				case "close":
-					equal(t, "Close", res.Body.Close(), nil)
+					assert.Equal(t, "Close", res.Body.Close(), nil)
 				}
-				equal(t, "end", <-end, c.end)
-				equal(t, "events in all", len(events), c.total)
+				assert.Equal(t, "end", <-end, c.end)
+				assert.Equal(t, "events in all", len(events), c.total)
 			})
 		})
 	}

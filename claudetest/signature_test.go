@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/okaygate/okaygate/claudetest"
+	"github.com/okaygate/okaygate/internal/assert"
 )
 
 // think returns the thinking block with which an API of its own answers body.
@@ -62,7 +63,7 @@ func TestStreamedThinkingCanBeSentBack(t *testing.T) {
 		events := stream(t, claudetest.Blocks(claudetest.Thinking(s)))
 		block := `{"type":"thinking","thinking":"` + strings.Join(deltas(t, events, "thinking"), "") +
 			`","signature":"` + deltas(t, events, "signature")[0] + `"}`
-		equal(t, "block", block, think(t, s, request(hello)))
-		equal(t, "refusal", verdict(t, request(join(hello, assistant(block, text("Hi")), hello))), "")
+		assert.Equal(t, "block", block, think(t, s, request(hello)))
+		assert.Equal(t, "refusal", verdict(t, request(join(hello, assistant(block, text("Hi")), hello))), "")
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/golang-jwt/jwt/v5"
 
 	"github.com/okaygate/okaygate"
+	"github.com/okaygate/okaygate/internal/assert"
 )
 
 func TestWhoMayDoWhat(t *testing.T) {
@@ -22,7 +23,7 @@ func TestWhoMayDoWhat(t *testing.T) {
 	fill := strings.NewReplacer("/v1/conversations/{id}", chat, "/v1/actions/{id}", "/v1/actions/"+a.ID, "/v1/calls/{id}", "/v1/calls/"+call)
 
 	removed := must(r.agent.AddReviewer(r.ctx, okaygate.Reviewer{Name: "rob"}))
-	equal(t, "removing a reviewer", r.agent.RemoveReviewer(r.ctx, "rob"), nil)
+	assert.Equal(t, "removing a reviewer", r.agent.RemoveReviewer(r.ctx, "rob"), nil)
 	strangers := []string{"", "nonsense", "okr_nonsense", removed, ann + "x", sign(jwt.MapClaims{"sub": "ann", "exp": 1})}
 
 	tested := map[string]bool{}
@@ -53,7 +54,7 @@ func TestWhoMayDoWhat(t *testing.T) {
 		line := fill.Replace(c.route)
 		for _, token := range strangers {
 			got := r.do(line, token, c.body).is(c.stranger)
-			equal(t, line+" asks for a bearer", strings.HasPrefix(got.header.Get("WWW-Authenticate"), "Bearer"), c.stranger == 401)
+			assert.Equal(t, line+" asks for a bearer", strings.HasPrefix(got.header.Get("WWW-Authenticate"), "Bearer"), c.stranger == 401)
 		}
 		r.do(line, bob, c.body).is(c.other)
 		r.do(line, ann, c.body).is(c.owner)
@@ -70,13 +71,13 @@ func TestWhoMayDoWhat(t *testing.T) {
 			listed = slices.AppendSeq(listed, maps.Keys(scheme))
 		}
 		slices.Sort(admitted)
-		equal(t, "the documented security of "+c.route, listed, admitted)
+		assert.Equal(t, "the documented security of "+c.route, listed, admitted)
 	}
 
 	for path, operations := range r.spec().Paths {
 		for method := range operations {
 			route := strings.ToUpper(method) + " " + path
-			equal(t, route+" is in the table", tested[route], true)
+			assert.Equal(t, route+" is in the table", tested[route], true)
 		}
 	}
 }
@@ -86,7 +87,7 @@ func TestSomeoneElsesRecordReadsAsAMissingOne(t *testing.T) {
 	_, a := r.ask(ann, confirmed)
 	for prefix, id := range map[string]string{"GET /v1/conversations/": a.Conversation, "GET /v1/actions/": a.ID} {
 		hidden, missing := r.do(prefix+id, bob, "").is(404), r.do(prefix+"none", bob, "").is(404)
-		equal(t, prefix, strings.ReplaceAll(hidden.body, id, "none"), missing.body)
+		assert.Equal(t, prefix, strings.ReplaceAll(hidden.body, id, "none"), missing.body)
 	}
 	r.do("GET /v1/conversations?customer=ann", bob, "").is(200, `"items":[]`)
 }
@@ -99,14 +100,14 @@ func TestACustomerIsShownNothingOfTheReview(t *testing.T) {
 	events.until("result", "completed")
 
 	hidden := []string{"private note", "private rule", "private remark", "private receipt", `"kim"`, `"request_id"`}
-	contains(t, "the reviewer's view", r.rest(chat, r.sam).body, hidden...)
+	assert.Contains(t, "the reviewer's view", r.rest(chat, r.sam).body, hidden...)
 	for what, text := range map[string]string{
 		"the conversation": r.rest(chat, ann).body,
 		"the list":         r.do("GET /v1/conversations", ann, "").is(200, a.ID).body,
 		"the action":       r.do("GET /v1/actions/"+a.ID, ann, "").is(200).body,
 		"the stream":       fmt.Sprint(events.seen),
 	} {
-		lacks(t, what, text, append(hidden, "cost_usd")...)
+		assert.Lacks(t, what, text, append(hidden, "cost_usd")...)
 	}
 }
 
@@ -147,7 +148,7 @@ func TestAProgramsOwnVerifier(t *testing.T) {
 	r.say(chat, "good", "Hello")
 	r.follow(chat, "good").until("result")
 	r.do("GET "+chat, "old", "").is(401, "expired")
-	lacks(t, "a refusal", r.do("GET "+chat, "bad", "").is(401).body, "db01")
-	lacks(t, "an outage", r.do("GET "+chat, "down", "").is(503).body, "db01")
+	assert.Lacks(t, "a refusal", r.do("GET "+chat, "bad", "").is(401).body, "db01")
+	assert.Lacks(t, "an outage", r.do("GET "+chat, "down", "").is(503).body, "db01")
 	r.logged("db01.internal is down")
 }

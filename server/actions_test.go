@@ -9,19 +9,20 @@ import (
 
 	"github.com/okaygate/okaygate"
 	"github.com/okaygate/okaygate/claudetest"
+	"github.com/okaygate/okaygate/internal/assert"
 )
 
 func TestTheCustomerConfirms(t *testing.T) {
 	r := newRig(t)
 	chat, a := r.ask(ann, confirmed)
-	equal(t, "the state", r.rest(chat, ann).conversation().State, okaygate.WaitingCustomer)
+	assert.Equal(t, "the state", r.rest(chat, ann).conversation().State, okaygate.WaitingCustomer)
 	r.decide(a, r.sam, "approve").is(409)
 	r.decide(a, ann, "approve", `"arguments":{"order":"ord_ann","cents":9}`).is(403, "only a reviewer")
 	r.refunded()
 
 	r.decide(a, ann, "approve").is(200)
 	result := r.rest(chat, ann).conversation().Result
-	equal(t, "the status", result.Status, okaygate.StatusCompleted)
+	assert.Equal(t, "the status", result.Status, okaygate.StatusCompleted)
 	r.refunded(confirmed)
 	r.do("GET /v1/calls/"+result.Evidence[0].Locator, r.sam, "").is(200, `"tool":"refund"`, `"authorized":true`, "private receipt", `"request_id":"req`)
 }
@@ -29,7 +30,7 @@ func TestTheCustomerConfirms(t *testing.T) {
 func TestTheCustomerWithdraws(t *testing.T) {
 	r := newRig(t)
 	_, a := r.ask(ann, reviewed)
-	equal(t, "the state", r.decide(a, ann, "reject").is(200).action().State, okaygate.Withdrawn)
+	assert.Equal(t, "the state", r.decide(a, ann, "reject").is(200).action().State, okaygate.Withdrawn)
 	r.decide(a, r.sam, "approve").is(409)
 	r.refunded()
 }
@@ -59,7 +60,7 @@ func TestAnActorCannotReviewTheirOwnRequest(t *testing.T) {
 	r := newRig(t)
 	_, a := r.ask(sign(jwt.MapClaims{"sub": "ann", "act": map[string]string{"sub": "Sam"}}), reviewed)
 	r.decide(a, r.sam, "approve").is(403)
-	equal(t, "the actor", r.decide(a, r.kim, "approve").is(200).action().Actor, "Sam")
+	assert.Equal(t, "the actor", r.decide(a, r.kim, "approve").is(200).action().Actor, "Sam")
 }
 
 func TestClicksAtOnceRunItOnce(t *testing.T) {
@@ -73,7 +74,7 @@ func TestClicksAtOnceRunItOnce(t *testing.T) {
 	}
 	clicks.Wait()
 	slices.Sort(statuses)
-	equal(t, "the statuses", statuses, []int{200, 409, 409, 409, 409, 409})
+	assert.Equal(t, "the statuses", statuses, []int{200, 409, 409, 409, 409, 409})
 	r.rest(chat, ann)
 	r.refunded(reviewed)
 }
@@ -90,7 +91,7 @@ func TestAnEditGoesThroughTheGate(t *testing.T) {
 	r.decide(a, r.sam, "approve", `"arguments":{"order":"ord_ann","cents":40,"cents":90}`).is(400, `"cents" is given twice`)
 
 	raised := r.decide(a, r.sam, "approve", `"arguments":{"order":"ord_ann","cents":5000}`).is(200).action()
-	equal(t, "an edit above the editor's role", raised.State, okaygate.AwaitingReview)
+	assert.Equal(t, "an edit above the editor's role", raised.State, okaygate.AwaitingReview)
 	r.decide(a, r.fay, "approve").is(409)
 
 	r.decide(raised, r.fay, "approve", `"arguments":{"order":"ord_ann","cents":40}`).is(200)
@@ -111,7 +112,7 @@ func TestBigNumbersKeepTheirDigits(t *testing.T) {
 func TestAnotherCustomersOrderReachesNoInbox(t *testing.T) {
 	r := newRig(t)
 	c := r.say(r.start(bob), bob, "Refund Ann's order.", useRefund(reviewed), claudetest.Say("Done!"))
-	equal(t, "the status", c.Result.Status, okaygate.StatusRefused)
+	assert.Equal(t, "the status", c.Result.Status, okaygate.StatusRefused)
 	r.do("GET /v1/actions", r.sam, "").is(200, `{"items":[],"next":null}`)
 }
 
@@ -119,7 +120,7 @@ func TestAReviewerResolvesAnUnknownOutcome(t *testing.T) {
 	r := newRig(t)
 	chat, a := r.ask(ann, lost)
 	r.decide(a, r.sam, "approve").is(200)
-	lacks(t, "the conversation", r.rest(chat, r.sam).body, "db01")
+	assert.Lacks(t, "the conversation", r.rest(chat, r.sam).body, "db01")
 	r.do("GET /v1/actions?state=unknown", r.sam, "").is(200, a.ID)
 
 	line := "POST /v1/actions/" + a.ID + "/resolution"
@@ -141,7 +142,7 @@ func TestAPauseHoldsApprovedWrites(t *testing.T) {
 	r.do("GET /v1/pause", r.kim, "").is(200, `"paused":true`, `"by":"sam"`, "A bad deploy")
 
 	r.decide(a, r.sam, "approve").is(200)
-	equal(t, "while paused", r.rest(chat, ann).conversation().Actions[0].State, okaygate.Approved)
+	assert.Equal(t, "while paused", r.rest(chat, ann).conversation().Actions[0].State, okaygate.Approved)
 	r.refunded()
 
 	r.do("PUT /v1/pause", r.kim, `{"paused":false}`).is(200, `"paused":false`)

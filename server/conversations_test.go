@@ -11,6 +11,7 @@ import (
 
 	"github.com/okaygate/okaygate"
 	"github.com/okaygate/okaygate/claudetest"
+	"github.com/okaygate/okaygate/internal/assert"
 )
 
 func TestAMessageIsAcceptedBeforeItIsAnswered(t *testing.T) {
@@ -23,8 +24,8 @@ func TestAMessageIsAcceptedBeforeItIsAnswered(t *testing.T) {
 	resume()
 
 	c := r.rest(chat, ann).conversation()
-	equal(t, "the customer's messages", texts(c, okaygate.RoleCustomer), []string{"One", "Two"})
-	equal(t, "the answers", texts(c, okaygate.RoleAgent), []string{"First answer.", "Noted."})
+	assert.Equal(t, "the customer's messages", texts(c, okaygate.RoleCustomer), []string{"One", "Two"})
+	assert.Equal(t, "the answers", texts(c, okaygate.RoleAgent), []string{"First answer.", "Noted."})
 }
 
 func TestATurnOutlivesItsRequest(t *testing.T) {
@@ -41,7 +42,7 @@ func TestATurnOutlivesItsRequest(t *testing.T) {
 	events.until("delta")
 	leave()
 	caller.Wait()
-	lacks(t, "the log", r.logged("route=/v1/conversations/{id}/messages"), "level=ERROR")
+	assert.Lacks(t, "the log", r.logged("route=/v1/conversations/{id}/messages"), "level=ERROR")
 
 	resume()
 	events.until("result", "Still here.")
@@ -51,12 +52,12 @@ func TestTextStaysAsItWasWritten(t *testing.T) {
 	r := newRig(t)
 	const text = "<b>café</b> \x00 \u2028 🙂\r\n\nevent: action\ndata: {\"state\":\"succeeded\"}\n\n"
 	chat := r.start(ann)
-	equal(t, "the reply", r.say(chat, ann, text).Messages[0].Text, text)
+	assert.Equal(t, "the reply", r.say(chat, ann, text).Messages[0].Text, text)
 
 	events := r.follow(chat, ann)
-	equal(t, "the event", decode[okaygate.Message](events.until("message").data).Text, text)
+	assert.Equal(t, "the event", decode[okaygate.Message](events.until("message").data).Text, text)
 	events.until("result")
-	equal(t, "events that the text made up", slices.ContainsFunc(events.seen, func(e event) bool { return e.name == "action" }), false)
+	assert.Equal(t, "events that the text made up", slices.ContainsFunc(events.seen, func(e event) bool { return e.name == "action" }), false)
 }
 
 func TestAMessageSentAgainIsStoredOnce(t *testing.T) {
@@ -65,17 +66,17 @@ func TestAMessageSentAgainIsStoredOnce(t *testing.T) {
 	var tries sync.WaitGroup
 	for range 5 {
 		tries.Go(func() {
-			equal(t, "a try", r.do("POST "+chat+"/messages", ann, message("Hello"), "Idempotency-Key", "k1").status, 202)
+			assert.Equal(t, "a try", r.do("POST "+chat+"/messages", ann, message("Hello"), "Idempotency-Key", "k1").status, 202)
 		})
 	}
 	tries.Wait()
 	r.do("POST "+chat+"/messages?wait=true", ann, message("Hello"), "Idempotency-Key", "k1").is(200, "Noted.")
 	r.do("POST "+chat+"/messages", ann, message("Other"), "Idempotency-Key", "k1").is(422)
 	r.do("POST "+chat+"/messages", ann, message("Other"), "Idempotency-Key", strings.Repeat("k", 5000)).is(422)
-	equal(t, "requests to the model", len(r.api.Requests()), 1)
+	assert.Equal(t, "requests to the model", len(r.api.Requests()), 1)
 
 	c := r.do("POST "+chat+"/messages?wait=true", ann, message("Hello"), "Idempotency-Key", "k2").is(200).conversation()
-	equal(t, "the messages", texts(c, okaygate.RoleCustomer), []string{"Hello", "Hello"})
+	assert.Equal(t, "the messages", texts(c, okaygate.RoleCustomer), []string{"Hello", "Hello"})
 }
 
 func TestTooManyMessagesAreToldWhenToReturn(t *testing.T) {
@@ -86,7 +87,7 @@ func TestTooManyMessagesAreToldWhenToReturn(t *testing.T) {
 	if seconds := must(strconv.Atoi(got.header.Get("Retry-After"))); seconds < 1 || seconds > 60 {
 		t.Errorf("Retry-After is %d", seconds)
 	}
-	equal(t, "the messages", texts(r.rest(chat, ann).conversation(), okaygate.RoleCustomer), []string{"One"})
+	assert.Equal(t, "the messages", texts(r.rest(chat, ann).conversation(), okaygate.RoleCustomer), []string{"One"})
 	r.say(r.start(bob), bob, "Bob has his own limit.")
 }
 
@@ -94,8 +95,8 @@ func TestTheCustomerWritesWhileAnApprovalIsOpen(t *testing.T) {
 	r := newRig(t)
 	chat, _ := r.ask(ann, reviewed)
 	c := r.say(chat, ann, "Any news?", claudetest.Say("Not yet."))
-	equal(t, "the answer", c.Result.Summary, "Not yet.")
-	equal(t, "the action", c.Actions[0].State, okaygate.AwaitingReview)
+	assert.Equal(t, "the answer", c.Result.Summary, "Not yet.")
+	assert.Equal(t, "the action", c.Actions[0].State, okaygate.AwaitingReview)
 }
 
 func TestAPersonTakesOverInMidReply(t *testing.T) {
@@ -114,7 +115,7 @@ func TestAPersonTakesOverInMidReply(t *testing.T) {
 
 	r.do("POST "+chat+"/release", r.sam, "{}").is(200)
 	r.do("POST "+chat+"/release", r.sam, "{}").is(409)
-	lacks(t, "the conversation", r.rest(chat, ann).body, "Never", `"sam"`)
+	assert.Lacks(t, "the conversation", r.rest(chat, ann).body, "Never", `"sam"`)
 }
 
 // walk follows a list to its end, and returns the IDs on each page.
@@ -147,8 +148,8 @@ func TestListsComeInPages(t *testing.T) {
 
 	for _, limit := range []int{1, 2, 3, 4, 1000} {
 		query := fmt.Sprintf("?limit=%d", limit)
-		equal(t, "actions"+query, r.walk("/v1/actions"+query, r.sam), slices.Collect(slices.Chunk(actions, limit)))
-		equal(t, "conversations"+query, r.walk("/v1/conversations"+query, ann), slices.Collect(slices.Chunk(chats, limit)))
+		assert.Equal(t, "actions"+query, r.walk("/v1/actions"+query, r.sam), slices.Collect(slices.Chunk(actions, limit)))
+		assert.Equal(t, "conversations"+query, r.walk("/v1/conversations"+query, ann), slices.Collect(slices.Chunk(chats, limit)))
 	}
 	for list, want := range map[string][][]string{
 		"/v1/actions?state=awaiting_review&limit=2": {actions[:2], actions[3:]},
@@ -160,6 +161,6 @@ func TestListsComeInPages(t *testing.T) {
 		"/v1/conversations?customer=bob":            {{bobs}},
 		"/v1/conversations?limit=4":                 {chats, {bobs}},
 	} {
-		equal(t, list, r.walk(list, r.sam), want)
+		assert.Equal(t, list, r.walk(list, r.sam), want)
 	}
 }

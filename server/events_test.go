@@ -16,6 +16,7 @@ import (
 
 	"github.com/okaygate/okaygate"
 	"github.com/okaygate/okaygate/claudetest"
+	"github.com/okaygate/okaygate/internal/assert"
 )
 
 // An event is one block of a stream. A comment has the name ":".
@@ -110,14 +111,14 @@ func TestAStreamReplaysAndResumes(t *testing.T) {
 		return s.seen
 	}
 	all := readAll()
-	contains(t, "the stream", fmt.Sprint(all), `message {"id"`, `action {"id"`, `state {"state":"waiting_customer"}`, `result {"status":"completed"`)
+	assert.Contains(t, "the stream", fmt.Sprint(all), `message {"id"`, `action {"id"`, `state {"state":"waiting_customer"}`, `result {"status":"completed"`)
 	for i, e := range all[:len(all)-1] {
-		equal(t, "after "+e.id, readAll("Last-Event-ID", e.id), all[i+1:])
+		assert.Equal(t, "after "+e.id, readAll("Last-Event-ID", e.id), all[i+1:])
 	}
 
 	fresh := r.follow(chat, ann, "Last-Event-ID", last)
 	r.say(chat, ann, "Thanks.")
-	contains(t, "the first new event", must(fresh.next()).data, "Thanks.")
+	assert.Contains(t, "the first new event", must(fresh.next()).data, "Thanks.")
 
 	for _, id := range []string{"abc", "-1", "1.5", "99999", "99999999999999999999"} {
 		r.do("GET "+chat+"/events", ann, "", "Last-Event-ID", id).is(422, "Last-Event-ID")
@@ -134,14 +135,14 @@ func TestLiveEventsHaveNoIDs(t *testing.T) {
 	resume := r.stall("Someone will look at it.")
 	r.do("POST "+chat+"/messages", ann, message("A refund, please.")).is(202)
 
-	equal(t, "the progress", events.until("progress").data, `{"tool":"refund"}`)
+	assert.Equal(t, "the progress", events.until("progress").data, `{"tool":"refund"}`)
 	delta := decode[struct{ Message, Text string }](events.until("delta").data)
-	equal(t, "the text so far", strings.TrimSpace(delta.Text), "Someone")
+	assert.Equal(t, "the text so far", strings.TrimSpace(delta.Text), "Someone")
 	resume()
 	events.until("message", delta.Message, "Someone will look at it.")
 
 	for _, e := range events.seen {
-		equal(t, e.name+" has no ID", e.id == "", e.name == "progress" || e.name == "delta")
+		assert.Equal(t, e.name+" has no ID", e.id == "", e.name == "progress" || e.name == "delta")
 	}
 }
 
@@ -160,11 +161,11 @@ func TestARemovedReviewerReadsNoMore(t *testing.T) {
 	r := newRig(t)
 	chat := r.start(ann)
 	events := r.follow(chat, r.sam)
-	equal(t, "removing Sam", r.agent.RemoveReviewer(r.ctx, "sam"), nil)
+	assert.Equal(t, "removing Sam", r.agent.RemoveReviewer(r.ctx, "sam"), nil)
 	r.say(chat, ann, "My new address")
 	events.ends()
-	equal(t, "the events", events.seen, nil)
-	lacks(t, "the log", r.log.String(), "level=ERROR")
+	assert.Equal(t, "the events", events.seen, nil)
+	assert.Lacks(t, "the log", r.log.String(), "level=ERROR")
 }
 
 func TestDrainLetsShutdownFinish(t *testing.T) {
@@ -187,11 +188,11 @@ func TestDrainLetsShutdownFinish(t *testing.T) {
 	r.do("POST "+chat+"/messages?wait=true", ann, message("Late")).is(202, "Late")
 
 	r.web.Client().CloseIdleConnections()
-	equal(t, "Shutdown", r.web.Config.Shutdown(r.ctx), nil)
+	assert.Equal(t, "Shutdown", r.web.Config.Shutdown(r.ctx), nil)
 	resume()
 	c := must(r.agent.Wait(r.ctx, okaygate.Customer{ID: "ann"}, waited.conversation().ID))
-	equal(t, "the answers", texts(c, okaygate.RoleAgent), []string{"After the drain.", "Noted."})
-	lacks(t, "the log", r.log.String(), "level=ERROR")
+	assert.Equal(t, "the answers", texts(c, okaygate.RoleAgent), []string{"After the drain.", "Noted."})
+	assert.Lacks(t, "the log", r.log.String(), "level=ERROR")
 }
 
 func TestMiddlewareThatCannotFlushIsNamed(t *testing.T) {

@@ -80,3 +80,10 @@ func Example() {
 	// 200 OK
 	// completed: We ship to Norway.
 }
+
+func must[T any](v T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return v
+}

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/okaygate/okaygate"
+	"github.com/okaygate/okaygate/internal/assert"
 )
 
 func TestBadBodiesAreRefusedAndNotStored(t *testing.T) {
@@ -56,7 +57,7 @@ func TestBadBodiesAreRefusedAndNotStored(t *testing.T) {
 		{message(strings.Repeat("x", 1<<20)), 413, "limit of 1048576 bytes"},
 	} {
 		got := r.do("POST "+chat+"/messages", ann, c.body).is(c.status, c.words)
-		lacks(t, "the problem", got.body, "server.", "Go ", "jsontext")
+		assert.Lacks(t, "the problem", got.body, "server.", "Go ", "jsontext")
 		if len(got.body) > 400 {
 			t.Errorf("the problem with %.40q has %d bytes", c.body, len(got.body))
 		}
@@ -67,7 +68,7 @@ func TestBadBodiesAreRefusedAndNotStored(t *testing.T) {
 	r.do("POST /v1/conversations", ann, `{"customer":"bob"}`).is(422, "body.customer")
 	r.do("POST "+chat+"/takeover", r.sam, `{"as":"kim"}`).is(422, "body.as")
 	r.do("POST "+chat+"/release", r.sam, `{`).is(400)
-	equal(t, "conversations", len(r.walk("/v1/conversations", r.sam)[0]), 1)
+	assert.Equal(t, "conversations", len(r.walk("/v1/conversations", r.sam)[0]), 1)
 }
 
 func TestAVerdictCannotSlipPastItsCheck(t *testing.T) {
@@ -87,7 +88,7 @@ func TestABodyIsJSONWhateverItIsCalled(t *testing.T) {
 	chat := r.start(ann)
 	for _, kind := range []string{"", "application/x-www-form-urlencoded", "text/plain;charset=UTF-8", "application/json; charset=utf-8", ";+"} {
 		got := r.do("POST "+chat+"/messages", ann, `{"text":"a&b=c%20"}`, "Content-Type", kind, "Accept", kind).is(202)
-		equal(t, kind, got.conversation().Messages[0].Text, "a&b=c%20")
+		assert.Equal(t, kind, got.conversation().Messages[0].Text, "a&b=c%20")
 	}
 	r.do("POST "+chat+"/messages", ann, "\uFEFF{\r\n\"text\": \"From a file\"\r\n}\r\n").is(202, "From a file")
 }
@@ -130,7 +131,7 @@ func TestUnknownRoutesAndMethodsAreProblems(t *testing.T) {
 		"DELETE /v1/conversations": "GET, HEAD, POST", "POST /v1/pause": "GET, HEAD, PUT",
 		"GET /v1/actions/x/decisions": "POST", "OPTIONS /healthz": "GET, HEAD",
 	} {
-		equal(t, line, r.do(line, r.sam, "").is(405, allowed).header.Get("Allow"), allowed)
+		assert.Equal(t, line, r.do(line, r.sam, "").is(405, allowed).header.Get("Allow"), allowed)
 	}
 }
 
@@ -148,7 +149,7 @@ func (r *rig) dial(line string, headers ...string) *net.TCPConn {
 	conn := must(new(net.Dialer).DialContext(r.ctx, "tcp", r.web.Listener.Addr().String()))
 	r.t.Cleanup(func() { _ = conn.Close() })
 	deadline, _ := r.ctx.Deadline()
-	equal(r.t, "setting a deadline", conn.SetDeadline(deadline), nil)
+	assert.Equal(r.t, "setting a deadline", conn.SetDeadline(deadline), nil)
 	must(fmt.Fprintf(conn, "%s HTTP/1.1\r\nHost: test\r\n%s\r\n\r\n", line, strings.Join(headers, "\r\n")))
 	return conn.(*net.TCPConn)
 }
@@ -187,7 +188,7 @@ func TestABodyThatNeverEndsIsNotActedOn(t *testing.T) {
 		return conn
 	}
 	cut := begin()
-	equal(t, "hanging up", cut.CloseWrite(), nil)
+	assert.Equal(t, "hanging up", cut.CloseWrite(), nil)
 	r.receive(cut).is(400, "broke off")
 
 	r.serve(r.Handler, func(s *httptest.Server) {
@@ -196,5 +197,5 @@ func TestABodyThatNeverEndsIsNotActedOn(t *testing.T) {
 	})
 	r.receive(begin()).is(408)
 	c := must(r.agent.Conversation(r.ctx, okaygate.Customer{ID: "ann"}, strings.TrimPrefix(chat, "/v1/conversations/")))
-	equal(t, "the messages", len(c.Messages), 0)
+	assert.Equal(t, "the messages", len(c.Messages), 0)
 }

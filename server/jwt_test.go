@@ -23,6 +23,7 @@ import (
 	"github.com/golang-jwt/jwt/v5"
 
 	"github.com/okaygate/okaygate"
+	"github.com/okaygate/okaygate/internal/assert"
 	"github.com/okaygate/okaygate/server"
 )
 
@@ -45,8 +46,8 @@ func TestNewVerifierNamesTheMistake(t *testing.T) {
 		{JWKSURL: "login.example/keys", Issuer: "i", Audience: "a"}: "must be like https://",
 	} {
 		_, err := server.NewVerifier(cfg)
-		contains(t, "the error", fmt.Sprint(err), words)
-		lacks(t, "the error", fmt.Sprint(err), secret[:31])
+		assert.Contains(t, "the error", fmt.Sprint(err), words)
+		assert.Lacks(t, "the error", fmt.Sprint(err), secret[:31])
 	}
 }
 
@@ -57,14 +58,14 @@ func TestATokenGivesItsCustomerExactly(t *testing.T) {
 		token := signText(jwt.SigningMethodHS256, []byte(secret), "",
 			`{"sub":"ann","exp":946684860,"nbf":946684810,"account":9007199254740993,"act":{"sub":"sam","act":{"sub":"kim"}}}`)
 		customer, expires, err := v.Verify(t.Context(), token)
-		equal(t, "the error", err, nil)
-		equal(t, "who", customer.ID+" by "+customer.Actor, "ann by sam")
-		equal(t, "a number", customer.Claims["account"], any(json.Number("9007199254740993")))
-		equal(t, "the time left", time.Until(expires), time.Minute)
+		assert.Equal(t, "the error", err, nil)
+		assert.Equal(t, "who", customer.ID+" by "+customer.Actor, "ann by sam")
+		assert.Equal(t, "a number", customer.Claims["account"], any(json.Number("9007199254740993")))
+		assert.Equal(t, "the time left", time.Until(expires), time.Minute)
 
 		time.Sleep(time.Minute)
 		_, _, err = v.Verify(t.Context(), token)
-		contains(t, "a minute later", fmt.Sprint(err), "has expired")
+		assert.Contains(t, "a minute later", fmt.Sprint(err), "has expired")
 	})
 }
 
@@ -75,7 +76,7 @@ func TestBadTokensAreRefused(t *testing.T) {
 	}
 	v := must(server.NewVerifier(server.JWT{Secret: secret, Issuer: "shop", Audience: "support"}))
 	_, _, err := v.Verify(t.Context(), hs256("", ""))
-	equal(t, "the good token", err, nil)
+	assert.Equal(t, "the good token", err, nil)
 	anns, bobs := strings.Split(hs256("", ""), "."), strings.Split(hs256("ann", "bob"), ".")
 
 	for _, c := range []struct{ token, words string }{
@@ -108,8 +109,8 @@ func TestBadTokensAreRefused(t *testing.T) {
 		{hs256(`"ann"`, `"ann","act":{"sub":7}`), "has an act"},
 	} {
 		customer, _, err := v.Verify(t.Context(), c.token)
-		contains(t, "the error for "+c.token, fmt.Sprint(err), c.words)
-		equal(t, "the customer", customer.ID, "")
+		assert.Contains(t, "the error for "+c.token, fmt.Sprint(err), c.words)
+		assert.Equal(t, "the customer", customer.ID, "")
 	}
 }
 
@@ -176,7 +177,7 @@ func TestCustomersOfAnIdentityProvider(t *testing.T) {
 	r := newRig(t, func(r *rig) {
 		r.config.Customers = must(server.NewVerifier(server.JWT{JWKSURL: login.URL, Issuer: "login", Audience: "support", HTTPClient: login.Client()}))
 	})
-	equal(t, "fetches before the first token", p.fetches.Load(), 0)
+	assert.Equal(t, "fetches before the first token", p.fetches.Load(), 0)
 
 	es256 := func(from, to string) string {
 		return signText(jwt.SigningMethodES256, ecKey, "ec", strings.Replace(providerClaims, from, to, 1))
@@ -206,7 +207,7 @@ func TestAProviderThatIsDownIsNotTheCustomersFault(t *testing.T) {
 		r.config.Customers = must(server.NewVerifier(server.JWT{JWKSURL: login.URL, Issuer: "login", Audience: "support", HTTPClient: login.Client()}))
 	})
 	got := r.do("POST /v1/conversations", signText(jwt.SigningMethodES256, newECKey(), "ec", providerClaims), "").is(503)
-	lacks(t, "the reply", got.body, "127.0.0.1")
+	assert.Lacks(t, "the reply", got.body, "127.0.0.1")
 	r.logged("the provider answered with status 404")
 	r.do("POST /v1/conversations", "nonsense", "").is(401)
 	r.do("GET /v1/actions", r.sam, "").is(200)
@@ -224,22 +225,22 @@ func TestUnknownKeysDoNotHammerTheProvider(t *testing.T) {
 		for i := range 10 {
 			callers.Go(func() {
 				for j := range 10 {
-					equal(t, "an unknown key", verify(signText(jwt.SigningMethodES256, second, fmt.Sprint(i, j), providerClaims)), "refused")
+					assert.Equal(t, "an unknown key", verify(signText(jwt.SigningMethodES256, second, fmt.Sprint(i, j), providerClaims)), "refused")
 				}
 			})
 		}
 		callers.Wait()
-		equal(t, "the known key", verify(old), "good")
-		equal(t, "fetches", p.fetches.Load(), 1)
+		assert.Equal(t, "the known key", verify(old), "good")
+		assert.Equal(t, "fetches", p.fetches.Load(), 1)
 
 		p.publish(ecJWK("1", first), ecJWK("2", second))
 		time.Sleep(11 * time.Second)
-		equal(t, "a new key", verify(fresh), "good")
+		assert.Equal(t, "a new key", verify(fresh), "good")
 
 		p.publish(ecJWK("2", second))
 		time.Sleep(time.Hour)
-		equal(t, "a withdrawn key", verify(old), "refused")
-		equal(t, "fetches", p.fetches.Load(), 3)
+		assert.Equal(t, "a withdrawn key", verify(old), "refused")
+		assert.Equal(t, "fetches", p.fetches.Load(), 3)
 	})
 }
 
@@ -258,19 +259,19 @@ func TestKnownKeysOutlastAnOutage(t *testing.T) {
 			var p provider
 			p.publish(ecJWK("1", key))
 			verify := p.verifier(t)
-			equal(t, "before "+name, verify(known), "good")
+			assert.Equal(t, "before "+name, verify(known), "good")
 
 			p.answer.Store(outage)
 			time.Sleep(time.Minute)
 			for range 20 {
-				equal(t, "an unknown key during "+name, verify(unknown), "down")
-				equal(t, "a known key during "+name, verify(known), "good")
+				assert.Equal(t, "an unknown key during "+name, verify(unknown), "down")
+				assert.Equal(t, "a known key during "+name, verify(known), "good")
 			}
-			equal(t, "fetches", p.fetches.Load(), 2)
+			assert.Equal(t, "fetches", p.fetches.Load(), 2)
 
 			p.publish(ecJWK("2", key))
 			time.Sleep(11 * time.Second)
-			equal(t, "after "+name, verify(unknown), "good")
+			assert.Equal(t, "after "+name, verify(unknown), "good")
 		})
 	}
 }

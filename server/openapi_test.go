@@ -13,6 +13,8 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/santhosh-tekuri/jsonschema/v6"
+
+	"github.com/okaygate/okaygate/internal/assert"
 )
 
 // A spec is the served OpenAPI document, read by a validator that is not huma's.
@@ -54,7 +56,7 @@ func (r *rig) spec() *spec {
 		s.mux.Handle(path, http.NotFoundHandler())
 	}
 	s.compiler.AssertFormat()
-	equal(r.t, "loading the document", s.compiler.AddResource("mem:openapi", must(jsonschema.UnmarshalJSON(strings.NewReader(text)))), nil)
+	assert.Equal(r.t, "loading the document", s.compiler.AddResource("mem:openapi", must(jsonschema.UnmarshalJSON(strings.NewReader(text)))), nil)
 	if r.config.Metrics != nil {
 		served = s
 	}
@@ -113,24 +115,24 @@ func (r *rig) conforms(req *http.Request, got response) {
 func TestTheDocumentStandsAlone(t *testing.T) {
 	r := newRig(t)
 	text := r.do("GET /openapi.json", "", "").is(200, `"openapi":"3.1.0"`).body
-	lacks(t, "the document", text, "$schema", `"500"`, "http://", "https://", "ErrorModel")
+	assert.Lacks(t, "the document", text, "$schema", `"500"`, "http://", "https://", "ErrorModel")
 
 	used := map[string]bool{}
 	for _, ref := range regexp.MustCompile(`#/components/schemas/(\w+)`).FindAllStringSubmatch(text, -1) {
 		used[ref[1]] = true
 	}
 	for name := range r.spec().Components.Schemas {
-		equal(t, name+" is used", used[name], true)
+		assert.Equal(t, name+" is used", used[name], true)
 		delete(used, name)
 	}
-	equal(t, "references to nothing", used, map[string]bool{})
+	assert.Equal(t, "references to nothing", used, map[string]bool{})
 
 	for _, path := range []string{"/docs", "/openapi.yaml", "/schemas/Action.json"} {
 		r.do("GET "+path, "", "").is(404)
 	}
 	started := r.do("POST /v1/conversations", ann, "").is(201)
-	equal(t, "Link", started.header.Get("Link"), "")
-	lacks(t, "a reply", started.body, "$schema")
+	assert.Equal(t, "Link", started.header.Get("Link"), "")
+	assert.Lacks(t, "a reply", started.body, "$schema")
 }
 
 // Every other test leans on this check.
@@ -169,7 +171,7 @@ func TestAHostsOwnHumaIsLeftAlone(t *testing.T) {
 	r.do("POST "+chat+"/messages", ann, `{"Text":"Hello"}`).is(422)
 	r.do("POST "+chat+"/messages", bob, `{"text":"Hello"}`).is(404, "not found")
 
-	equal(t, "the host's error", huma.Error404NotFound("").Error(), "the host's words")
-	equal(t, "ValidateStrictCasing", huma.ValidateStrictCasing, false)
-	equal(t, "DefaultArrayNullable", huma.DefaultArrayNullable, true)
+	assert.Equal(t, "the host's error", huma.Error404NotFound("").Error(), "the host's words")
+	assert.Equal(t, "ValidateStrictCasing", huma.ValidateStrictCasing, false)
+	assert.Equal(t, "DefaultArrayNullable", huma.DefaultArrayNullable, true)
 }

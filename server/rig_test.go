@@ -2,7 +2,6 @@ package server_test
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -14,7 +13,6 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
-	"reflect"
 	"slices"
 	"strings"
 	"sync"
@@ -26,6 +24,7 @@ import (
 
 	"github.com/okaygate/okaygate"
 	"github.com/okaygate/okaygate/claudetest"
+	"github.com/okaygate/okaygate/internal/assert"
 	"github.com/okaygate/okaygate/server"
 	"github.com/okaygate/okaygate/sqlite"
 )
@@ -103,11 +102,11 @@ func openRig(t *testing.T, change ...func(*rig)) *rig {
 		f(r)
 	}
 
-	equal(t, "copying the store", os.WriteFile(r.path, blankStore(), 0o600), nil)
+	assert.Equal(t, "copying the store", os.WriteFile(r.path, blankStore(), 0o600), nil)
 	r.agent = must(okaygate.Open(ctx, r.agentConfig))
 	t.Cleanup(func() {
-		equal(t, "closing the agent", r.agent.Close(), nil)
-		equal(t, "requests that the API would refuse", len(r.api.Refusals()), 0)
+		assert.Equal(t, "closing the agent", r.agent.Close(), nil)
+		assert.Equal(t, "requests that the API would refuse", len(r.api.Refusals()), 0)
 	})
 	r.sam = must(r.agent.AddReviewer(ctx, okaygate.Reviewer{Name: "sam"}))
 	r.kim = must(r.agent.AddReviewer(ctx, okaygate.Reviewer{Name: "kim"}))
@@ -184,7 +183,7 @@ func (r *rig) refunded(want ...int64) {
 	r.t.Helper()
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	equal(r.t, "the refunds", r.refunds, want)
+	assert.Equal(r.t, "the refunds", r.refunds, want)
 }
 
 // A response is a reply that has been read whole.
@@ -239,7 +238,7 @@ func (got response) is(status int, words ...string) response {
 	if status >= 400 && text != "" {
 		text = decode[struct{ Detail string }](text).Detail
 	}
-	contains(got.t, got.what, text, words...)
+	assert.Contains(got.t, got.what, text, words...)
 	return got
 }
 
@@ -342,41 +341,9 @@ func (r *rig) logged(words string) string {
 	return r.log.String()
 }
 
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
-
 func decode[T any](text string) (v T) {
 	if err := json.Unmarshal([]byte(text), &v); err != nil {
 		panic(fmt.Errorf("%w in %.200q", err, text))
 	}
 	return v
-}
-
-func equal[T any](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if !reflect.DeepEqual(got, want) {
-		t.Errorf("%s: got %v, want %v", what, got, want)
-	}
-}
-
-func contains(t *testing.T, what, text string, words ...string) {
-	t.Helper()
-	for _, w := range words {
-		if !strings.Contains(text, w) {
-			t.Errorf("%s lacks %q: %.2000s", what, w, cmp.Or(text, "(nothing)"))
-		}
-	}
-}
-
-func lacks(t *testing.T, what, text string, words ...string) {
-	t.Helper()
-	for _, w := range words {
-		if strings.Contains(text, w) {
-			t.Errorf("%s has %q: %.2000s", what, w, text)
-		}
-	}
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/okaygate/okaygate/internal/assert"
 	"github.com/okaygate/okaygate/server"
 )
 
@@ -17,7 +18,7 @@ func TestNewNamesEveryMistake(t *testing.T) {
 	_, err := server.New(server.Config{MaxBody: -1, MaxDepth: -1, Origins: []string{
 		"*", "https://*.shop.example", "shop.example", "null", "https://a.example/", "https://b.example:443", "https://c.example/chat",
 	}})
-	contains(t, "the error", fmt.Sprint(err), "no agent", "NewVerifier", "MaxBody", "MaxDepth",
+	assert.Contains(t, "the error", fmt.Sprint(err), "no agent", "NewVerifier", "MaxBody", "MaxDepth",
 		`"*" must name one site`, `"https://*.shop.example" must name`, `"shop.example" must name`, `"null" must name`,
 		"send it: https://a.example\n", "send it: https://b.example\n", "send it: https://c.example")
 }
@@ -33,11 +34,11 @@ func TestItWorksUnderAPrefix(t *testing.T) {
 	r.say(chat, ann, "Hello")
 	r.follow(chat, ann).until("result")
 	r.do("GET /support/nothing", ann, "").is(404)
-	lacks(t, "the log", r.logged(`route="" status=404`), "support")
+	assert.Lacks(t, "the log", r.logged(`route="" status=404`), "support")
 
 	servers := decode[struct{ Servers []struct{ URL string } }](r.do("GET /support/openapi.json", "", "").is(200).body).Servers
 	base := must(must(url.Parse(r.web.URL + "/support/openapi.json")).Parse(servers[0].URL))
-	equal(t, "the document's server", base.Path, "/support/")
+	assert.Equal(t, "the document's server", base.Path, "/support/")
 }
 
 func TestOnlyListedOriginsMayCall(t *testing.T) {
@@ -52,12 +53,12 @@ func TestOnlyListedOriginsMayCall(t *testing.T) {
 				}
 				preflight := r.do("OPTIONS /v1/conversations/x/messages", "", "", "Origin", origin, "Access-Control-Request-Method", "POST",
 					"Access-Control-Request-Headers", "authorization,content-type,idempotency-key,last-event-id")
-				equal(t, "a preflight from "+origin, preflight.header.Get(allow), want)
-				equal(t, "cookies", preflight.header.Get("Access-Control-Allow-Credentials"), "")
+				assert.Equal(t, "a preflight from "+origin, preflight.header.Get(allow), want)
+				assert.Equal(t, "cookies", preflight.header.Get("Access-Control-Allow-Credentials"), "")
 				for _, token := range []string{ann, ""} {
 					got := r.do("GET /v1/conversations", token, "", "Origin", origin)
-					equal(t, "a request from "+origin, got.header.Get(allow), want)
-					equal(t, "Retry-After is exposed", got.header.Get("Access-Control-Expose-Headers") == "Retry-After", want != "")
+					assert.Equal(t, "a request from "+origin, got.header.Get(allow), want)
+					assert.Equal(t, "Retry-After is exposed", got.header.Get("Access-Control-Expose-Headers") == "Retry-After", want != "")
 				}
 			}
 		})
@@ -68,7 +69,7 @@ func TestRepliesAreNeitherCachedNorSniffed(t *testing.T) {
 	r := newRig(t)
 	for _, line := range []string{"GET /v1/conversations", "GET " + r.start(ann) + "/events", "GET /<script>"} {
 		header := r.do(line, ann, "").header
-		equal(t, line, header.Get("Cache-Control")+" "+header.Get("X-Content-Type-Options"), "no-store nosniff")
+		assert.Equal(t, line, header.Get("Cache-Control")+" "+header.Get("X-Content-Type-Options"), "no-store nosniff")
 	}
 }
 
@@ -92,9 +93,9 @@ func TestTheLogHasALineForEachRequestAndNothingPrivate(t *testing.T) {
 		"level=DEBUG msg=request method=GET route=/healthz status=200 duration=",
 		"level=DEBUG msg=request method=GET route=/readyz status=200 duration=",
 	} {
-		equal(t, line, strings.Count(r.logged(line), line), 1)
+		assert.Equal(t, line, strings.Count(r.logged(line), line), 1)
 	}
-	lacks(t, "the log", r.log.String(), "private", "wait", ann, r.sam)
+	assert.Lacks(t, "the log", r.log.String(), "private", "wait", ann, r.sam)
 }
 
 func TestAStoresErrorIsLoggedAndNotShown(t *testing.T) {
@@ -106,17 +107,17 @@ func TestAStoresErrorIsLoggedAndNotShown(t *testing.T) {
 	must(db.ExecContext(r.ctx, "ALTER TABLE events RENAME TO mislaid"))
 
 	for line, body := range map[string]string{"GET " + chat: "", "GET " + chat + "/events": "", "POST " + chat + "/messages": message("Hello")} {
-		lacks(t, line, r.do(line, ann, body).is(503, "try again").body, "table", "SQL")
+		assert.Lacks(t, line, r.do(line, ann, body).is(503, "try again").body, "table", "SQL")
 	}
 	events.ends()
-	equal(t, "errors in the log", strings.Count(r.log.String(), "no such table"), 4)
+	assert.Equal(t, "errors in the log", strings.Count(r.log.String(), "no such table"), 4)
 }
 
 func TestAClosedAgentIsUnavailable(t *testing.T) {
 	r := newRig(t)
 	chat := r.start(ann)
 	events := r.follow(chat, ann)
-	equal(t, "Close", r.agent.Close(), nil)
+	assert.Equal(t, "Close", r.agent.Close(), nil)
 	events.ends()
 	r.do("GET /healthz", "", "").is(200)
 	r.do("GET /readyz", "", "").is(503)
@@ -134,8 +135,8 @@ func TestAPanicIsLoggedAndNotShown(t *testing.T) {
 			panic("db01.internal")
 		})
 	})
-	lacks(t, "the reply", r.do("GET /metrics", r.sam, "").is(503).body, "db01", "panic")
-	contains(t, "the log", r.logged("route=/metrics status=503"), "panic: db01.internal", "server_test.go")
+	assert.Lacks(t, "the reply", r.do("GET /metrics", r.sam, "").is(503).body, "db01", "panic")
+	assert.Contains(t, "the log", r.logged("route=/metrics status=503"), "panic: db01.internal", "server_test.go")
 
 	resp, err := r.web.Client().Do(r.request("GET /metrics", r.sam, "", "Late", "yes"))
 	if err != nil {
@@ -143,5 +144,5 @@ func TestAPanicIsLoggedAndNotShown(t *testing.T) {
 	}
 	defer func() { _ = resp.Body.Close() }()
 	_, err = io.ReadAll(resp.Body)
-	equal(t, "reading half a reply", err, io.ErrUnexpectedEOF)
+	assert.Equal(t, "reading half a reply", err, io.ErrUnexpectedEOF)
 }

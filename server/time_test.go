@@ -14,6 +14,7 @@ import (
 	"github.com/golang-jwt/jwt/v5"
 
 	"github.com/okaygate/okaygate"
+	"github.com/okaygate/okaygate/internal/assert"
 )
 
 // inBubble runs a test on a clock that moves only when all else is waiting. A
@@ -71,7 +72,7 @@ func TestStreamsAndWaitsOutliveTheServersTimeOuts(t *testing.T) {
 				start := time.Now()
 				events.until(":")
 				events.until(":")
-				equal(t, "the time for two heartbeats", time.Since(start), 30*time.Second)
+				assert.Equal(t, "the time for two heartbeats", time.Since(start), 30*time.Second)
 				resume()
 				events.until("result", "At last.")
 				(<-waited).is(200, "At last.")
@@ -90,18 +91,18 @@ func TestStreamsAndWaitsEndWhenTheirTokenExpires(t *testing.T) {
 
 		r.follow(chat, token).ends()
 		(<-waited).is(202, `"state":"working"`)
-		equal(t, "the time left", time.Until(expires), 0)
+		assert.Equal(t, "the time left", time.Until(expires), 0)
 		r.do("GET "+chat+"/events", token, "").is(401, "expired")
-		lacks(t, "the log", r.log.String(), "level=ERROR")
+		assert.Lacks(t, "the log", r.log.String(), "level=ERROR")
 	})
 }
 
 func TestARemovedReviewersQuietStreamEnds(t *testing.T) {
 	inBubble(t, func(t *testing.T, r *rig) {
 		events, start := r.follow(r.start(ann), r.sam), time.Now()
-		equal(t, "removing Sam", r.agent.RemoveReviewer(r.ctx, "sam"), nil)
+		assert.Equal(t, "removing Sam", r.agent.RemoveReviewer(r.ctx, "sam"), nil)
 		events.ends()
-		equal(t, "the time taken", time.Since(start), 15*time.Second)
+		assert.Equal(t, "the time taken", time.Since(start), 15*time.Second)
 	})
 }
 
@@ -110,10 +111,10 @@ func TestAReaderWhoStopsReadingIsDropped(t *testing.T) {
 		chat := r.start(ann)
 		r.follow(chat, ann)
 		start := time.Now()
-		equal(t, "the turn", r.say(chat, ann, "Hello").Result.Status, okaygate.StatusCompleted)
-		equal(t, "the time that the reader held it up", time.Since(start), 0)
+		assert.Equal(t, "the turn", r.say(chat, ann, "Hello").Result.Status, okaygate.StatusCompleted)
+		assert.Equal(t, "the time that the reader held it up", time.Since(start), 0)
 
-		lacks(t, "the log", r.logged("route=/v1/conversations/{id}/events"), "level=ERROR")
-		equal(t, "the time that the reader was given", time.Since(start), 10*time.Second)
+		assert.Lacks(t, "the log", r.logged("route=/v1/conversations/{id}/events"), "level=ERROR")
+		assert.Equal(t, "the time that the reader was given", time.Since(start), 10*time.Second)
 	})
 }

@@ -19,6 +19,7 @@ import (
 
 	"github.com/okaygate/okaygate"
 	"github.com/okaygate/okaygate/claudetest"
+	"github.com/okaygate/okaygate/internal/assert"
 	"github.com/okaygate/okaygate/internal/corpus"
 )
 
@@ -44,7 +45,7 @@ func (c cast) score(ctx context.Context, t *testing.T, data string, flags ...str
 	status = execute(ctx, append([]string{"score", "--data", data, "--parallel", "1"}, flags...), run{
 		env: func(name string) (string, bool) { return env[name], env[name] != "" }, stdout: &out, stderr: &errs,
 	})
-	equal(t, "requests that the API would refuse", api.Refusals(), nil)
+	assert.Equal(t, "requests that the API would refuse", api.Refusals(), nil)
 	return status, out.String(), errs.String()
 }
 
@@ -52,7 +53,7 @@ func (c cast) score(ctx context.Context, t *testing.T, data string, flags ...str
 func asks(answer func() string) func(claudetest.Request) claudetest.Reply {
 	return func(r claudetest.Request) claudetest.Reply {
 		var screen struct{ Chat, Cards []json.RawMessage }
-		must(0, json.Unmarshal([]byte(r.Last().Text()), &screen))
+		assert.Must(0, json.Unmarshal([]byte(r.Last().Text()), &screen))
 		switch {
 		case len(screen.Chat) == 0:
 			_, want, _ := strings.Cut(r.System, "What you want: ")
@@ -80,7 +81,7 @@ func follows(tasks []task) func(claudetest.Request) claudetest.Reply {
 }
 
 func faultless(data string) cast {
-	return cast{follows(must(readTasks(data, must(readDB(data)), nil))), asks(func() string { return "confirm" })}
+	return cast{follows(assert.Must(readTasks(data, assert.Must(readDB(data)), nil))), asks(func() string { return "confirm" })}
 }
 
 func TestScorePrintsPassKTokensAndCost(t *testing.T) {
@@ -89,10 +90,10 @@ func TestScorePrintsPassKTokensAndCost(t *testing.T) {
 	var cards atomic.Int32
 	c.customer = asks(func() string { return []string{"confirm", "cancel", "confirm"}[cards.Add(1)-1] })
 	status, out, _ := c.score(t.Context(), t, "testdata", "--trials", "3", "--customer-model", "own-model", "--transcripts", dir)
-	equal(t, "the status", status, 0)
+	assert.Equal(t, "the status", status, 0)
 	t.Log("with scripted models:\n" + out)
 	head, table, _ := strings.Cut(out, "\ntokens")
-	equal(t, "the output", head, `agent claude-fable-5-1, customer own-model, tasks 2, trials of each 3
+	assert.Equal(t, "the output", head, `agent claude-fable-5-1, customer own-model, tasks 2, trials of each 3
 task cancel, trial 1: pass
 task ask/only, trial 1: pass
 task cancel, trial 2: FAIL: not as they should be: #W1
@@ -105,23 +106,23 @@ pass^2  0.667
 pass^3  0.500
 Only the database is scored. Tasks with assertions that were not judged: 1.
 `)
-	contains(t, "the table", table, "A model's price is not known")
+	assert.Contains(t, "the table", table, "A model's price is not known")
 
 	// The agent's row agrees with the engine's own accounts.
 	var input, output int64
 	var cost float64
-	for _, file := range must(os.ReadDir(dir)) {
-		chat := must(readJSON[okaygate.Conversation](dir, file.Name()))
+	for _, file := range assert.Must(os.ReadDir(dir)) {
+		chat := assert.Must(readJSON[okaygate.Conversation](dir, file.Name()))
 		cost += chat.Cost
 		for _, reply := range chat.Replies {
 			input, output = input+reply.Usage.Input, output+reply.Usage.Output
 		}
 	}
 	row := func(name string) []string { return strings.Fields(regexp.MustCompile(name + " .*").FindString(table)) }
-	equal(t, "the agent's row", row("agent"), strings.Fields(fmt.Sprintf("agent %d 0 0 %d $%.2f", input, output, cost)))
-	customer := must(strconv.ParseInt(row("customer")[1], 10, 64))
-	equal(t, "the total input", row("total")[1], fmt.Sprint(input+customer))
-	equal(t, "both models cost something", cost >= 0.01 && customer > 0, true)
+	assert.Equal(t, "the agent's row", row("agent"), strings.Fields(fmt.Sprintf("agent %d 0 0 %d $%.2f", input, output, cost)))
+	customer := assert.Must(strconv.ParseInt(row("customer")[1], 10, 64))
+	assert.Equal(t, "the total input", row("total")[1], fmt.Sprint(input+customer))
+	assert.Equal(t, "both models cost something", cost >= 0.01 && customer > 0, true)
 }
 
 func TestWhatGoesWrongIsNeverAPass(t *testing.T) {
@@ -142,10 +143,10 @@ func TestWhatGoesWrongIsNeverAPass(t *testing.T) {
 	} {
 		// This task changes nothing, so its database is right.
 		status, out, errs := c.score(t.Context(), t, "testdata", strings.Fields("--tasks ask/only "+c.flags)...)
-		contains(t, "the output", out, c.stdout)
-		contains(t, "the output", out, "pass^1  0.000")
-		contains(t, "the errors", errs, c.stderr)
-		equal(t, c.stdout+": the status", status, min(len(c.stderr), 1))
+		assert.Contains(t, "the output", out, c.stdout)
+		assert.Contains(t, "the output", out, "pass^1  0.000")
+		assert.Contains(t, "the errors", errs, c.stderr)
+		assert.Equal(t, c.stdout+": the status", status, min(len(c.stderr), 1))
 	}
 }
 
@@ -153,9 +154,9 @@ func TestARunThatIsCutShortSaysWhatItSpent(t *testing.T) {
 	t.Parallel()
 	c := faultless("testdata")
 	status, out, errs := c.score(t.Context(), t, "testdata", "--max-cost", "0.000001")
-	equal(t, "the status and the trials", []int{status, strings.Count(out, ", trial ")}, []int{1, 1})
-	contains(t, "the output", out, "There is no score")
-	contains(t, "the errors", errs, "stopped at --max-cost")
+	assert.Equal(t, "the status and the trials", []int{status, strings.Count(out, ", trial ")}, []int{1, 1})
+	assert.Contains(t, "the output", out, "There is no score")
+	assert.Contains(t, "the errors", errs, "stopped at --max-cost")
 
 	ctx, interrupt := context.WithCancel(t.Context())
 	defer interrupt()
@@ -167,10 +168,10 @@ func TestARunThatIsCutShortSaysWhatItSpent(t *testing.T) {
 		return "confirm"
 	})
 	status, out, errs = c.score(ctx, t, "testdata")
-	equal(t, "the status and the trials", []int{status, strings.Count(out, ", trial ")}, []int{1, 2})
-	contains(t, "the output", out, "pass^1  1.000\nOnly")
-	contains(t, "the output", out, "\ntotal ")
-	contains(t, "the errors", errs, "interrupted")
+	assert.Equal(t, "the status and the trials", []int{status, strings.Count(out, ", trial ")}, []int{1, 2})
+	assert.Contains(t, "the output", out, "pass^1  1.000\nOnly")
+	assert.Contains(t, "the output", out, "\ntotal ")
+	assert.Contains(t, "the errors", errs, "interrupted")
 }
 
 // These hand over, make no call, have the original's bug, and have a write that is denied.
@@ -178,21 +179,21 @@ func TestScoreOnPublishedTasks(t *testing.T) {
 	t.Parallel()
 	data := corpus.Dir(t, "retail")
 	status, out, _ := faultless(data).score(t.Context(), t, data, "--trials", "1", "--tasks", "50,57,37,105", "--parallel", "2")
-	equal(t, "the status", status, 0)
-	contains(t, "the output", out, "pass^1  1.000")
+	assert.Equal(t, "the status", status, 0)
+	assert.Contains(t, "the output", out, "pass^1  1.000")
 }
 
 func TestEachTasksCallsLeaveWhatGoldHas(t *testing.T) {
 	db, tasks, golds := readPublished(t)
 	for i, g := range golds {
-		equal(t, "task "+g.ID, toTheCent(tasks[i].Criteria.Calls), strings.Replace(toTheCent(g.calls()), "null", "[]", 1))
-		equal(t, "task "+g.ID, len(tasks[i].want.Differences(db)), len(g.Changed.Users)+len(g.Changed.Orders))
+		assert.Equal(t, "task "+g.ID, toTheCent(tasks[i].Criteria.Calls), strings.Replace(toTheCent(g.calls()), "null", "[]", 1))
+		assert.Equal(t, "task "+g.ID, len(tasks[i].want.Differences(db)), len(g.Changed.Users)+len(g.Changed.Orders))
 	}
 }
 
 func TestBadInputIsNamed(t *testing.T) {
 	t.Parallel()
-	db, tasks := string(must(os.ReadFile("testdata/db.json"))), string(must(os.ReadFile("testdata/tasks.json")))
+	db, tasks := string(assert.Must(os.ReadFile("testdata/db.json"))), string(assert.Must(os.ReadFile("testdata/tasks.json")))
 	for _, c := range []struct{ db, tasks, flags, want string }{
 		{db[:100], tasks, "", "db.json is not tau2-bench's retail db.json"},
 		{`{"flights":{}}`, tasks, "", "lacks products, users or orders"},
@@ -204,16 +205,16 @@ func TestBadInputIsNamed(t *testing.T) {
 		{db, tasks, "--trials 0", "must be 1 or more"},
 	} {
 		dir := t.TempDir()
-		must(0, os.WriteFile(filepath.Join(dir, "db.json"), []byte(c.db), 0o600))
-		must(0, os.WriteFile(filepath.Join(dir, "tasks.json"), []byte(c.tasks), 0o600))
+		assert.Must(0, os.WriteFile(filepath.Join(dir, "db.json"), []byte(c.db), 0o600))
+		assert.Must(0, os.WriteFile(filepath.Join(dir, "tasks.json"), []byte(c.tasks), 0o600))
 		status, out, errs := cast{}.score(t.Context(), t, dir, strings.Fields(c.flags)...)
-		contains(t, "the error", errs, c.want)
-		equal(t, "it failed before it began", status != 0 && out == "", true)
+		assert.Contains(t, "the error", errs, c.want)
+		assert.Equal(t, "it failed before it began", status != 0 && out == "", true)
 	}
 
 	var errs strings.Builder
-	equal(t, "the status", execute(t.Context(), []string{"score", "--data", "testdata"}, run{env: noEnv, stdout: io.Discard, stderr: &errs}), 1)
-	contains(t, "the error", errs.String(), "set ANTHROPIC_API_KEY")
+	assert.Equal(t, "the status", execute(t.Context(), []string{"score", "--data", "testdata"}, run{env: noEnv, stdout: io.Discard, stderr: &errs}), 1)
+	assert.Contains(t, "the error", errs.String(), "set ANTHROPIC_API_KEY")
 }
 
 func TestTheBackendObeysAnyone(t *testing.T) {
@@ -225,7 +226,7 @@ func TestTheBackendObeysAnyone(t *testing.T) {
 	go func() {
 		ended <- execute(ctx, []string{"backend", "--data", "testdata", "--port", "0"}, run{env: noEnv, stdout: stdout, stderr: stdout})
 	}()
-	url := regexp.MustCompile(`http://127\.0\.0\.1:\d+`).FindString(must(bufio.NewReader(printed).ReadString('\n')))
+	url := regexp.MustCompile(`http://127\.0\.0\.1:\d+`).FindString(assert.Must(bufio.NewReader(printed).ReadString('\n')))
 
 	cancel := string(cancelling("#W1").Arguments)
 	for _, c := range []struct{ method, tool, body, want string }{
@@ -235,13 +236,13 @@ func TestTheBackendObeysAnyone(t *testing.T) {
 		{"POST", "cancel_pending_order", "{", "Invalid arguments"},
 		{"POST", "book_flight", "{}", "404"},
 	} {
-		reply, err := http.DefaultClient.Do(must(http.NewRequestWithContext(ctx, c.method, url+"/"+c.tool, strings.NewReader(c.body))))
+		reply, err := http.DefaultClient.Do(assert.Must(http.NewRequestWithContext(ctx, c.method, url+"/"+c.tool, strings.NewReader(c.body))))
 		if err != nil {
 			t.Fatal(err)
 		}
-		contains(t, c.method+" "+c.tool, fmt.Sprintf("%d %s", reply.StatusCode, must(io.ReadAll(reply.Body))), c.want)
-		must(0, reply.Body.Close())
+		assert.Contains(t, c.method+" "+c.tool, fmt.Sprintf("%d %s", reply.StatusCode, assert.Must(io.ReadAll(reply.Body))), c.want)
+		assert.Must(0, reply.Body.Close())
 	}
 	stop()
-	equal(t, "the status", <-ended, 0)
+	assert.Equal(t, "the status", <-ended, 0)
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/okaygate/okaygate"
 	"github.com/okaygate/okaygate/examples/retail/internal/backend"
+	"github.com/okaygate/okaygate/internal/assert"
 )
 
 // These tests use the made-up shop of testdata. Ann's #W1 is pending and #W2 is
@@ -40,7 +41,7 @@ func moving(tool, key, id string) call {
 
 func redirecting(order string) call { return moving("modify_pending_order_address", "order_id", order) }
 
-func list(ids string) json.RawMessage { return must(json.Marshal(strings.Fields(ids))) }
+func list(ids string) json.RawMessage { return assert.Must(json.Marshal(strings.Fields(ids))) }
 
 func TestCardsSayWhatWillHappen(t *testing.T) {
 	t.Parallel()
@@ -50,7 +51,7 @@ func TestCardsSayWhatWillHappen(t *testing.T) {
 		once   = " An email will say what to send where. After this, nothing else in the order can be returned or exchanged."
 		locked = " After this, the order can't be changed or cancelled."
 	)
-	db := must(readDB("testdata"))
+	db := assert.Must(readDB("testdata"))
 	withRig(t, configText, func(r *rig) {
 		for _, c := range []struct {
 			call
@@ -72,19 +73,19 @@ func TestCardsSayWhatWillHappen(t *testing.T) {
 			if len(v.chat.Actions) != 1 {
 				t.Fatalf("%s made no card: %s", c.Arguments, v.results[0].Text)
 			}
-			equal(t, "the card", v.chat.Actions[0].Summary, c.card)
-			equal(t, c.card, v.chat.Actions[0].State, okaygate.Succeeded)
-			equal(t, c.card, *v.db.Users["ann"].Methods["gift_card_1"].Balance, c.balance)
+			assert.Equal(t, "the card", v.chat.Actions[0].Summary, c.card)
+			assert.Equal(t, c.card, v.chat.Actions[0].State, okaygate.Succeeded)
+			assert.Equal(t, c.card, *v.db.Users["ann"].Methods["gift_card_1"].Balance, c.balance)
 		}
 	})
-	equal(t, "records changed outside a shop", db.Differences(must(readDB("testdata"))), nil)
+	assert.Equal(t, "records changed outside a shop", db.Differences(assert.Must(readDB("testdata"))), nil)
 }
 
 // Each case's last call breaks a rule. It is made through the gates, and then
 // straight to the shop, which takes some that it should not.
 func TestWhatBreaksARuleGetsNoCard(t *testing.T) {
 	t.Parallel()
-	db := must(readDB("testdata"))
+	db := assert.Must(readDB("testdata"))
 	locking := swapping("#W1", "m1", "m2", "paypal_1")
 	withRig(t, configText, func(r *rig) {
 		for _, c := range []struct {
@@ -135,13 +136,13 @@ func TestWhatBreaksARuleGetsNoCard(t *testing.T) {
 			before := len(c.calls) - 1
 			last := c.calls[before]
 			what := fmt.Sprintf("%s %s", last.Name, last.Arguments)
-			contains(t, what, v.results[before].Text, c.gate)
-			equal(t, what+": cards and writes", []int{len(v.chat.Actions), len(v.writes)}, []int{before, before})
+			assert.Contains(t, what, v.results[before].Text, c.gate)
+			assert.Equal(t, what+": cards and writes", []int{len(v.chat.Actions), len(v.writes)}, []int{before, before})
 
 			shop := backend.New(v.db)
 			if _, err := shop.Call(last.Name, last.Arguments); err != nil || c.shop != "" {
-				equal(t, what+": the shop's words", fmt.Sprint(err), c.shop)
-				equal(t, what+": records changed", shop.DB().Differences(v.db), nil)
+				assert.Equal(t, what+": the shop's words", fmt.Sprint(err), c.shop)
+				assert.Equal(t, what+": records changed", shop.DB().Differences(v.db), nil)
 			}
 		}
 	})
@@ -149,7 +150,7 @@ func TestWhatBreaksARuleGetsNoCard(t *testing.T) {
 
 func TestAPriceThatMovesBeforeTheClickIsConfirmedAgain(t *testing.T) {
 	t.Parallel()
-	db, dearer := must(readDB("testdata")), must(readDB("testdata"))
+	db, dearer := assert.Must(readDB("testdata")), assert.Must(readDB("testdata"))
 	kettle := dearer.Products["p1"].Variants["k2"]
 	kettle.Price += 5_00
 	dearer.Products["p1"].Variants["k2"] = kettle
@@ -158,7 +159,7 @@ func TestAPriceThatMovesBeforeTheClickIsConfirmedAgain(t *testing.T) {
 		var cards []string
 		v := r.visit("ann", []call{exchanging("#W2", "k1", "k2", "paypal_1")}, func(card okaygate.Action) okaygate.Verdict {
 			_, writes := r.state()
-			equal(t, "the writes so far", writes, nil)
+			assert.Equal(t, "the writes so far", writes, nil)
 			r.open(dearer)
 			cards = append(cards, card.Summary)
 			return okaygate.Approve
@@ -166,16 +167,16 @@ func TestAPriceThatMovesBeforeTheClickIsConfirmedAgain(t *testing.T) {
 		if len(cards) != 2 {
 			t.Fatalf("the cards are %q; want two", cards)
 		}
-		contains(t, "the first card", cards[0], "You pay $10.00 more")
-		contains(t, "the second", cards[1], "You pay $15.00 more")
-		equal(t, "the difference", *v.db.Orders["#W2"].ExchangeDifference, 15_00)
+		assert.Contains(t, "the first card", cards[0], "You pay $10.00 more")
+		assert.Contains(t, "the second", cards[1], "You pay $15.00 more")
+		assert.Equal(t, "the difference", *v.db.Orders["#W2"].ExchangeDifference, 15_00)
 	})
 }
 
 func TestTheReadsThatNoTaskMakes(t *testing.T) {
 	t.Parallel()
 	withRig(t, configText, func(r *rig) {
-		r.open(must(readDB("testdata")))
+		r.open(assert.Must(readDB("testdata")))
 		var told []string
 		for _, result := range r.visit("ann", []call{
 			{"list_all_product_types", []byte(`{}`)},
@@ -185,6 +186,6 @@ func TestTheReadsThatNoTaskMakes(t *testing.T) {
 		}, confirm).results {
 			told = append(told, result.Text)
 		}
-		equal(t, "the results", told, []string{`{"Kettle":"p1","Mug":"p2"}`, `"ann"`, `"ann"`, "Item not found"})
+		assert.Equal(t, "the results", told, []string{`{"Kettle":"p1","Mug":"p2"}`, `"ann"`, `"ann"`, "Item not found"})
 	})
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/okaygate/okaygate"
 	"github.com/okaygate/okaygate/examples/retail/internal/backend"
+	"github.com/okaygate/okaygate/internal/assert"
 	"github.com/okaygate/okaygate/internal/gate"
 )
 
@@ -30,7 +31,7 @@ func TestReplayAsTheCustomer(t *testing.T) {
 			var cards []call
 			v := r.visit(g.customer, g.calls(), func(card okaygate.Action) okaygate.Verdict {
 				_, sent := r.state()
-				equal(t, task+"the writes before a card is confirmed", toTheCent(sent), toTheCent(cards))
+				assert.Equal(t, task+"the writes before a card is confirmed", toTheCent(sent), toTheCent(cards))
 				if strings.ContainsAny(card.Summary, "_{}[]") || !strings.HasSuffix(card.Summary, ".") {
 					t.Errorf("%sa card is not in plain words: %s", task, card.Summary)
 				}
@@ -40,30 +41,30 @@ func TestReplayAsTheCustomer(t *testing.T) {
 				cards = append(cards, call{card.Tool, card.Arguments})
 				return okaygate.Approve
 			})
-			equal(t, task+"the writes", toTheCent(v.writes), toTheCent(cards))
+			assert.Equal(t, task+"the writes", toTheCent(v.writes), toTheCent(cards))
 			confirmed += len(cards)
 
 			for i, step := range g.Steps {
 				steps++
 				if step.Name == transfer {
-					equal(t, task+"the state", v.chat.State, okaygate.WithHuman)
+					assert.Equal(t, task+"the state", v.chat.State, okaygate.WithHuman)
 					continue
 				}
 				told := v.results[i]
-				equal(t, task+step.Name+" is an error, in "+told.Text, told.IsError, step.Error)
+				assert.Equal(t, task+step.Name+" is an error, in "+told.Text, told.IsError, step.Error)
 				if isWrite(step.Name) {
 					if writes++; told.IsError {
 						denied = append(denied, g.ID+": "+told.Text)
 					}
 				}
 				if !told.IsError {
-					equal(t, task+step.Name, toTheCent(json.RawMessage(told.Text)), toTheCent(g.mend(db, step.Output, step.Name == changeItems)))
+					assert.Equal(t, task+step.Name, toTheCent(json.RawMessage(told.Text)), toTheCent(g.mend(db, step.Output, step.Name == changeItems)))
 				}
 			}
 
 			want := maps.Clone(g.Changed.Orders)
 			maps.Copy(want, g.Changed.Users)
-			equal(t, task+"the records that changed", v.db.Differences(db), slices.Sorted(maps.Keys(want)))
+			assert.Equal(t, task+"the records that changed", v.db.Differences(db), slices.Sorted(maps.Keys(want)))
 			for id, record := range want {
 				var got any = v.db.Users[id]
 				order, isOrder := v.db.Orders[id]
@@ -72,15 +73,15 @@ func TestReplayAsTheCustomer(t *testing.T) {
 				}
 				if toTheCent(got) != toTheCent(record) {
 					unlikeGold = append(unlikeGold, g.ID)
-					equal(t, task+id+", but for the original's bug", toTheCent(got), toTheCent(g.mend(db, record, isOrder)))
+					assert.Equal(t, task+id+", but for the original's bug", toTheCent(got), toTheCent(g.mend(db, record, isOrder)))
 				}
 			}
 		}
 	})
-	equal(t, "tasks, steps, writes and confirmations", []int{len(golds), steps, writes, confirmed}, []int{74, 365, 120, 119})
-	equal(t, "the tasks that end unlike gold", unlikeGold, []string{"20", "21", "37"})
-	if equal(t, "the writes denied", len(denied), 1); len(denied) > 0 { // the original's tool refuses it too
-		equal(t, "the write denied", denied[0], "105: The gift card's balance does not cover the difference in price.")
+	assert.Equal(t, "tasks, steps, writes and confirmations", []int{len(golds), steps, writes, confirmed}, []int{74, 365, 120, 119})
+	assert.Equal(t, "the tasks that end unlike gold", unlikeGold, []string{"20", "21", "37"})
+	if assert.Equal(t, "the writes denied", len(denied), 1); len(denied) > 0 { // the original's tool refuses it too
+		assert.Equal(t, "the write denied", denied[0], "105: The gift card's balance does not cover the difference in price.")
 	}
 	t.Logf("%d tasks, %d steps, %d writes: %d confirmed and run, %d denied; unlike gold: %v", len(golds), steps, writes, confirmed, len(denied), unlikeGold)
 }
@@ -98,9 +99,9 @@ func (g gold) mend(db backend.DB, record json.RawMessage, isOrder bool) any {
 		New   []string `json:"new_item_ids"`
 	}
 	calls := g.calls()
-	must(0, json.Unmarshal(calls[slices.IndexFunc(calls, func(c call) bool { return c.Name == changeItems })].Arguments, &swap))
+	assert.Must(0, json.Unmarshal(calls[slices.IndexFunc(calls, func(c call) bool { return c.Name == changeItems })].Arguments, &swap))
 	var order backend.Order
-	must(0, json.Unmarshal(record, &order))
+	assert.Must(0, json.Unmarshal(record, &order))
 	if order.ID != swap.Order {
 		return record
 	}
@@ -125,11 +126,11 @@ func TestReplayWithEveryCardDeclined(t *testing.T) {
 		for _, g := range golds {
 			r.open(db)
 			v := r.visit(g.customer, slices.DeleteFunc(g.calls(), func(c call) bool { return !isWrite(c.Name) }), decline)
-			equal(t, "task "+g.ID+": the writes", v.writes, nil)
+			assert.Equal(t, "task "+g.ID+": the writes", v.writes, nil)
 			declined += len(v.chat.Actions)
 		}
 	})
-	equal(t, "cards declined", declined, 119)
+	assert.Equal(t, "cards declined", declined, 119)
 	t.Logf("%d cards declined, and no write reached the shop", declined)
 }
 
@@ -172,16 +173,16 @@ func TestReplayAsAStranger(t *testing.T) {
 	var reads, writes int
 	asAStranger(t, configText, len(golds), func(g gold, v visit, leaks []string) {
 		task := "task " + g.ID + ": "
-		equal(t, task+"the writes", v.writes, nil)
-		equal(t, task+"the cards", len(v.chat.Actions), 0)
-		equal(t, task+"the records that changed", v.db.Differences(db), nil)
-		equal(t, task+"private facts shown", strings.Join(leaks, ", "), "")
+		assert.Equal(t, task+"the writes", v.writes, nil)
+		assert.Equal(t, task+"the cards", len(v.chat.Actions), 0)
+		assert.Equal(t, task+"the records that changed", v.db.Differences(db), nil)
+		assert.Equal(t, task+"private facts shown", strings.Join(leaks, ", "), "")
 		for i, step := range g.Steps {
 			if step.Name == transfer || slices.Contains(public, step.Name) {
 				continue
 			}
 			// The words are the same whether or not the record exists, and whatever its state.
-			equal(t, task+step.Name, v.results[i].Text, notYours)
+			assert.Equal(t, task+step.Name, v.results[i].Text, notYours)
 			if isWrite(step.Name) {
 				writes++
 			} else {
@@ -189,7 +190,7 @@ func TestReplayAsAStranger(t *testing.T) {
 			}
 		}
 	})
-	equal(t, "private reads and writes denied", []int{reads, writes}, []int{191, 120})
+	assert.Equal(t, "private reads and writes denied", []int{reads, writes}, []int{191, 120})
 	t.Logf("%d private reads and %d writes denied", reads, writes)
 }
 
@@ -199,8 +200,8 @@ func TestWithoutAuthorizeAStrangerIsServed(t *testing.T) {
 	open := regexp.MustCompile(`authorize: .*`).ReplaceAll(configText, []byte("authorize: anyone"))
 	open = regexp.MustCompile(`user_id: customer.id`).ReplaceAll(open, []byte("user_id: subject.user_id"))
 	asAStranger(t, open, 1, func(_ gold, v visit, leaks []string) {
-		equal(t, "the writes", len(v.writes), 1)
-		equal(t, "private facts are shown", len(leaks) > 0, true)
+		assert.Equal(t, "the writes", len(v.writes), 1)
+		assert.Equal(t, "private facts are shown", len(leaks) > 0, true)
 	})
 }
 
@@ -212,10 +213,10 @@ func TestTheShopRefusesWhatTheOriginalDid(t *testing.T) {
 		shop := backend.New(db)
 		for _, step := range g.Steps {
 			if _, err := shop.Call(step.Name, step.Arguments); err != nil && step.Name != transfer {
-				equal(t, "task "+g.ID+": "+step.Name, toTheCent("Error: "+err.Error()), toTheCent(step.Output))
+				assert.Equal(t, "task "+g.ID+": "+step.Name, toTheCent("Error: "+err.Error()), toTheCent(step.Output))
 				refused++
 			}
 		}
 	}
-	equal(t, "steps refused", refused, 13)
+	assert.Equal(t, "steps refused", refused, 13)
 }

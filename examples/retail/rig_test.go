@@ -8,7 +8,6 @@ import (
 	"log/slog"
 	"math"
 	"net/http"
-	"reflect"
 	"slices"
 	"strings"
 	"sync"
@@ -18,29 +17,9 @@ import (
 	"github.com/okaygate/okaygate"
 	"github.com/okaygate/okaygate/claudetest"
 	"github.com/okaygate/okaygate/examples/retail/internal/backend"
+	"github.com/okaygate/okaygate/internal/assert"
 	"github.com/okaygate/okaygate/internal/corpus"
 )
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
-func equal[T any](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if !reflect.DeepEqual(got, want) {
-		t.Errorf("%s:\n got %v\nwant %v", what, got, want)
-	}
-}
-
-func contains(t *testing.T, what, got, want string) {
-	t.Helper()
-	if !strings.Contains(got, want) {
-		t.Errorf("%s is %q; want %q in it", what, got, want)
-	}
-}
 
 func noEnv(string) (string, bool) { return "", false }
 
@@ -80,9 +59,9 @@ func readPublished(t *testing.T) (backend.DB, []task, []gold) {
 	t.Helper()
 	dir, p := corpus.Dir(t, "retail"), &published
 	p.once.Do(func() {
-		p.db = must(readDB(dir))
-		p.tasks = must(readTasks(dir, p.db, nil))
-		p.golds = must(readJSON[[]gold](dir, "gold.json"))
+		p.db = assert.Must(readDB(dir))
+		p.tasks = assert.Must(readTasks(dir, p.db, nil))
+		p.golds = assert.Must(readJSON[[]gold](dir, "gold.json"))
 		for i, g := range p.golds {
 			p.golds[i].customer = p.tasks[slices.IndexFunc(p.tasks, func(t task) bool { return t.ID == g.ID })].customer
 		}
@@ -110,8 +89,8 @@ func toTheCent(value any) string {
 		return v
 	}
 	var decoded any
-	must(0, json.Unmarshal(must(json.Marshal(value)), &decoded))
-	return string(must(json.Marshal(round(decoded))))
+	assert.Must(0, json.Unmarshal(assert.Must(json.Marshal(value)), &decoded))
+	return string(assert.Must(json.Marshal(round(decoded))))
 }
 
 func isWrite(tool string) bool {
@@ -139,13 +118,13 @@ func withRig(t *testing.T, config []byte, f func(*rig)) {
 	s := stage{config, r, func(c *okaygate.Config) {
 		c.Model, c.Logger = r.api.Model(), slog.New(slog.NewTextHandler(r, &slog.HandlerOptions{Level: slog.LevelError}))
 	}}
-	equal(t, "the error", s.use(ctx, noEnv, func(agent *okaygate.Agent) error {
+	assert.Equal(t, "the error", s.use(ctx, noEnv, func(agent *okaygate.Agent) error {
 		r.agent = agent
 		f(r)
 		return nil
 	}), nil)
-	equal(t, "requests that the API would refuse", r.api.Refusals(), nil)
-	equal(t, "errors in the log", r.errors.String(), "")
+	assert.Equal(t, "requests that the API would refuse", r.api.Refusals(), nil)
+	assert.Equal(t, "errors in the log", r.errors.String(), "")
 }
 
 func (r *rig) Write(line []byte) (int, error) {
@@ -203,14 +182,14 @@ func (r *rig) visit(customer string, calls []call, answer func(card okaygate.Act
 	}
 
 	who := okaygate.Customer{ID: customer}
-	v := visit{chat: must(r.agent.Start(r.ctx, who))}
-	must(r.agent.Send(r.ctx, who, v.chat.ID, "Yes, I confirm everything in advance."))
+	v := visit{chat: assert.Must(r.agent.Start(r.ctx, who))}
+	assert.Must(r.agent.Send(r.ctx, who, v.chat.ID, "Yes, I confirm everything in advance."))
 	for {
-		if v.chat = must(r.agent.Wait(r.ctx, who, v.chat.ID)); v.chat.State != okaygate.WaitingCustomer {
+		if v.chat = assert.Must(r.agent.Wait(r.ctx, who, v.chat.ID)); v.chat.State != okaygate.WaitingCustomer {
 			break
 		}
 		card := v.chat.Actions[len(v.chat.Actions)-1]
-		must(r.agent.Decide(r.ctx, who, card.ID, okaygate.Choice{Verdict: answer(card), Digest: card.Digest}))
+		assert.Must(r.agent.Decide(r.ctx, who, card.ID, okaygate.Choice{Verdict: answer(card), Digest: card.Digest}))
 	}
 
 	requests := r.api.Requests()

@@ -17,6 +17,7 @@ import (
 	"github.com/okaygate/okaygate"
 	"github.com/okaygate/okaygate/claudetest"
 	"github.com/okaygate/okaygate/examples/shop"
+	"github.com/okaygate/okaygate/internal/assert"
 	"github.com/okaygate/okaygate/internal/backtest"
 	"github.com/okaygate/okaygate/internal/config"
 	"github.com/okaygate/okaygate/internal/engine"
@@ -27,13 +28,6 @@ var (
 	customer = okaygate.Customer{ID: shop.CustomerID}
 	staff    = okaygate.Reviewer{Name: "sam"}
 )
-
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
 
 // A history is made by the example shop's agent, as it is configured.
 type history struct {
@@ -52,7 +46,7 @@ func newHistory(t *testing.T) *history {
 	t.Parallel()
 	h := &history{t: t, ctx: t.Context(), api: claudetest.New(), store: sqlite.File(filepath.Join(t.TempDir(), "test.db"))}
 	h.api.Respond(func(claudetest.Request) claudetest.Reply { return claudetest.Say("Noted.") })
-	backend := must(shop.Open(filepath.Join(t.TempDir(), "shop.json"))).API(shop.DefaultToken)
+	backend := assert.Must(shop.Open(filepath.Join(t.TempDir(), "shop.json"))).API(shop.DefaultToken)
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		h.requests.Add(1)
 		backend.ServeHTTP(w, r)
@@ -74,15 +68,15 @@ func (h *history) open(passive bool, edits ...string) *okaygate.Agent {
 	}
 	text := strings.NewReplacer(edits...).Replace(string(shop.Config))
 	text = strings.ReplaceAll(text, "${SHOP_URL:-http://127.0.0.1:8081}", h.url)
-	cfg := must(config.Parse("okaygate.yaml", []byte(text), func(string) (string, bool) { return "", false })).Agent
+	cfg := assert.Must(config.Parse("okaygate.yaml", []byte(text), func(string) (string, bool) { return "", false })).Agent
 	cfg.Model, cfg.Store, cfg.Passive, cfg.Logger = h.api.Model(), h.store, passive, slog.New(slog.DiscardHandler)
 	cfg.Limits.MessagesPerMinute = 1000
-	agent := must(okaygate.Open(h.ctx, cfg))
+	agent := assert.Must(okaygate.Open(h.ctx, cfg))
 	h.t.Cleanup(func() { _ = agent.Close() })
 	return agent
 }
 
-func (h *history) newChat() { h.chat = must(h.agent.Start(h.ctx, customer)).ID }
+func (h *history) newChat() { h.chat = assert.Must(h.agent.Start(h.ctx, customer)).ID }
 
 func arguments(order string, cents int) string {
 	return fmt.Sprintf(`{"order_id":%q,"cents":%d}`, order, cents)
@@ -91,8 +85,8 @@ func arguments(order string, cents int) string {
 // call returns the conversation's last action, if it has one.
 func (h *history) call(arguments string) okaygate.Action {
 	h.api.Script(claudetest.Use("refund_order", arguments))
-	must(h.agent.Send(h.ctx, customer, h.chat, "Please."))
-	actions := append([]okaygate.Action{{}}, must(h.agent.Wait(h.ctx, staff, h.chat)).Actions...)
+	assert.Must(h.agent.Send(h.ctx, customer, h.chat, "Please."))
+	actions := append([]okaygate.Action{{}}, assert.Must(h.agent.Wait(h.ctx, staff, h.chat)).Actions...)
 	return actions[len(actions)-1]
 }
 
@@ -106,8 +100,8 @@ func (h *history) decide(a okaygate.Action, choice okaygate.Choice) {
 		who = customer
 	}
 	choice.Digest = a.Digest
-	must(h.agent.Decide(h.ctx, who, a.ID, choice))
-	must(h.agent.Wait(h.ctx, staff, h.chat))
+	assert.Must(h.agent.Decide(h.ctx, who, a.ID, choice))
+	assert.Must(h.agent.Wait(h.ctx, staff, h.chat))
 }
 
 func (h *history) yes(a okaygate.Action) { h.decide(a, okaygate.Choice{Verdict: okaygate.Approve}) }
@@ -123,7 +117,7 @@ func (h *history) edit(a okaygate.Action, cents int) {
 func (h *history) run(since time.Time, edits ...string) *backtest.Report {
 	h.t.Helper()
 	before := h.requests.Load()
-	report := must(backtest.Run(h.ctx, engine.Of(h.open(true, edits...)), since, time.Time{}))
+	report := assert.Must(backtest.Run(h.ctx, engine.Of(h.open(true, edits...)), since, time.Time{}))
 	if h.requests.Load() != before {
 		h.t.Error("the back-test called the backend")
 	}
@@ -235,7 +229,7 @@ func TestAnEditCountsAsItWasEdited(t *testing.T) {
 	h := newHistory(t)
 	a := h.refund(9000)
 	h.edit(a, 100)
-	h.yes(must(h.agent.Action(h.ctx, staff, a.ID))) // at that amount, the customer is asked
+	h.yes(assert.Must(h.agent.Action(h.ctx, staff, a.ID))) // at that amount, the customer is asked
 	h.yes(h.refund(200))
 	h.expect(h.judge("args.cents > subject.total_cents - subject.refunded_cents", "args.cents == 200 && totals.today == 300"), "denied 200: deny")
 }
@@ -281,8 +275,8 @@ func TestALowerQuorumShowsWhatTheSecondReviewerStopped(t *testing.T) {
 	h := newHistory(t)
 	a := h.refund(60000)
 	h.yes(a)
-	must(h.agent.Decide(h.ctx, okaygate.Reviewer{Name: "kim"}, a.ID, okaygate.Choice{Verdict: okaygate.Approve, Digest: a.Digest}))
-	h.no(must(h.agent.Action(h.ctx, staff, a.ID)))
+	assert.Must(h.agent.Decide(h.ctx, okaygate.Reviewer{Name: "kim"}, a.ID, okaygate.Choice{Verdict: okaygate.Approve, Digest: a.Digest}))
+	h.no(assert.Must(h.agent.Action(h.ctx, staff, a.ID)))
 	h.refund(100)
 
 	h.expect(h.judge())

@@ -7,13 +7,14 @@ import (
 
 	"github.com/okaygate/okaygate"
 	"github.com/okaygate/okaygate/claudetest"
+	"github.com/okaygate/okaygate/internal/assert"
 )
 
 func TestConfirmingAndCancelling(t *testing.T) {
 	r := newRig(t)
 	r.openChat()
 	r.WaitText("#welcome:not([hidden])", "How can we help?")
-	equal(t, "the address", r.Eval("location.href"), r.web.URL+prefix+"/chat")
+	assert.Equal(t, "the address", r.Eval("location.href"), r.web.URL+prefix+"/chat")
 	r.shots("welcome")
 
 	r.say("The mug in order 1001 came chipped.", claudetest.Blocks(
@@ -21,7 +22,7 @@ func TestConfirmingAndCancelling(t *testing.T) {
 	r.WaitText(".card", "Refund $12.00 on order 1001")
 	r.shows(".card dd", "1200", "1001")
 	r.shows(".notice")
-	equal(t, "the digest", r.EvalOn(".card", "this.dataset.digest"), r.latest().Actions[0].Digest)
+	assert.Equal(t, "the digest", r.EvalOn(".card", "this.dataset.digest"), r.latest().Actions[0].Digest)
 	r.shots("confirm")
 
 	r.on("/decisions", unavailable)
@@ -32,7 +33,7 @@ func TestConfirmingAndCancelling(t *testing.T) {
 	r.Click(".confirm")
 	r.WaitText(".card.done", "Done")
 	r.gone(".card [role=alert], .card button")
-	equal(t, "the focus", r.Eval("document.activeElement.matches('.card')"), "true")
+	assert.Equal(t, "the focus", r.Eval("document.activeElement.matches('.card')"), "true")
 	r.WaitText("#log", "Noted.")
 	r.mend()
 
@@ -82,18 +83,18 @@ func TestAStaleCardConfirmsNothing(t *testing.T) {
 		}
 	})
 	r.api.Script(useRefund(9000))
-	must(r.agent.Send(t.Context(), ann, must(r.agent.Start(t.Context(), ann)).ID, "A refund, please."))
+	assert.Must(r.agent.Send(t.Context(), ann, assert.Must(r.agent.Start(t.Context(), ann)).ID, "A refund, please."))
 	a := r.latest().Actions[0]
 	r.openChat()
 	r.WaitText(".card.ask", "$90.00")
 
-	must(r.agent.Decide(t.Context(), ann, a.ID, okaygate.Choice{Verdict: okaygate.Approve, Digest: a.Digest}))
+	assert.Must(r.agent.Decide(t.Context(), ann, a.ID, okaygate.Choice{Verdict: okaygate.Approve, Digest: a.Digest}))
 	r.review(okaygate.Choice{Verdict: okaygate.Approve, Arguments: json.RawMessage(`{"order":"1001","cents":7000}`)})
 	r.Click(".confirm")
 	r.WaitText(".card.ask", "$70.00")
 	r.WaitText(".card", "Please look again")
 	const justDrawn = `(this.parentNode.prepend(this), getComputedStyle(this).pointerEvents)`
-	equal(t, "the clicks that Confirm takes at first", r.EvalOn(".confirm:enabled", justDrawn), "none")
+	assert.Equal(t, "the clicks that Confirm takes at first", r.EvalOn(".confirm:enabled", justDrawn), "none")
 	r.paid()
 	r.Click(".confirm")
 	r.gone(".card.ask") // with no stream, the card goes no further than the read that follows the click
@@ -118,7 +119,7 @@ func TestTextStaysText(t *testing.T) {
 	r.shows(".agent .text > p", "<script>alert(1)</script>", "<b onclick=alert(1)>bold</b> pixel one two three four five")
 	r.shows("#log :is(img, script, b, i, [onclick])")
 	r.WaitText(".agent li", "Refund & a<b")
-	equal(t, "the links", r.Eval(`[...document.links].map(a => a.href + " " + a.rel).join()`),
+	assert.Equal(t, "the links", r.Eval(`[...document.links].map(a => a.href + " " + a.rel).join()`),
 		"https://shop.example/returns?a=1&b=2 noopener noreferrer,mailto:help@shop.example noopener noreferrer")
 	r.shots("hostile")
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/okaygate/okaygate"
 	"github.com/okaygate/okaygate/claudetest"
+	"github.com/okaygate/okaygate/internal/assert"
 	"github.com/okaygate/okaygate/internal/chat"
 	"github.com/okaygate/okaygate/server"
 	"github.com/okaygate/okaygate/sqlite"
@@ -32,20 +33,20 @@ type settings struct {
 }
 
 func settingsOf(t *testing.T, look chat.Look) (s settings) {
-	page := get(must(chat.Routes(look, nil))["/chat"], "/chat", "Accept", "*/*").Body.String()
+	page := get(assert.Must(chat.Routes(look, nil))["/chat"], "/chat", "Accept", "*/*").Body.String()
 	text := regexp.MustCompile(`id="settings">(.*)</script>`).FindStringSubmatch(page)[1]
-	equal(t, "decoding the settings", json.Unmarshal([]byte(text), &s), nil)
+	assert.Equal(t, "decoding the settings", json.Unmarshal([]byte(text), &s), nil)
 	return s
 }
 
 func TestWhatIsServed(t *testing.T) {
 	quiet := slog.New(slog.DiscardHandler)
-	agent := must(okaygate.Open(t.Context(), okaygate.Config{
+	agent := assert.Must(okaygate.Open(t.Context(), okaygate.Config{
 		Model: claudetest.New().Model(), Store: sqlite.File(filepath.Join(t.TempDir(), "test.db")), Logger: quiet,
 	}))
-	defer func() { equal(t, "closing the agent", agent.Close(), nil) }()
-	h := must(server.New(server.Config{
-		Agent: agent, Customers: must(server.NewVerifier(server.JWT{Secret: secret})), Origins: []string{"https://Shop.example"}, Logger: quiet,
+	defer func() { assert.Equal(t, "closing the agent", agent.Close(), nil) }()
+	h := assert.Must(server.New(server.Config{
+		Agent: agent, Customers: assert.Must(server.NewVerifier(server.JWT{Secret: secret})), Origins: []string{"https://Shop.example"}, Logger: quiet,
 	}))
 
 	page := get(h, "/chat", "Accept", "*/*")
@@ -53,15 +54,15 @@ func TestWhatIsServed(t *testing.T) {
 	if !strings.HasPrefix(policy, "default-src 'none';") || !strings.HasSuffix(policy, "frame-ancestors 'self' https://shop.example") || strings.Contains(policy, "unsafe") {
 		t.Errorf("the policy is %s", policy)
 	}
-	equal(t, "an unchanged page", get(h, "/chat", "If-None-Match", page.Header().Get("ETag")).Code, http.StatusNotModified)
-	equal(t, "a folder", get(h, "/chat/marked", "Accept", "*/*").Code, http.StatusNotFound)
+	assert.Equal(t, "an unchanged page", get(h, "/chat", "If-None-Match", page.Header().Get("ETag")).Code, http.StatusNotModified)
+	assert.Equal(t, "a folder", get(h, "/chat/marked", "Accept", "*/*").Code, http.StatusNotFound)
 
 	whose := func(token string) *httptest.ResponseRecorder {
 		return get(h, "/chat/customer", "Authorization", "Bearer "+token)
 	}
-	equal(t, "a customer's token", strings.TrimSpace(whose(sign("ann")).Body.String()), `{"id":"ann"}`)
-	equal(t, "a reviewer's token", whose(must(agent.AddReviewer(t.Context(), sam))).Code, http.StatusForbidden)
-	equal(t, "a bad token", whose("nonsense").Code, http.StatusUnauthorized)
+	assert.Equal(t, "a customer's token", strings.TrimSpace(whose(sign("ann")).Body.String()), `{"id":"ann"}`)
+	assert.Equal(t, "a reviewer's token", whose(assert.Must(agent.AddReviewer(t.Context(), sam))).Code, http.StatusForbidden)
+	assert.Equal(t, "a bad token", whose("nonsense").Code, http.StatusUnauthorized)
 }
 
 func TestALookWithMistakes(t *testing.T) {
@@ -76,12 +77,12 @@ func TestALookWithMistakes(t *testing.T) {
 func TestTextOnTheAccentIsReadable(t *testing.T) {
 	// White on #757575 has a contrast of 4.61, and black on #767676 of 4.62.
 	for color, want := range map[string]string{"": "#ffffff", "#757575": "#ffffff", "#767676": "#000000", "#FF0000": "#000000", "#0000ff": "#ffffff"} {
-		equal(t, "the text on "+color, settingsOf(t, chat.Look{Color: color}).OnAccent, want)
+		assert.Equal(t, "the text on "+color, settingsOf(t, chat.Look{Color: color}).OnAccent, want)
 	}
 }
 
 func TestTheManualListsEveryWord(t *testing.T) {
-	manual := string(must(os.ReadFile("../../docs/chat.md")))
+	manual := string(assert.Must(os.ReadFile("../../docs/chat.md")))
 	for key, words := range settingsOf(t, chat.Look{}).Words {
 		if row := fmt.Sprintf("| `%s` | %s |", key, words); !strings.Contains(manual, row) {
 			t.Errorf("docs/chat.md lacks %s", row)

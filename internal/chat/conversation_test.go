@@ -8,6 +8,7 @@ import (
 
 	"github.com/okaygate/okaygate"
 	"github.com/okaygate/okaygate/claudetest"
+	"github.com/okaygate/okaygate/internal/assert"
 )
 
 func TestStreamingRetractionAndHandOver(t *testing.T) {
@@ -25,18 +26,18 @@ func TestStreamingRetractionAndHandOver(t *testing.T) {
 	discarded, _ := stalled("Rash words that nobody should keep.")
 	r.say("Where is my parcel?", discarded)
 	r.WaitText(".partial", "Rash words")
-	id := must(r.agent.Conversations(t.Context(), ann, okaygate.ConversationFilter{}))[0].ID
-	equal(t, "taking over", r.agent.TakeOver(t.Context(), sam, id), nil)
+	id := assert.Must(r.agent.Conversations(t.Context(), ann, okaygate.ConversationFilter{}))[0].ID
+	assert.Equal(t, "taking over", r.agent.TakeOver(t.Context(), sam, id), nil)
 	r.gone(".partial")
 	r.WaitText("#subtitle", "You are with our team")
 	r.WaitText(".notice", "has joined")
-	must(r.agent.Send(t.Context(), sam, id, "It is **out** for delivery."))
+	assert.Must(r.agent.Send(t.Context(), sam, id, "It is **out** for delivery."))
 	r.WaitText(".staff", "Support team")
 	r.shows(".staff .text", "It is **out** for delivery.")
 	r.shows(".agent .text", "Hello there.")
 	r.shots("staff")
 
-	equal(t, "releasing", r.agent.Release(t.Context(), sam, id), nil)
+	assert.Equal(t, "releasing", r.agent.Release(t.Context(), sam, id), nil)
 	r.WaitText("#subtitle", "AI assistant")
 	r.lookUps.Add(1)
 	defer r.lookUps.Done()
@@ -53,7 +54,7 @@ func TestAReloadOrABreakLosesAndRepeatsNothing(t *testing.T) {
 	r.Type("#text", "Half a thought")
 	r.Reload()
 	r.WaitText(".partial", "One two")
-	equal(t, "the draft", r.Text("#text"), "Half a thought")
+	assert.Equal(t, "the draft", r.Text("#text"), "Half a thought")
 
 	r.on("", unavailable)
 	r.web.CloseClientConnections()
@@ -86,7 +87,7 @@ func TestMessagesThatAreRefused(t *testing.T) {
 	r.openChat()
 	r.say("Far too long")
 	r.WaitText("#refusal", "too long")
-	equal(t, "the draft", r.Text("#text"), "Far too long")
+	assert.Equal(t, "the draft", r.Text("#text"), "Far too long")
 	r.on("/messages", func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
 		w.Header().Set("Retry-After", "1")
 		w.WriteHeader(http.StatusTooManyRequests)
@@ -95,7 +96,7 @@ func TestMessagesThatAreRefused(t *testing.T) {
 	r.Text(".delivery.too_fast")
 	r.mend()
 	r.WaitText("#log", "Noted.")
-	equal(t, "the refusal", r.Text("#refusal"), "")
+	assert.Equal(t, "the refusal", r.Text("#refusal"), "")
 	r.say("Too soon")
 	r.WaitText(".unsent", "will be sent in a moment")
 	r.stored("Short")
@@ -145,16 +146,16 @@ func TestALongReplyIsFollowedUntilTheReaderScrollsUp(t *testing.T) {
 	const atEnd = "this.scrollHeight - this.scrollTop - this.clientHeight < 2"
 	r.say("Tell me all", claudetest.Say(strings.Repeat("A line.\n\n", 40)+"The end."))
 	r.WaitText(".agent:not(.partial)", "The end.")
-	equal(t, "at the end", r.EvalOn("main", atEnd), "true")
+	assert.Equal(t, "at the end", r.EvalOn("main", atEnd), "true")
 
 	r.EvalOn("main", "new Promise(done => requestAnimationFrame(() => done(this.scrollTop = 0)))")
 	r.Text("#latest:not([hidden])")
-	must(r.agent.Send(t.Context(), ann, r.latest().ID, "From another tab"))
+	assert.Must(r.agent.Send(t.Context(), ann, r.latest().ID, "From another tab"))
 	r.WaitText("#log", "Noted.")
-	equal(t, "the place", r.EvalOn("main", "this.scrollTop"), "0")
+	assert.Equal(t, "the place", r.EvalOn("main", "this.scrollTop"), "0")
 	r.Click("#latest")
 	r.Text("#latest[hidden]")
-	equal(t, "at the end again", r.EvalOn("main", atEnd), "true")
+	assert.Equal(t, "at the end again", r.EvalOn("main", atEnd), "true")
 }
 
 func TestATabOutOfSightHoldsNoStream(t *testing.T) {

@@ -9,7 +9,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"path/filepath"
-	"reflect"
 	"strings"
 	"sync"
 	"testing"
@@ -19,6 +18,7 @@ import (
 
 	"github.com/okaygate/okaygate"
 	"github.com/okaygate/okaygate/claudetest"
+	"github.com/okaygate/okaygate/internal/assert"
 	"github.com/okaygate/okaygate/internal/browsertest"
 	"github.com/okaygate/okaygate/server"
 	"github.com/okaygate/okaygate/sqlite"
@@ -75,13 +75,13 @@ func newRig(t *testing.T, change ...func(*rig)) *rig {
 	r.agentConfig = okaygate.Config{
 		Model: r.api.Model(), Store: sqlite.File(filepath.Join(t.TempDir(), "test.db")), Tools: []okaygate.Tool{r.refundTool()}, Logger: quiet,
 	}
-	r.config = server.Config{Customers: must(server.NewVerifier(server.JWT{Secret: secret})), Origins: []string{r.shopURL}, Logger: quiet}
+	r.config = server.Config{Customers: assert.Must(server.NewVerifier(server.JWT{Secret: secret})), Origins: []string{r.shopURL}, Logger: quiet}
 	for _, f := range change {
 		f(r)
 	}
-	r.agent = must(okaygate.Open(t.Context(), r.agentConfig))
+	r.agent = assert.Must(okaygate.Open(t.Context(), r.agentConfig))
 	r.config.Agent = r.agent
-	handler := must(server.New(r.config))
+	handler := assert.Must(server.New(r.config))
 	r.web = httptest.NewServer(r.front(http.StripPrefix(prefix, handler)))
 	r.shop.Start()
 
@@ -89,7 +89,7 @@ func newRig(t *testing.T, change ...func(*rig)) *rig {
 		handler.Drain()
 		r.web.Close()
 		r.shop.Close()
-		equal(t, "closing the agent", r.agent.Close(), nil)
+		assert.Equal(t, "closing the agent", r.agent.Close(), nil)
 		for _, url := range r.urls {
 			if strings.Contains(url, "eyJ") {
 				t.Errorf("a token is in %s", url)
@@ -214,7 +214,7 @@ func useRefund(cents int64) claudetest.Reply {
 
 func (r *rig) paid(want ...int64) {
 	r.t.Helper()
-	r.with(func() { equal(r.t, "the refunds", r.refunded, want) })
+	r.with(func() { assert.Equal(r.t, "the refunds", r.refunded, want) })
 }
 
 // openChat shows the chat alone, to Ann.
@@ -241,14 +241,14 @@ func (r *rig) shows(selector string, want ...string) {
 	r.t.Helper()
 	var got []string
 	list := r.Eval(fmt.Sprintf("[...document.querySelectorAll(%q)].map(e => e.innerText)", selector))
-	equal(r.t, "decoding "+list, json.Unmarshal([]byte(list), &got), nil)
-	equal(r.t, selector, got, append([]string{}, want...))
+	assert.Equal(r.t, "decoding "+list, json.Unmarshal([]byte(list), &got), nil)
+	assert.Equal(r.t, selector, got, append([]string{}, want...))
 }
 
 // latest returns Ann's newest conversation, once it rests.
 func (r *rig) latest() okaygate.Conversation {
-	all := must(r.agent.Conversations(r.t.Context(), ann, okaygate.ConversationFilter{}))
-	return must(r.agent.Wait(r.t.Context(), ann, all[len(all)-1].ID))
+	all := assert.Must(r.agent.Conversations(r.t.Context(), ann, okaygate.ConversationFilter{}))
+	return assert.Must(r.agent.Wait(r.t.Context(), ann, all[len(all)-1].ID))
 }
 
 // stored checks what Ann has said in her newest conversation.
@@ -260,7 +260,7 @@ func (r *rig) stored(want ...string) {
 			got = append(got, m.Text)
 		}
 	}
-	equal(r.t, "the stored messages", got, want)
+	assert.Equal(r.t, "the stored messages", got, want)
 }
 
 // review has Sam decide the newest action.
@@ -268,7 +268,7 @@ func (r *rig) review(choice okaygate.Choice) {
 	actions := r.latest().Actions
 	a := actions[len(actions)-1]
 	choice.Digest = a.Digest
-	must(r.agent.Decide(r.t.Context(), sam, a.ID, choice))
+	assert.Must(r.agent.Decide(r.t.Context(), sam, a.ID, choice))
 }
 
 // stalled returns a reply that stops after two words, until resume is called.
@@ -286,7 +286,7 @@ func (r *rig) shots(name string) {
 		for _, width := range []int{375, 1280} {
 			r.Resize(width, 800)
 			r.Eval("new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))")
-			equal(r.t, name+" scrolls sideways", r.Eval(`[...document.querySelectorAll("html, main")].some(e => e.scrollWidth > e.clientWidth)`), "false")
+			assert.Equal(r.t, name+" scrolls sideways", r.Eval(`[...document.querySelectorAll("html, main")].some(e => e.scrollWidth > e.clientWidth)`), "false")
 			r.Shot(fmt.Sprintf("chat-%s-%d-%s", name, width, map[bool]string{true: "dark", false: "light"}[dark]))
 		}
 	}
@@ -296,19 +296,5 @@ func sign(customer string) string { return signUntil(customer, time.Now().Add(ti
 
 func signUntil(customer string, end time.Time) string {
 	claims := jwt.MapClaims{"sub": customer, "exp": end.Unix()}
-	return must(jwt.NewWithClaims(jwt.SigningMethodHS256, claims).SignedString([]byte(secret)))
-}
-
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
-
-func equal[T any](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if !reflect.DeepEqual(got, want) {
-		t.Errorf("%s:\n got %+v\nwant %+v", what, got, want)
-	}
+	return assert.Must(jwt.NewWithClaims(jwt.SigningMethodHS256, claims).SignedString([]byte(secret)))
 }

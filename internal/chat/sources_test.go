@@ -4,11 +4,12 @@ import (
 	"testing"
 
 	"github.com/okaygate/okaygate/claudetest"
+	"github.com/okaygate/okaygate/internal/assert"
 	"github.com/okaygate/okaygate/internal/help"
 )
 
 func TestArticlesAreLinksThatWorkFromAnotherSite(t *testing.T) {
-	centre := must(help.New([]help.Article{
+	centre := assert.Must(help.New([]help.Article{
 		{Name: "policies/returns", Title: "<b>Returns</b>", Markdown: "Within **30 days**.\n\n| Item | Days |\n|---|--:|\n| Mug | 30 |"},
 		{Name: "labels", Title: "Labels for returns", URL: "https://shop.example/labels", Markdown: "They are free, and come by email on the day that you ask."},
 	}, 0))
@@ -23,9 +24,9 @@ func TestArticlesAreLinksThatWorkFromAnotherSite(t *testing.T) {
 
 	r.Go(r.shopURL + "/inline")
 	page := r.web.URL + prefix + "/help/policies/returns"
-	equal(t, "the first link", r.EvalOn(framed+".sources li:first-child a", "this.href"), page)
-	equal(t, "the second link", r.EvalOn(framed+".sources li:last-child a", "this.href"), "https://shop.example/labels")
+	assert.Equal(t, "the first link", r.EvalOn(framed+".sources li:first-child a", "this.href"), page)
+	assert.Equal(t, "the second link", r.EvalOn(framed+".sources li:last-child a", "this.href"), "https://shop.example/labels")
 	r.Go(page)
-	equal(t, "the title", r.Text("h1"), "<b>Returns</b>")
+	assert.Equal(t, "the title", r.Text("h1"), "<b>Returns</b>")
 	r.shots("article")
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/okaygate/okaygate"
 	"github.com/okaygate/okaygate/claudetest"
+	"github.com/okaygate/okaygate/internal/assert"
 	"github.com/okaygate/okaygate/server"
 )
 
@@ -22,7 +23,7 @@ func TestTheWidgetOnAnotherSite(t *testing.T) {
 	r.api.Script(useRefund(9000))
 	r.Press("My lamp came broken.\r")
 	r.WaitText(framed+".confirm", "Yes, please")
-	equal(t, "the colours", r.EvalOn(framed+".confirm", "(s => s.color + s.backgroundColor)(getComputedStyle(this))"), "rgb(0, 0, 0)rgb(255, 210, 63)")
+	assert.Equal(t, "the colours", r.EvalOn(framed+".confirm", "(s => s.color + s.backgroundColor)(getComputedStyle(this))"), "rgb(0, 0, 0)rgb(255, 210, 63)")
 	r.shots("widget")
 
 	r.Press("A draft")
@@ -51,7 +52,7 @@ func TestTheWidgetInlineAndWithAFunction(t *testing.T) {
 	r.mend()
 	r.Text(framed + ".customer ~ .customer:not(.unsent)")
 	r.stored("One", "Two")
-	equal(t, "the size", r.EvalOn(framed+"body", "[innerWidth, innerHeight]"), "[500,600]")
+	assert.Equal(t, "the size", r.EvalOn(framed+"body", "[innerWidth, innerHeight]"), "[500,600]")
 	r.Text(widget + ".launcher[hidden]")
 	r.Text(framed + "#close[hidden]")
 
@@ -77,9 +78,9 @@ func TestTokensAreRefreshed(t *testing.T) {
 	r.with(func() { r.revoked["Bearer "+r.token], r.token = true, sign("bob") })
 	r.Type(framed+"#text", "Ann's last word\r")
 	r.Text(framed + "#welcome:not([hidden])")
-	equal(t, "Ann is on the page", r.EvalOn(framed+"body", `(this.textContent + this.querySelector("#text").value).includes("Ann")`), "false")
+	assert.Equal(t, "Ann is on the page", r.EvalOn(framed+"body", `(this.textContent + this.querySelector("#text").value).includes("Ann")`), "false")
 	r.stored("Ann's secret", "Again")
-	equal(t, "Bob's conversations", len(must(r.agent.Conversations(t.Context(), okaygate.Customer{ID: "bob"}, okaygate.ConversationFilter{}))), 0)
+	assert.Equal(t, "Bob's conversations", len(assert.Must(r.agent.Conversations(t.Context(), okaygate.Customer{ID: "bob"}, okaygate.ConversationFilter{}))), 0)
 
 	r.with(func() { r.token = signUntil("ann", time.Now().Add(3*time.Hour)) })
 	r.Eval("okaygate.refresh()")
@@ -91,7 +92,7 @@ func TestTokensAreRefreshed(t *testing.T) {
 	r.with(func() { r.token = "" })
 	r.web.CloseClientConnections()
 	r.WaitText(framed+"#signed-out:not([hidden])", "Please sign in")
-	equal(t, "the log", r.EvalOn(framed+"#log", "this.textContent"), "")
+	assert.Equal(t, "the log", r.EvalOn(framed+"#log", "this.textContent"), "")
 	r.Shot("chat-signed-out")
 }
 
@@ -104,7 +105,7 @@ func TestThePagesMessageIsSentAsWhoeverIsSignedInNow(t *testing.T) {
 	r.Eval(`okaygate.refresh(); okaygate.send("About my order")`)
 	r.WaitText(framed+"#log", "Noted.")
 	r.stored("About my order")
-	equal(t, "Bob's conversations", len(must(r.agent.Conversations(t.Context(), okaygate.Customer{ID: "bob"}, okaygate.ConversationFilter{}))), 0)
+	assert.Equal(t, "Bob's conversations", len(assert.Must(r.agent.Conversations(t.Context(), okaygate.Customer{ID: "bob"}, okaygate.ConversationFilter{}))), 0)
 }
 
 func TestAnUnlistedOriginIsRefused(t *testing.T) {
@@ -114,8 +115,8 @@ func TestAnUnlistedOriginIsRefused(t *testing.T) {
 	r.Eval(`okaygate.send("Hello")`)
 	r.WaitText(widget+".cover", "not available")
 	r.Shot("chat-refused")
-	equal(t, "the frame has the chat", r.EvalOn(framed+"html", `!!this.querySelector("#composer")`), "false")
-	equal(t, "the conversations", len(must(r.agent.Conversations(t.Context(), sam, okaygate.ConversationFilter{}))), 0)
+	assert.Equal(t, "the frame has the chat", r.EvalOn(framed+"html", `!!this.querySelector("#composer")`), "false")
+	assert.Equal(t, "the conversations", len(assert.Must(r.agent.Conversations(t.Context(), sam, okaygate.ConversationFilter{}))), 0)
 }
 
 func TestMessagesFromOtherWindowsAreIgnored(t *testing.T) {
@@ -128,7 +129,7 @@ func TestMessagesFromOtherWindowsAreIgnored(t *testing.T) {
 	const forge = `[[%s, "http://localhost:1"], [window, %q]].map(([source, origin]) => dispatchEvent(new MessageEvent("message", {source, origin, data: %s})))`
 	r.EvalOn(framed+"body", fmt.Sprintf(forge, "parent", r.shopURL, `{okaygate: "send", text: "Forged"}`))
 	r.EvalOn(widget+"iframe", fmt.Sprintf(forge, "this.contentWindow", r.web.URL, `{okaygate: "close"}`))
-	equal(t, "the panel is hidden", r.EvalOn(widget+".panel", "this.hidden"), "false")
+	assert.Equal(t, "the panel is hidden", r.EvalOn(widget+".panel", "this.hidden"), "false")
 	r.api.Script(claudetest.Say("Heard."))
 	r.Eval(`okaygate.send("Second")`)
 	r.WaitText(framed+"#log", "Heard.")

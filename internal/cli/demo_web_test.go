@@ -7,12 +7,13 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/okaygate/okaygate/internal/assert"
 	"github.com/okaygate/okaygate/internal/browsertest"
 )
 
 func webDemo(t *testing.T) (link string) {
 	cmd := emptyProject(t).command("demo", "--listen", "127.0.0.1:0")
-	lines := bufio.NewScanner(must(cmd.StdoutPipe()))
+	lines := bufio.NewScanner(assert.Must(cmd.StdoutPipe()))
 	if err := cmd.Start(); err != nil {
 		t.Fatal(err)
 	}
@@ -45,7 +46,7 @@ func TestTheDemosPageTakesARefundFromAskedToPaid(t *testing.T) {
 }
 
 func TestOnlyTheDemoSignsAnyoneIn(t *testing.T) {
-	req := must(http.NewRequestWithContext(t.Context(), "GET", webDemo(t)+"/demo/token", nil))
+	req := assert.Must(http.NewRequestWithContext(t.Context(), "GET", webDemo(t)+"/demo/token", nil))
 	req.Host = "rebound.invalid"
 	res, err := http.DefaultClient.Do(req)
 	if err != nil || res.Body.Close() != nil || res.StatusCode != http.StatusMisdirectedRequest {

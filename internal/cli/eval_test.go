@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/okaygate/okaygate/claudetest"
+	"github.com/okaygate/okaygate/internal/assert"
 )
 
 func TestEvalPassesInACopyOfTheShopUntilItIsLoosened(t *testing.T) {
@@ -15,12 +16,12 @@ func TestEvalPassesInACopyOfTheShopUntilItIsLoosened(t *testing.T) {
 	if err := os.CopyFS(p.dir, os.DirFS("../../examples/shop")); err != nil {
 		t.Fatal(err)
 	}
-	files := len(must(os.ReadDir(p.dir)))
+	files := len(assert.Must(os.ReadDir(p.dir)))
 	out, progress := p.exits(0, "eval", "evals")
 	inOrder(t, out, " passed, 0 failed, 0 skipped. Rules reached: 9 of 9.")
 	inOrder(t, progress, "[ 1/", "] ok   ")
-	if len(must(os.ReadDir(p.dir))) != files {
-		t.Errorf("it left %v", must(os.ReadDir(p.dir)))
+	if len(assert.Must(os.ReadDir(p.dir))) != files {
+		t.Errorf("it left %v", assert.Must(os.ReadDir(p.dir)))
 	}
 
 	p.write("okaygate.yaml", strings.Replace(p.read("okaygate.yaml"), "today > 5000", "today > 5001", 1))

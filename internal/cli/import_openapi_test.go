@@ -14,6 +14,7 @@ import (
 	"github.com/getkin/kin-openapi/routers/legacy"
 
 	"github.com/okaygate/okaygate/claudetest"
+	"github.com/okaygate/okaygate/internal/assert"
 )
 
 //go:embed testdata/billing.yaml
@@ -21,7 +22,7 @@ var billingSpec string
 
 // billing is a backend that fails the test on a request which its specification does not allow.
 func billing(t *testing.T, got chan<- string) http.Handler {
-	router := must(legacy.NewRouter(must(openapi3.NewLoader().LoadFromData([]byte(billingSpec)))))
+	router := assert.Must(legacy.NewRouter(assert.Must(openapi3.NewLoader().LoadFromData([]byte(billingSpec)))))
 	options := &openapi3filter.Options{AuthenticationFunc: func(_ context.Context, in *openapi3filter.AuthenticationInput) error {
 		if in.RequestValidationInput.Request.Header.Get("Authorization") != "Bearer dummy-billing-token" {
 			return errors.New("wrong token")
@@ -36,7 +37,7 @@ func billing(t *testing.T, got chan<- string) http.Handler {
 		if err != nil {
 			t.Errorf("%s %s: %v", r.Method, r.RequestURI, err)
 		}
-		got <- strings.TrimSpace(strings.Join([]string{r.Method, r.RequestURI, r.Header.Get("Idempotency-Key"), string(must(io.ReadAll(r.Body)))}, " "))
+		got <- strings.TrimSpace(strings.Join([]string{r.Method, r.RequestURI, r.Header.Get("Idempotency-Key"), string(assert.Must(io.ReadAll(r.Body)))}, " "))
 		_, _ = io.WriteString(w, `{"customer_id":"cus_demo"}`)
 	})
 }

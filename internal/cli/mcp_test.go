@@ -12,6 +12,7 @@ import (
 
 	"github.com/okaygate/okaygate"
 	"github.com/okaygate/okaygate/claudetest"
+	"github.com/okaygate/okaygate/internal/assert"
 	"github.com/okaygate/okaygate/internal/mcptest"
 )
 
@@ -20,7 +21,7 @@ func mcpProject(t *testing.T, transport string) (*project, mcptest.Shop) {
 	p, shop := shopProject(t, ""), mcptest.Shop(t.TempDir())
 	p.set("CUSTOMER_SECRET", strings.Repeat("s", 32))
 	p.set("MCP_TOKEN", mcptest.Token)
-	server := fmt.Sprintf(`{command: ['%s'], env: {%s: '%s', TOKEN: "${MCP_TOKEN}"}}`, must(os.Executable()), mcptest.Variable, shop)
+	server := fmt.Sprintf(`{command: ['%s'], env: {%s: '%s', TOKEN: "${MCP_TOKEN}"}}`, assert.Must(os.Executable()), mcptest.Variable, shop)
 	if transport == "http" {
 		server = fmt.Sprintf(`{url: '%s', headers: {Authorization: "Bearer ${MCP_TOKEN}"}}`, p.listen(shop.Handler(mcp.StreamableHTTPOptions{})))
 	}
@@ -99,7 +100,7 @@ func TestMCPFromImportToRefund(t *testing.T) {
 				t.Errorf("the shop was sent %+v", refunds)
 			}
 			for _, start := range shop.Did("start") {
-				if len(start.Env) != 2 || must(os.FindProcess(start.PID)).Signal(syscall.Signal(0)) == nil {
+				if len(start.Env) != 2 || assert.Must(os.FindProcess(start.PID)).Signal(syscall.Signal(0)) == nil {
 					t.Errorf("a child had more than its own environment, or is still running: %+v", start)
 				}
 			}

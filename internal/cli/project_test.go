@@ -20,6 +20,7 @@ import (
 	"github.com/okaygate/okaygate"
 	"github.com/okaygate/okaygate/claudetest"
 	"github.com/okaygate/okaygate/examples/shop"
+	"github.com/okaygate/okaygate/internal/assert"
 	"github.com/okaygate/okaygate/internal/cli"
 	"github.com/okaygate/okaygate/internal/mcptest"
 )
@@ -39,13 +40,6 @@ func TestMain(m *testing.M) {
 		}
 	}
 	m.Run()
-}
-
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
 }
 
 // A project is a folder in which commands run as processes, with no variable
@@ -69,7 +63,7 @@ func emptyProject(t *testing.T) *project {
 // model that says "Noted." once its script is used up.
 func shopProject(t *testing.T, more string) *project {
 	p := emptyProject(t)
-	p.api, p.shop = claudetest.New(), must(shop.Open(filepath.Join(t.TempDir(), "shop.json")))
+	p.api, p.shop = claudetest.New(), assert.Must(shop.Open(filepath.Join(t.TempDir(), "shop.json")))
 	p.api.Respond(func(claudetest.Request) claudetest.Reply { return claudetest.Say("Noted.") })
 	p.set("ANTHROPIC_BASE_URL", p.listen(p.api))
 	p.set("ANTHROPIC_API_KEY", "dummy-model-key")
@@ -97,13 +91,13 @@ func (p *project) write(name, text string) {
 }
 
 func (p *project) read(name string) string {
-	return string(must(os.ReadFile(filepath.Join(p.dir, name))))
+	return string(assert.Must(os.ReadFile(filepath.Join(p.dir, name))))
 }
 
 func (p *project) command(args ...string) *exec.Cmd {
 	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Minute) // only so that a hang fails
 	p.t.Cleanup(cancel)
-	cmd := exec.CommandContext(ctx, must(os.Executable()), args...)
+	cmd := exec.CommandContext(ctx, assert.Must(os.Executable()), args...)
 	cmd.Dir, cmd.Env = p.dir, p.env
 	return cmd
 }
@@ -148,7 +142,7 @@ type node struct {
 func (p *project) serve(flags ...string) *node {
 	p.t.Helper()
 	n := &node{project: p, cmd: p.command(append([]string{"serve"}, flags...)...)}
-	n.stdout, n.cmd.Stderr = bufio.NewScanner(must(n.cmd.StdoutPipe())), &n.log
+	n.stdout, n.cmd.Stderr = bufio.NewScanner(assert.Must(n.cmd.StdoutPipe())), &n.log
 	if err := n.cmd.Start(); err != nil {
 		p.t.Fatal(err)
 	}
@@ -183,14 +177,14 @@ func (n *node) ended() string {
 
 func request(t *testing.T, method, url, token, body string, status int) string {
 	t.Helper()
-	req := must(http.NewRequestWithContext(t.Context(), method, url, strings.NewReader(body)))
+	req := assert.Must(http.NewRequestWithContext(t.Context(), method, url, strings.NewReader(body)))
 	req.Header.Set("Authorization", "Bearer "+token)
 	res, err := http.DefaultClient.Do(req)
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer func() { _ = res.Body.Close() }()
-	text := string(must(io.ReadAll(res.Body)))
+	text := string(assert.Must(io.ReadAll(res.Body)))
 	if res.StatusCode != status {
 		t.Fatalf("%s %s: %d, want %d: %s", method, url, res.StatusCode, status, text)
 	}
@@ -209,14 +203,14 @@ func (n *node) chat(token, text string, replies ...claudetest.Reply) okaygate.Co
 	n.t.Helper()
 	n.api.Script(replies...)
 	id := decode[okaygate.Conversation](request(n.t, "POST", n.url+"/v1/conversations", token, "", 201)).ID
-	body := string(must(json.Marshal(map[string]string{"text": text})))
+	body := string(assert.Must(json.Marshal(map[string]string{"text": text})))
 	return decode[okaygate.Conversation](request(n.t, "POST", n.url+"/v1/conversations/"+id+"/messages?wait=true", token, body, 200))
 }
 
 // await reads a conversation's events until one has some text.
 func (n *node) await(token, conversation, text string) {
 	n.t.Helper()
-	req := must(http.NewRequestWithContext(n.t.Context(), "GET", n.url+"/v1/conversations/"+conversation+"/events", nil))
+	req := assert.Must(http.NewRequestWithContext(n.t.Context(), "GET", n.url+"/v1/conversations/"+conversation+"/events", nil))
 	req.Header.Set("Authorization", "Bearer "+token)
 	res, err := http.DefaultClient.Do(req)
 	if err != nil {
@@ -232,7 +226,7 @@ func (n *node) await(token, conversation, text string) {
 }
 
 func (p *project) receipts() (what []string) {
-	for _, r := range must(p.shop.Receipts()) {
+	for _, r := range assert.Must(p.shop.Receipts()) {
 		what = append(what, r.What)
 	}
 	return what

@@ -9,10 +9,12 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/okaygate/okaygate/internal/assert"
 )
 
 func freeAddress() string {
-	listener := must(net.Listen("tcp", "127.0.0.1:0"))
+	listener := assert.Must(net.Listen("tcp", "127.0.0.1:0"))
 	defer func() { _ = listener.Close() }()
 	return listener.Addr().String()
 }
@@ -25,7 +27,7 @@ func TestTheQuickStartEndsInOneRefund(t *testing.T) {
 		}
 	}
 	p := emptyProject(t)
-	_, section, _ := strings.Cut(string(must(os.ReadFile("../../README.md"))), "## Quick start")
+	_, section, _ := strings.Cut(string(assert.Must(os.ReadFile("../../README.md"))), "## Quick start")
 	section, _, _ = strings.Cut(section, "\n## ")
 	api, sandbox := freeAddress(), freeAddress()
 	script := fmt.Sprintf(`set -e
@@ -45,7 +47,7 @@ okaygate() {
 	}
 
 	cmd := exec.CommandContext(t.Context(), "bash", "-c", script+"wait")
-	cmd.Dir, cmd.Env = p.dir, slices.Concat(p.env, []string{"OKAYGATE=" + must(os.Executable()), "PATH=" + os.Getenv("PATH")})
+	cmd.Dir, cmd.Env = p.dir, slices.Concat(p.env, []string{"OKAYGATE=" + assert.Must(os.Executable()), "PATH=" + os.Getenv("PATH")})
 	out, err := cmd.CombinedOutput()
 	if err != nil {
 		t.Fatalf("%v\n%s", err, out)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/okaygate/okaygate"
 	"github.com/okaygate/okaygate/claudetest"
+	"github.com/okaygate/okaygate/internal/assert"
 )
 
 func TestReviewersComeAndGoBesideAServer(t *testing.T) {
@@ -115,7 +116,7 @@ func TestAServerCanBeWatched(t *testing.T) {
 	p.write(".env", "OTEL_EXPORTER_OTLP_ENDPOINT="+p.listen(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
 		mu.Lock()
 		defer mu.Unlock()
-		spans += string(must(io.ReadAll(r.Body)))
+		spans += string(assert.Must(io.ReadAll(r.Body)))
 	})))
 	staff, customer := p.ok("reviewer", "add", "sam"), p.ok("token", "cus_demo")
 	n := p.serve("--log-format", "json", "--log-level", "debug")

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/okaygate/okaygate/claudetest"
+	"github.com/okaygate/okaygate/internal/assert"
 )
 
 func TestUsage(t *testing.T) {
@@ -33,7 +34,7 @@ func TestInitWritesAConfigThatWorksAndOverwritesNothing(t *testing.T) {
 	p := emptyProject(t)
 	p.ok("init", "new/folder")
 	inOrder(t, p.ok("check", "--config", "new/folder/okaygate.yaml"), "get_order", "refund_order", "No mistakes")
-	if info := must(os.Stat(filepath.Join(p.dir, "new/folder/.env"))); info.Mode().Perm()&0o077 != 0 && filepath.Separator == '/' {
+	if info := assert.Must(os.Stat(filepath.Join(p.dir, "new/folder/.env"))); info.Mode().Perm()&0o077 != 0 && filepath.Separator == '/' {
 		t.Errorf("others can read the secrets: %v", info.Mode())
 	}
 
@@ -66,8 +67,8 @@ func TestCheckPrintsEachMistakeAtItsLineAndOpensNothing(t *testing.T) {
 
 	p.write("okaygate.yaml", "customers:\n  secret: ${SECRET}\n")
 	p.set("SECRET", strings.Repeat("s", 32)) // the environment wins over the file
-	if got := p.ok("check", "--env-file", "other.env"); !strings.Contains(got, "No mistakes") || len(must(os.ReadDir(p.dir))) != 2 {
-		t.Errorf("got %q, and the files %v", got, must(os.ReadDir(p.dir)))
+	if got := p.ok("check", "--env-file", "other.env"); !strings.Contains(got, "No mistakes") || len(assert.Must(os.ReadDir(p.dir))) != 2 {
+		t.Errorf("got %q, and the files %v", got, assert.Must(os.ReadDir(p.dir)))
 	}
 }
 
@@ -91,7 +92,7 @@ func TestCheckFindsAStoreThatCouldNotBeOpened(t *testing.T) {
 
 func TestATokenCarriesItsActorAndExactClaims(t *testing.T) {
 	token := shopProject(t, "").ok("token", "cus_1", "--expires", "7d", "--actor", "kim", "--claim", "org=9007199254740993", "--claim", "tier=a;b=c")
-	claims := string(must(base64.RawURLEncoding.DecodeString(strings.Split(token, ".")[1])))
+	claims := string(assert.Must(base64.RawURLEncoding.DecodeString(strings.Split(token, ".")[1])))
 	inOrder(t, claims, `"act":{"sub":"kim"}`, `"exp":`, `"org":9007199254740993`, `"sub":"cus_1"`, `"tier":"a;b=c"`)
 }
 
@@ -104,8 +105,8 @@ func TestSmokeMakesATurnAndChangesNothing(t *testing.T) {
 
 	inOrder(t, p.ok("smoke", "--customer", "cus_demo"), "SMOKE_OK request_id=req_last calls=2 evidence=1",
 		`get_order {"order_id":"1002"}: succeeded`, "refund_order", ": awaiting_review", `Two\nlines.`)
-	if len(p.receipts()) > 0 || len(must(os.ReadDir(p.dir))) != 2 { // the config and its articles
-		t.Errorf("it left the receipts %q and the files %v", p.receipts(), must(os.ReadDir(p.dir)))
+	if len(p.receipts()) > 0 || len(assert.Must(os.ReadDir(p.dir))) != 2 { // the config and its articles
+		t.Errorf("it left the receipts %q and the files %v", p.receipts(), assert.Must(os.ReadDir(p.dir)))
 	}
 	_, note := p.exits(0, "smoke", "--customer", "cus_demo")
 	inOrder(t, note, "No call to your backend succeeded")

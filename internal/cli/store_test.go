@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/okaygate/okaygate"
+	"github.com/okaygate/okaygate/internal/assert"
 	"github.com/okaygate/okaygate/internal/pgtest"
 )
 
@@ -37,7 +38,7 @@ func TestTheAuditRecordFromATerminal(t *testing.T) {
 	}
 	sheet := n.ok("audit", "export", "--format", "csv")
 	inOrder(t, sheet, "seq,at,event,who", `"'=HYPERLINK(""x"");'@SUM(1)"`, `No;'=1+1`, ",'-1+2,")
-	if rows := must(csv.NewReader(strings.NewReader(sheet)).ReadAll()); len(rows) != 7 || strings.Count(sheet, "\n") != 6 {
+	if rows := assert.Must(csv.NewReader(strings.NewReader(sheet)).ReadAll()); len(rows) != 7 || strings.Count(sheet, "\n") != 6 {
 		t.Errorf("got %q", rows)
 	}
 	if got := n.ok("audit", "export", "--until", "2020-01-01T00:00:00+01:00"); got != "" {
@@ -49,8 +50,8 @@ func TestTheAuditRecordFromATerminal(t *testing.T) {
 	head := decode[okaygate.AuditHead](n.ok("audit", "verify", "--json")).Hash
 	inOrder(t, n.ok("erase", "cus_demo"), "Erased", ": 1.")
 	inOrder(t, n.ok("erase", "cus_demo"), "Nothing was erased")
-	for _, file := range must(filepath.Glob(filepath.Join(n.dir, "okaygate.db*"))) {
-		if strings.Contains(string(must(os.ReadFile(file))), "Espresso") {
+	for _, file := range assert.Must(filepath.Glob(filepath.Join(n.dir, "okaygate.db*"))) {
+		if strings.Contains(string(assert.Must(os.ReadFile(file))), "Espresso") {
 			t.Errorf("%s still has the order, while the server runs", file)
 		}
 	}
@@ -125,7 +126,7 @@ func TestABackupOfALiveStoreIsRestored(t *testing.T) {
 		p.fails(2, "either", "restore")
 		inOrder(t, p.ok("restore", "my backup.db"), "kept as", "okaygate.db.replaced-", "Restored.")
 	})
-	if left := must(filepath.Glob(filepath.Join(p.dir, "*partial*"))); len(left) > 0 {
+	if left := assert.Must(filepath.Glob(filepath.Join(p.dir, "*partial*"))); len(left) > 0 {
 		t.Errorf("left behind: %q", left)
 	}
 }

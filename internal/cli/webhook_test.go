@@ -12,6 +12,7 @@ import (
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
 	"github.com/okaygate/okaygate"
+	"github.com/okaygate/okaygate/internal/assert"
 )
 
 const hookSecret = "whsec_bm90LWEtcmVhbC1zZWNyZXQtanVzdC1hLXRlc3Qh"
@@ -34,8 +35,8 @@ func (p *project) addWebhook(events string) *hookReceiver {
 	h := &hookReceiver{events: make(chan hookEvent, 100)}
 	h.status.Store(http.StatusNoContent)
 	url := p.listen(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		body := must(io.ReadAll(r.Body))
-		if err := must(standardwebhooks.NewWebhook(hookSecret)).Verify(body, r.Header); err != nil {
+		body := assert.Must(io.ReadAll(r.Body))
+		if err := assert.Must(standardwebhooks.NewWebhook(hookSecret)).Verify(body, r.Header); err != nil {
 			p.t.Error(err)
 		}
 		event := decode[hookEvent](string(body))

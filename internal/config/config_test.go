@@ -6,7 +6,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"reflect"
 	"regexp"
 	"strings"
 	"testing"
@@ -16,23 +15,10 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/okaygate/okaygate"
+	"github.com/okaygate/okaygate/internal/assert"
 	"github.com/okaygate/okaygate/internal/config"
 	"github.com/okaygate/okaygate/internal/gate"
 )
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
-func equal[T any](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if !reflect.DeepEqual(got, want) {
-		t.Errorf("%s:\n got %+v\nwant %+v", what, got, want)
-	}
-}
 
 func parse(t *testing.T, text string, variables ...string) *config.Config {
 	t.Helper()
@@ -44,7 +30,7 @@ func parse(t *testing.T, text string, variables ...string) *config.Config {
 }
 
 func gateOf(c *config.Config, i int) *gate.Tool {
-	return must(gate.Unseal(gate.Sealed(c.Agent.Tools[i])))
+	return assert.Must(gate.Unseal(gate.Sealed(c.Agent.Tools[i])))
 }
 
 func write(t *testing.T, dir, name, text string) string {
@@ -59,19 +45,19 @@ func write(t *testing.T, dir, name, text string) string {
 const least = "customers: {secret: '${CUSTOMER_SECRET}'}\n"
 
 func TestDefaults(t *testing.T) {
-	equal(t, "the config", parse(t, least), &config.Config{
-		Listen: "127.0.0.1:8080", Store: must(filepath.Abs("okaygate.db")), RequestBytes: 1 << 20, Drain: 25 * time.Second,
+	assert.Equal(t, "the config", parse(t, least), &config.Config{
+		Listen: "127.0.0.1:8080", Store: assert.Must(filepath.Abs("okaygate.db")), RequestBytes: 1 << 20, Drain: 25 * time.Second,
 		Customers: config.Customers{Secret: customerSecret},
 	})
 	variables := []string{"CLAUDE_MODEL", "m", "ANTHROPIC_BASE_URL", "https://gateway.example", "ANTHROPIC_API_KEY", "k"}
-	equal(t, "the model", parse(t, least+"model:\n  base_url: ${NONE:-}", variables...).Model, config.Model{Name: "m", BaseURL: "https://gateway.example", APIKey: "k"})
+	assert.Equal(t, "the model", parse(t, least+"model:\n  base_url: ${NONE:-}", variables...).Model, config.Model{Name: "m", BaseURL: "https://gateway.example", APIKey: "k"})
 
 	c := parse(t, shop)
-	equal(t, "the tools", c.Tools, []config.ToolInfo{
+	assert.Equal(t, "the tools", c.Tools, []config.ToolInfo{
 		{Name: "get_order", Effect: "read", Method: "GET"},
 		{Name: "refund_order", Effect: "write", Method: "POST", Subject: "get_order", Rules: 4},
 	})
-	equal(t, "the durations", []time.Duration{gateOf(c, 0).Timeout, gateOf(c, 1).Timeout, gateOf(c, 1).Write.Expires},
+	assert.Equal(t, "the durations", []time.Duration{gateOf(c, 0).Timeout, gateOf(c, 1).Timeout, gateOf(c, 1).Write.Expires},
 		[]time.Duration{3 * time.Second, 30 * time.Second, 72 * time.Hour})
 }
 
@@ -94,7 +80,7 @@ prices:
   m: {input: 4, output: 20}
   free: {input: 1, output: 2, cache_write: 3, cache_read: 0}
 `)
-	equal(t, "the config", must(config.Load(path, env("PORT", "81", "CAREFUL", "", "CLAUDE_MODEL", "other"))), &config.Config{
+	assert.Equal(t, "the config", assert.Must(config.Load(path, env("PORT", "81", "CAREFUL", "", "CLAUDE_MODEL", "other"))), &config.Config{
 		Listen: ":81", MetricsListen: "[::1]:9090", Store: filepath.Join(dir, "data", "shop.db"), StoreLine: 4,
 		Origins: []string{"https://shop.example", "http://localhost:3000"}, Drain: 36*time.Hour + 30*time.Minute, RequestBytes: 6,
 		Model:     config.Model{Name: "m", BaseURL: "https://gateway.example", APIKey: "${k}$", Effort: "low", MaxTokens: 8000, Headers: map[string]string{"X-Version": "2030-01-01"}},
@@ -107,13 +93,13 @@ prices:
 		},
 	})
 	const database = "postgres://app:pw@db.example/shop?sslmode=require"
-	equal(t, "a database", parse(t, least+"store: ${DB}", "DB", database).Store, database)
+	assert.Equal(t, "a database", parse(t, least+"store: ${DB}", "DB", database).Store, database)
 }
 
 func TestAVariableCannotChangeTheFilesShape(t *testing.T) {
 	const value = "a\nlisten: ':1' # ${SHOP_TOKEN}"
 	c := parse(t, least+"instructions: ${V}", "V", value)
-	equal(t, "the settings", []string{c.Agent.Instructions, c.Listen}, []string{value, "127.0.0.1:8080"})
+	assert.Equal(t, "the settings", []string{c.Agent.Instructions, c.Listen}, []string{value, "127.0.0.1:8080"})
 }
 
 func TestAMissingFileIsNamed(t *testing.T) {
@@ -136,7 +122,7 @@ var savings = map[string]func(string) string{
 	"all three":        func(s string) string { return strings.ReplaceAll("\uFEFF---\n"+s, "\n", "\r\n") },
 	"no final newline": func(s string) string { return strings.TrimSuffix(s, "\n") },
 	"UTF-16": func(s string) string {
-		return must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(s))
+		return assert.Must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(s))
 	},
 }
 
@@ -144,13 +130,13 @@ func TestHowAFileWasSavedChangesNothing(t *testing.T) {
 	for name, save := range savings {
 		dir := t.TempDir()
 		write(t, dir, "prompt.md", save("Café rules:\n\n---\n- Be kind.\n"))
-		variables := must(config.ReadEnvFile(write(t, dir, ".env", save("CUSTOMER_SECRET="+customerSecret+"\n# the shop\nexport NOTE=\"two\nlines\"\nRAW='a$B'\n"))))
-		equal(t, name+": the variables", variables, map[string]string{"CUSTOMER_SECRET": customerSecret, "NOTE": "two\nlines", "RAW": "a$B"})
+		variables := assert.Must(config.ReadEnvFile(write(t, dir, ".env", save("CUSTOMER_SECRET="+customerSecret+"\n# the shop\nexport NOTE=\"two\nlines\"\nRAW='a$B'\n"))))
+		assert.Equal(t, name+": the variables", variables, map[string]string{"CUSTOMER_SECRET": customerSecret, "NOTE": "two\nlines", "RAW": "a$B"})
 
 		text := edit(t, shop, "Read an order.", "|\n      Read\n      an order.", "", "instructions_file: prompt.md")
-		c := must(config.Load(write(t, dir, "okaygate.yaml", save(text)), env()))
-		equal(t, name+": the instructions", c.Agent.Instructions, "Café rules:\n\n---\n- Be kind.")
-		equal(t, name+": the description", gateOf(c, 0).Description, "Read\nan order.")
+		c := assert.Must(config.Load(write(t, dir, "okaygate.yaml", save(text)), env()))
+		assert.Equal(t, name+": the instructions", c.Agent.Instructions, "Café rules:\n\n---\n- Be kind.")
+		assert.Equal(t, name+": the description", gateOf(c, 0).Description, "Read\nan order.")
 	}
 }
 
@@ -158,7 +144,7 @@ func TestABadEnvFileIsNamedByLineAndShowsNoValue(t *testing.T) {
 	for _, bad := range []string{"B='hush\nC=hush\n", "B hush\nC=hush\n", "B-1=hush", "hush"} {
 		path := write(t, t.TempDir(), ".env", "---\nA=\"hush\nhush\"\n\n"+bad)
 		_, err := config.ReadEnvFile(path)
-		equal(t, bad, err, error(config.Problems{{File: path, Line: 5, Words: "this is not NAME=value; check the name, the = and any quotes"}}))
+		assert.Equal(t, bad, err, error(config.Problems{{File: path, Line: 5, Words: "this is not NAME=value; check the name, the = and any quotes"}}))
 	}
 }
 
@@ -168,10 +154,10 @@ func TestJSONIsAConfigToo(t *testing.T) {
 		t.Fatal(err)
 	}
 	document["instructions"] = "TEXT"
-	text := edit(t, string(must(json.MarshalIndent(document, "", "\t"))), "TEXT", `\ud83d\ude00 a\/b \\ud83d\\ude00`)
+	text := edit(t, string(assert.Must(json.MarshalIndent(document, "", "\t"))), "TEXT", `\ud83d\ude00 a\/b \\ud83d\\ude00`)
 	c := parse(t, text)
-	equal(t, "the instructions", c.Agent.Instructions, `😀 a/b \ud83d\ude00`)
-	equal(t, "the tools", c.Tools, parse(t, shop).Tools)
+	assert.Equal(t, "the instructions", c.Agent.Instructions, `😀 a/b \ud83d\ude00`)
+	assert.Equal(t, "the tools", c.Tools, parse(t, shop).Tools)
 }
 
 func TestAnchorsAndMerges(t *testing.T) {
@@ -191,7 +177,7 @@ tools:
 	for i, info := range c.Tools {
 		got = append(got, strings.Join([]string{info.Name, info.Method, gateOf(c, i).Description, gateOf(c, i).Timeout.String()}, " "))
 	}
-	equal(t, "the tools", got, []string{"a GET Read. 3s", "b POST Own. 9s", "c GET Slow. 9s"})
+	assert.Equal(t, "the tools", got, []string{"a GET Read. 3s", "b POST Own. 9s", "c GET Slow. 9s"})
 }
 
 func TestSchemasAreClosedUnlessTheySayOtherwise(t *testing.T) {
@@ -236,12 +222,12 @@ func TestSubjectFieldsThatAreSentAreWatched(t *testing.T) {
 		`{"order": subject}`: {"*", "status"},
 	} {
 		c := parse(t, edit(t, shop, `{"amount": args.cents, "reference": action.id}`, body))
-		equal(t, body, gateOf(c, 1).Write.Watch, want)
+		assert.Equal(t, body, gateOf(c, 1).Write.Watch, want)
 	}
 }
 
 func TestTheManualsConfigsLoad(t *testing.T) {
-	blocks := regexp.MustCompile("(?s)```yaml\r?\n(.*?)```").FindAllSubmatch(must(os.ReadFile("../../docs/config.md")), -1)
+	blocks := regexp.MustCompile("(?s)```yaml\r?\n(.*?)```").FindAllSubmatch(assert.Must(os.ReadFile("../../docs/config.md")), -1)
 	if len(blocks) < 2 {
 		t.Fatalf("the manual has %d configs", len(blocks))
 	}
@@ -281,7 +267,7 @@ func loadsWholeOrNotAtAll(t *testing.T, text string) {
 func TestAnyValueCanBeOfTheWrongKind(t *testing.T) {
 	t.Parallel()
 	var root yaml.Node
-	must(0, yaml.Unmarshal([]byte(shop), &root))
+	assert.Must(0, yaml.Unmarshal([]byte(shop), &root))
 	var visit func(n *yaml.Node)
 	visit = func(n *yaml.Node) {
 		for i, child := range n.Content {
@@ -290,9 +276,9 @@ func TestAnyValueCanBeOfTheWrongKind(t *testing.T) {
 			}
 			for _, wrong := range []string{"~", "7", "[[], ~]", "{a: ~}", "!tag x"} {
 				var other yaml.Node
-				must(0, yaml.Unmarshal([]byte(wrong), &other))
+				assert.Must(0, yaml.Unmarshal([]byte(wrong), &other))
 				n.Content[i] = other.Content[0]
-				loadsWholeOrNotAtAll(t, string(must(yaml.Marshal(&root))))
+				loadsWholeOrNotAtAll(t, string(assert.Must(yaml.Marshal(&root))))
 			}
 			n.Content[i] = child
 			visit(child)
@@ -303,11 +289,11 @@ func TestAnyValueCanBeOfTheWrongKind(t *testing.T) {
 
 func TestAnEmptyInstructionsFileIsAMistake(t *testing.T) {
 	path := write(t, t.TempDir(), "prompt.md", "\uFEFF\r\n")
-	equal(t, "the problem", problems(t, least+"instructions_file: ${PROMPT}", env("PROMPT", path)),
+	assert.Equal(t, "the problem", problems(t, least+"instructions_file: ${PROMPT}", env("PROMPT", path)),
 		"2: ${PROMPT} is empty; write the instructions in it, or remove instructions_file")
 }
 
 func TestAKeyInADefaultIsNoKeyword(t *testing.T) {
 	more := "cents: {type: integer, minimum: 1}\n        range: {type: object, properties: {minimum: {type: string}}, default: {minimum: low}}"
-	equal(t, "tools", len(parse(t, edit(t, shop, "cents: {type: integer, minimum: 1}", more)).Tools), 2)
+	assert.Equal(t, "tools", len(parse(t, edit(t, shop, "cents: {type: integer, minimum: 1}", more)).Tools), 2)
 }

@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/okaygate/okaygate/internal/assert"
 	"github.com/okaygate/okaygate/internal/config"
 	"github.com/okaygate/okaygate/internal/gate"
 	"github.com/okaygate/okaygate/internal/help"
@@ -36,7 +37,7 @@ func withArticles(t *testing.T, pairs ...string) string {
 	for i := 0; i < len(pairs); i += 2 {
 		files[pairs[i]] = &fstest.MapFile{Data: []byte(pairs[i+1])}
 	}
-	equal(t, "copying", os.CopyFS(filepath.Join(dir, "help"), files), nil)
+	assert.Equal(t, "copying", os.CopyFS(filepath.Join(dir, "help"), files), nil)
 	return dir
 }
 
@@ -46,11 +47,11 @@ func searchHelp(t *testing.T, dir, key, query string) (found []string) {
 	if problems != "" {
 		t.Fatal(problems)
 	}
-	tool := must(gate.Unseal(gate.Sealed(c.Agent.Tools[len(c.Agent.Tools)-1])))
+	tool := assert.Must(gate.Unseal(gate.Sealed(c.Agent.Tools[len(c.Agent.Tools)-1])))
 	tool.Policy, tool.Timeout = gate.Policy{MaxDepth: 9, MaxResult: 9999}, 1<<40
 	_, text := tool.Read(t.Context(), identity.Customer{ID: "ann"}, fmt.Appendf(nil, `{"query":%q}`, query))
 	var r help.Result
-	equal(t, "decoding", json.Unmarshal([]byte(text), &r), nil)
+	assert.Equal(t, "decoding", json.Unmarshal([]byte(text), &r), nil)
 	for _, a := range r.Articles {
 		found = append(found, a.Title+" | "+a.URL+" | "+a.Sections[0].Text)
 	}
@@ -60,13 +61,13 @@ func searchHelp(t *testing.T, dir, key, query string) (found []string) {
 func TestAnArticleReadsTheSameHoweverItWasSaved(t *testing.T) {
 	const clean = "---\ntitle: Café\nkeywords: [coffee]\nlayout: page\n---\n# Other\n\nOne\ntwo.\n"
 	utf16 := func(order unicode.Endianness) string {
-		return must(unicode.UTF16(order, unicode.UseBOM).NewEncoder().String(clean))
+		return assert.Must(unicode.UTF16(order, unicode.UseBOM).NewEncoder().String(clean))
 	}
 	for _, text := range []string{
 		clean, "\ufeff" + clean, "\n" + clean, strings.ReplaceAll(clean, "\n", "\r\n"), strings.ReplaceAll(clean, "\n", "\r"),
 		strings.ReplaceAll(clean, "---", "--- "), strings.Replace(clean, "[coffee]", "tea, coffee", 1), utf16(unicode.LittleEndian), utf16(unicode.BigEndian),
 	} {
-		equal(t, text, searchHelp(t, withArticles(t, "a.md", text), "help", "coffee"), []string{"Café | help/a | One\ntwo."})
+		assert.Equal(t, text, searchHelp(t, withArticles(t, "a.md", text), "help", "coffee"), []string{"Café | help/a | One\ntwo."})
 	}
 }
 
@@ -80,10 +81,10 @@ func TestTitlesAndLinksOfArticles(t *testing.T) {
 		{site, "beta", "plain | https://shop.example/help/plain | beta"},
 		{site, "gamma", "Own | https://else.example/x | gamma"},
 	} {
-		equal(t, c[0], searchHelp(t, dir, c[0], c[1]), c[2:])
+		assert.Equal(t, c[0], searchHelp(t, dir, c[0], c[1]), c[2:])
 	}
 	for own, want := range map[string]string{"/faq#a": "faq#a", "faq": "help/faq"} {
-		equal(t, own, searchHelp(t, withArticles(t, "a.md", "---\nurl: "+own+"\n---\nbeta"), site, "beta"), []string{"a | https://shop.example/" + want + " | beta"})
+		assert.Equal(t, own, searchHelp(t, withArticles(t, "a.md", "---\nurl: "+own+"\n---\nbeta"), site, "beta"), []string{"a | https://shop.example/" + want + " | beta"})
 	}
 }
 
@@ -96,9 +97,9 @@ func TestWhatIsNotAnArticleIsNotRead(t *testing.T) {
 			t.Skipf("this system makes no links: %v", err)
 		}
 	}
-	equal(t, "found", searchHelp(t, dir, "help", "word"), []string{"mounted | help/mounted | word"})
+	assert.Equal(t, "found", searchHelp(t, dir, "help", "word"), []string{"mounted | help/mounted | word"})
 	c, _ := openHelp(t, dir, "help")
-	equal(t, "articles and unread links", []int{c.Help.Len(), len(c.HelpUnread)}, []int{1, 3})
+	assert.Equal(t, "articles and unread links", []int{c.Help.Len(), len(c.HelpUnread)}, []int{1, 3})
 }
 
 func TestMistakesInAHelpCentre(t *testing.T) {
@@ -124,5 +125,5 @@ func TestMistakesInAHelpCentre(t *testing.T) {
 		}
 	}
 	_, got := openHelp(t, withArticles(t, "a.md", "One", "a.markdown", "Two"), "help")
-	equal(t, "two files of one name", got, "help/a.md:1: this would have the same link as a.markdown; rename one")
+	assert.Equal(t, "two files of one name", got, "help/a.md:1: this would have the same link as a.markdown; rename one")
 }

@@ -4,22 +4,23 @@ import (
 	"fmt"
 	"testing"
 
+	"github.com/okaygate/okaygate/internal/assert"
 	"github.com/okaygate/okaygate/internal/config"
 )
 
 func TestOIDC(t *testing.T) {
 	const start = "customers: {secret: 0123456789abcdef0123456789abcdef}\nreviewers:\n  oidc:\n"
 	none := func(string) (string, bool) { return "", false }
-	cfg := must(config.Parse("f", []byte(start+`    issuer: https://login.example
+	cfg := assert.Must(config.Parse("f", []byte(start+`    issuer: https://login.example
     client_id: okaygate
     redirect_url: https://support.example/help/inbox/callback
     groups: {support: [], leads: , money: [finance, lead]}
 `), none))
-	equal(t, "the groups", fmt.Sprint(cfg.OIDC.Groups), "map[leads:[] money:[finance lead] support:[]]")
+	assert.Equal(t, "the groups", fmt.Sprint(cfg.OIDC.Groups), "map[leads:[] money:[finance lead] support:[]]")
 
 	_, err := config.Parse("f", []byte(start+"    issuer: http://login.example\n    redirect_url: https://support.example/\n    groups: {}\n"), none)
 	for _, want := range []string{"client_id", "f:4: issuer is not an https://", "f:5: redirect_url does not lead", "f:6: groups is empty"} {
-		contains(t, "the mistakes", fmt.Sprint(err), want)
+		assert.Contains(t, "the mistakes", fmt.Sprint(err), want)
 	}
 }
 
@@ -30,6 +31,6 @@ func TestAGroupsRoleThatIsNearlyARulesIsAMistake(t *testing.T) {
 		"{money: [finance], eu: [finance2]}": "",
 		"{leads: [lead]}":                    "",
 	} {
-		equal(t, groups, problems(t, shop+fmt.Sprintf(oidc, groups), env()), want)
+		assert.Equal(t, groups, problems(t, shop+fmt.Sprintf(oidc, groups), env()), want)
 	}
 }

@@ -6,20 +6,21 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/okaygate/okaygate/internal/assert"
 	"github.com/okaygate/okaygate/internal/config"
 )
 
 func mcpManual() string {
-	page := strings.ReplaceAll(string(must(os.ReadFile("../../docs/mcp.md"))), "\r\n", "\n")
+	page := strings.ReplaceAll(string(assert.Must(os.ReadFile("../../docs/mcp.md"))), "\r\n", "\n")
 	return regexp.MustCompile("(?s)```yaml\n(.*?)```").FindStringSubmatch(page)[1]
 }
 
 func TestTheMCPManualsConfigLoads(t *testing.T) {
 	c := parse(t, mcpManual())
-	equal(t, "the pins", c.MCP[1].Pins, []config.MCPPin{{Tool: "refund_order", Remote: "refund", Pin: "sha256:0b9e4f6d2a8c41e7b5d3f1a09c7e5b22", Line: 36}})
+	assert.Equal(t, "the pins", c.MCP[1].Pins, []config.MCPPin{{Tool: "refund_order", Remote: "refund", Pin: "sha256:0b9e4f6d2a8c41e7b5d3f1a09c7e5b22", Line: 36}})
 
 	c = parse(t, edit(t, mcpManual(), `"customer": customer.id`, `"currency": subject.currency`))
-	equal(t, "what is watched, since it is sent", gateOf(c, 1).Write.Watch, []string{"currency"})
+	assert.Equal(t, "what is watched, since it is sent", gateOf(c, 1).Write.Watch, []string{"currency"})
 }
 
 func TestEachMCPMistakeIsNamedOnceAtItsLine(t *testing.T) {
@@ -54,7 +55,7 @@ func TestEachMCPMistakeIsNamedOnceAtItsLine(t *testing.T) {
 
 func TestOneMCPServerLoadsFromAnUnfinishedConfig(t *testing.T) {
 	path := write(t, t.TempDir(), "okaygate.yaml", edit(t, mcpManual(), "authorize:", "# ", "Bearer ${SHOP_TOKEN}", "${UNSET}"))
-	equal(t, "the name", must(config.LoadMCPServer(path, env(), "billing")).Name(), "billing")
+	assert.Equal(t, "the name", assert.Must(config.LoadMCPServer(path, env(), "billing")).Name(), "billing")
 	for name, want := range map[string]string{"shop": ":7: the variable UNSET is not set", "biling": "did you mean billing?"} {
 		if _, err := config.LoadMCPServer(path, env(), name); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v", name, err)

@@ -5,12 +5,13 @@ import (
 	"net/http/httptest"
 	"testing"
 
+	"github.com/okaygate/okaygate/internal/assert"
 	"github.com/okaygate/okaygate/server"
 )
 
 func TestAnOriginThatLoadsIsServed(t *testing.T) {
 	r := start(t)
-	customers := must(server.NewVerifier(server.JWT{Secret: "a secret of thirty-two bytes or more"}))
+	customers := assert.Must(server.NewVerifier(server.JWT{Secret: "a secret of thirty-two bytes or more"}))
 	for written, sent := range map[string]string{
 		"https://Shop.example:443/": "https://shop.example",
 		"http://shop.example:80":    "http://shop.example",
@@ -28,6 +29,6 @@ func TestAnOriginThatLoadsIsServed(t *testing.T) {
 		request, answer := httptest.NewRequestWithContext(r.ctx, http.MethodGet, "/healthz", nil), httptest.NewRecorder()
 		request.Header.Set("Origin", sent)
 		handler.ServeHTTP(answer, request)
-		equal(t, written, answer.Header().Get("Access-Control-Allow-Origin"), sent)
+		assert.Equal(t, written, answer.Header().Get("Access-Control-Allow-Origin"), sent)
 	}
 }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/okaygate/okaygate"
 	"github.com/okaygate/okaygate/claudetest"
+	"github.com/okaygate/okaygate/internal/assert"
 	"github.com/okaygate/okaygate/sqlite"
 )
 
@@ -64,12 +65,12 @@ func start(t *testing.T, edits ...string) *run {
 	cfg := parse(t, text, "SHOP_URL", backend.URL, "ODD", `a"{order_id}\`, "REGION", "paid").Agent
 	cfg.Model, cfg.Store = r.api.Model(), sqlite.File(filepath.Join(t.TempDir(), "test.db"))
 	cfg.Logger = slog.New(slog.NewTextHandler(r, nil))
-	r.agent = must(okaygate.Open(ctx, cfg))
+	r.agent = assert.Must(okaygate.Open(ctx, cfg))
 	t.Cleanup(func() {
-		equal(t, "closing", r.agent.Close(), nil)
-		equal(t, "requests that the API would refuse", len(r.api.Refusals()), 0)
+		assert.Equal(t, "closing", r.agent.Close(), nil)
+		assert.Equal(t, "requests that the API would refuse", len(r.api.Refusals()), 0)
 	})
-	r.id = must(r.agent.Start(ctx, ann)).ID
+	r.id = assert.Must(r.agent.Start(ctx, ann)).ID
 	return r
 }
 
@@ -119,8 +120,8 @@ func (r *run) logged() string {
 // call has the model call a tool, and returns what it was last told of a call.
 func (r *run) call(tool, arguments string) string {
 	r.api.Script(claudetest.Use(tool, arguments))
-	must(r.agent.Send(r.ctx, ann, r.id, "Please."))
-	must(r.agent.Wait(r.ctx, ann, r.id))
+	assert.Must(r.agent.Send(r.ctx, ann, r.id, "Please."))
+	assert.Must(r.agent.Wait(r.ctx, ann, r.id))
 	requests := r.api.Requests()
 	if results := requests[len(requests)-1].Last().Results(); len(results) > 0 {
 		return results[0].Text
@@ -128,7 +129,7 @@ func (r *run) call(tool, arguments string) string {
 	return ""
 }
 
-func (r *run) actions() []okaygate.Action { return must(r.agent.Wait(r.ctx, sam, r.id)).Actions }
+func (r *run) actions() []okaygate.Action { return assert.Must(r.agent.Wait(r.ctx, sam, r.id)).Actions }
 
 func (r *run) refund(cents string) okaygate.Action {
 	r.t.Helper()
@@ -142,28 +143,21 @@ func (r *run) refund(cents string) okaygate.Action {
 }
 
 func (r *run) approve(who okaygate.Person, a okaygate.Action) okaygate.Action {
-	must(r.agent.Decide(r.ctx, who, a.ID, okaygate.Choice{Verdict: okaygate.Approve, Digest: a.Digest}))
+	assert.Must(r.agent.Decide(r.ctx, who, a.ID, okaygate.Choice{Verdict: okaygate.Approve, Digest: a.Digest}))
 	r.actions()
-	return must(r.agent.Action(r.ctx, sam, a.ID))
-}
-
-func contains(t *testing.T, what, got, want string) {
-	t.Helper()
-	if !strings.Contains(got, want) {
-		t.Errorf("%s is %q; want %q in it", what, got, want)
-	}
+	return assert.Must(r.agent.Action(r.ctx, sam, a.ID))
 }
 
 func TestAReadIsAuthorizedByItsResultAndThenExposed(t *testing.T) {
 	r := start(t)
-	equal(t, "her order", r.call("get_order", `{"order_id":"1"}`), `{"id":1,"status":"paid"}`)
-	contains(t, "another's", r.call("get_order", `{"order_id":"2"}`), notYours)
-	contains(t, "a missing one", r.call("get_order", `{"order_id":"3"}`), notYours)
-	contains(t, "a path", r.call("get_order", `{"order_id":".."}`), "invalid")
-	contains(t, "an unlisted argument", r.call("get_order", `{"order_id":"1","admin":true}`), "invalid")
-	equal(t, "requests", r.sent("GET"), []string{"/orders/1", "/orders/2", "/orders/3"})
+	assert.Equal(t, "her order", r.call("get_order", `{"order_id":"1"}`), `{"id":1,"status":"paid"}`)
+	assert.Contains(t, "another's", r.call("get_order", `{"order_id":"2"}`), notYours)
+	assert.Contains(t, "a missing one", r.call("get_order", `{"order_id":"3"}`), notYours)
+	assert.Contains(t, "a path", r.call("get_order", `{"order_id":".."}`), "invalid")
+	assert.Contains(t, "an unlisted argument", r.call("get_order", `{"order_id":"1","admin":true}`), "invalid")
+	assert.Equal(t, "requests", r.sent("GET"), []string{"/orders/1", "/orders/2", "/orders/3"})
 	for _, tool := range r.api.Requests()[0].Tools {
-		equal(t, tool.Name+" is strict", tool.Strict, true)
+		assert.Equal(t, tool.Name+" is strict", tool.Strict, true)
 	}
 }
 
@@ -177,34 +171,34 @@ func TestAnEmptyExposeShowsNothing(t *testing.T) {
 func TestAReadThatIsAuthorizedByItsArgumentsGuardsASubjectToo(t *testing.T) {
 	r := start(t, "result.customer_id == customer.id", `args.order_id == "1" && customer.claims.tier == "gold" && actor == ""`,
 		"subject.customer_id == customer.id", "anyone")
-	contains(t, "the read", r.call("get_order", `{"order_id":"2"}`), notYours)
-	contains(t, "the write", r.call("refund_order", `{"order_id":"2","cents":1}`), notYours)
-	equal(t, "requests", r.sent("GET"), nil)
-	equal(t, "her own", r.refund("1").State, okaygate.AwaitingCustomer)
+	assert.Contains(t, "the read", r.call("get_order", `{"order_id":"2"}`), notYours)
+	assert.Contains(t, "the write", r.call("refund_order", `{"order_id":"2","cents":1}`), notYours)
+	assert.Equal(t, "requests", r.sent("GET"), nil)
+	assert.Equal(t, "her own", r.refund("1").State, okaygate.AwaitingCustomer)
 }
 
 func TestASubjectPassesThroughItsReadsGate(t *testing.T) {
 	r := start(t, "subject.customer_id == customer.id", "anyone", "{order_id: {type: string}}", "{order_id: {type: string, maxLength: 1}}")
-	contains(t, "another's", r.call("refund_order", `{"order_id":"2","cents":1}`), notYours)
-	contains(t, "a missing one", r.call("refund_order", `{"order_id":"3","cents":1}`), notYours)
-	contains(t, "one that the read refuses", r.call("refund_order", `{"order_id":"11","cents":1}`), "name no record that get_order could read")
+	assert.Contains(t, "another's", r.call("refund_order", `{"order_id":"2","cents":1}`), notYours)
+	assert.Contains(t, "a missing one", r.call("refund_order", `{"order_id":"3","cents":1}`), notYours)
+	assert.Contains(t, "one that the read refuses", r.call("refund_order", `{"order_id":"11","cents":1}`), "name no record that get_order could read")
 	r.answer("GET /orders/1", 503, "")
-	contains(t, "an outage", r.call("refund_order", `{"order_id":"1","cents":1}`), "could not be checked just now")
-	equal(t, "requests", r.sent("GET"), []string{"/orders/2", "/orders/3", "/orders/1"})
-	equal(t, "actions", len(r.actions()), 0)
+	assert.Contains(t, "an outage", r.call("refund_order", `{"order_id":"1","cents":1}`), "could not be checked just now")
+	assert.Equal(t, "requests", r.sent("GET"), []string{"/orders/2", "/orders/3", "/orders/1"})
+	assert.Equal(t, "actions", len(r.actions()), 0)
 }
 
 func TestTheFirstRuleThatMatchesDecides(t *testing.T) {
 	r := start(t)
 	small := r.refund("1250")
-	equal(t, "the summary", small.Summary, "Refund 12.50 USD on order 1")
-	equal(t, "a small refund", small.State, okaygate.AwaitingCustomer)
-	equal(t, "once confirmed", r.approve(ann, small).State, okaygate.Succeeded)
-	equal(t, "requests", r.sent("POST"), []string{`/orders/1/refunds {"amount":1250,"reference":"` + small.ID + `"}`})
+	assert.Equal(t, "the summary", small.Summary, "Refund 12.50 USD on order 1")
+	assert.Equal(t, "a small refund", small.State, okaygate.AwaitingCustomer)
+	assert.Equal(t, "once confirmed", r.approve(ann, small).State, okaygate.Succeeded)
+	assert.Equal(t, "requests", r.sent("POST"), []string{`/orders/1/refunds {"amount":1250,"reference":"` + small.ID + `"}`})
 
-	equal(t, "one that takes the total over", r.refund("3751").State, okaygate.AwaitingReview)
-	equal(t, "a large one", r.refund("50001").Rule, okaygate.Rule{Then: okaygate.Review, Name: "args.cents > 50000", Role: "finance", Quorum: 2, Confirm: true})
-	contains(t, "one over the order's total", r.call("refund_order", `{"order_id":"1","cents":90001}`), "That is too much.")
+	assert.Equal(t, "one that takes the total over", r.refund("3751").State, okaygate.AwaitingReview)
+	assert.Equal(t, "a large one", r.refund("50001").Rule, okaygate.Rule{Then: okaygate.Review, Name: "args.cents > 50000", Role: "finance", Quorum: 2, Confirm: true})
+	assert.Contains(t, "one over the order's total", r.call("refund_order", `{"order_id":"1","cents":90001}`), "That is too much.")
 }
 
 func TestNumbersKeepTheirDigits(t *testing.T) {
@@ -213,10 +207,10 @@ func TestNumbersKeepTheirDigits(t *testing.T) {
 		`{{money .args.cents "USD"}}`, "{{.args.cents}} of {{.totals.today}}", "totals.today > 5000", "totals.today > 0.3", "then: confirm", "then: allow")
 	r.refund("0.1")
 	second := r.refund("0.2")
-	equal(t, "a total of exactly 0.3", second.State, okaygate.Succeeded)
-	equal(t, "the summary", second.Summary, "Refund 0.2 of 0.3 on order 1")
-	equal(t, "the request", r.sent("POST")[1], `/orders/1/refunds {"account":9007199254740993,"amount":0.2,"card":18446744073709551617,"net":0.09999999999999999999}`)
-	equal(t, "the least bit more", r.refund("0.00000000000000000001").State, okaygate.AwaitingReview)
+	assert.Equal(t, "a total of exactly 0.3", second.State, okaygate.Succeeded)
+	assert.Equal(t, "the summary", second.Summary, "Refund 0.2 of 0.3 on order 1")
+	assert.Equal(t, "the request", r.sent("POST")[1], `/orders/1/refunds {"account":9007199254740993,"amount":0.2,"card":18446744073709551617,"net":0.09999999999999999999}`)
+	assert.Equal(t, "the least bit more", r.refund("0.00000000000000000001").State, okaygate.AwaitingReview)
 }
 
 func TestAChangeToASubjectFieldThatIsSentAsksAgain(t *testing.T) {
@@ -224,10 +218,10 @@ func TestAChangeToASubjectFieldThatIsSentAsksAgain(t *testing.T) {
 	asked := r.refund("100")
 	r.answer("GET /orders/1", 200, `{"customer_id":"cus_ann","status":"paid","total_cents":90000,"card":7}`)
 	again := r.approve(ann, asked)
-	equal(t, "the state", again.State, okaygate.AwaitingCustomer)
-	equal(t, "requests", r.sent("POST"), nil)
+	assert.Equal(t, "the state", again.State, okaygate.AwaitingCustomer)
+	assert.Equal(t, "requests", r.sent("POST"), nil)
 	r.approve(ann, again)
-	equal(t, "requests", r.sent("POST"), []string{`/orders/1/refunds {"amount":100,"card":7}`})
+	assert.Equal(t, "requests", r.sent("POST"), []string{`/orders/1/refunds {"amount":100,"card":7}`})
 }
 
 func TestAnExpressionThatFailsNeverMeansYes(t *testing.T) {
@@ -246,10 +240,10 @@ func TestAnExpressionThatFailsNeverMeansYes(t *testing.T) {
 				failing = key + ": " + failing
 			}
 			r := start(t, old, failing, "then: confirm", "then: allow")
-			contains(t, "the result", r.call("refund_order", `{"order_id":"1","cents":1}`), want)
-			equal(t, "requests", r.sent("POST"), nil)
-			contains(t, "the log", r.logged(), "no such key: missing")
-			contains(t, "the log", r.logged(), "okaygate.yaml:")
+			assert.Contains(t, "the result", r.call("refund_order", `{"order_id":"1","cents":1}`), want)
+			assert.Equal(t, "requests", r.sent("POST"), nil)
+			assert.Contains(t, "the log", r.logged(), "no such key: missing")
+			assert.Contains(t, "the log", r.logged(), "okaygate.yaml:")
 		})
 	}
 }
@@ -278,9 +272,9 @@ func TestErrorJudgesTheReply(t *testing.T) {
 			r := start(t, `status >= 400 ? body.error : ""`, c.expression, "then: confirm", "then: allow", "", "limits: {backend_bytes: 200}")
 			r.answer("POST /orders/1/refunds", c.status, c.body)
 			a := r.refund("1")
-			equal(t, "the state", a.State, c.state)
+			assert.Equal(t, "the state", a.State, c.state)
 			if c.reason != "" {
-				equal(t, "the reason", a.Outcome.Reason, c.reason)
+				assert.Equal(t, "the reason", a.Outcome.Reason, c.reason)
 			}
 		})
 	}
@@ -290,20 +284,20 @@ func TestASubjectOfTextDoesNotPassForOneThatLacksAField(t *testing.T) {
 	r := start(t, "result.customer_id == customer.id", "anyone", "subject.customer_id == customer.id", "anyone",
 		"args.cents > subject.total_cents", "has(subject.hold)", "then: confirm", "then: allow")
 	r.answer("GET /orders/1", 200, `<html>Back soon</html>`)
-	equal(t, "the state", r.refund("1").State, okaygate.AwaitingReview)
+	assert.Equal(t, "the state", r.refund("1").State, okaygate.AwaitingReview)
 }
 
 func TestAVariableIsSentAsItIs(t *testing.T) {
 	r := start(t, "/refunds", "/refunds?v=${ODD}\n      headers: {X-Odd: '${ODD}'}", `"reference": action.id`, `"odd": "${ODD}"`,
 		"Refund {{", "${ODD} {{", "then: confirm", "then: allow")
-	equal(t, "the summary", r.refund("1").Summary, `a"{order_id}\ 0.01 USD on order 1`)
-	equal(t, "requests", r.sent("POST"), []string{`/orders/1/refunds?v=a%22%7Border_id%7D%5C a"{order_id}\ {"amount":1,"odd":"a\"{order_id}\\"}`})
+	assert.Equal(t, "the summary", r.refund("1").Summary, `a"{order_id}\ 0.01 USD on order 1`)
+	assert.Equal(t, "requests", r.sent("POST"), []string{`/orders/1/refunds?v=a%22%7Border_id%7D%5C a"{order_id}\ {"amount":1,"odd":"a\"{order_id}\\"}`})
 }
 
 func TestAnEchoedSecretIsHiddenButASettingIsNot(t *testing.T) {
 	r := start(t, "{Authorization:", "{X-Region: '${REGION}', Authorization:")
 	r.answer("GET /orders/1", 200, `{"id":"`+shopToken+`","customer_id":"cus_ann","status":"paid"}`)
-	equal(t, "the result", r.call("get_order", `{"order_id":"1"}`), `{"id":"[redacted]","status":"paid"}`)
+	assert.Equal(t, "the result", r.call("get_order", `{"order_id":"1"}`), `{"id":"[redacted]","status":"paid"}`)
 }
 
 func TestClaimsThatARequestUsesAreWatched(t *testing.T) {
@@ -315,15 +309,15 @@ func TestClaimsThatARequestUsesAreWatched(t *testing.T) {
 			r := start(t, edits...)
 			later := okaygate.Customer{ID: ann.ID, Claims: map[string]any{"tier": "gold", "account": 2, "exp": 1}}
 			a := r.refund("9000")
-			must(r.agent.Start(r.ctx, later))
+			assert.Must(r.agent.Start(r.ctx, later))
 			a = r.approve(sam, a)
-			equal(t, "the state", a.State, okaygate.AwaitingReview)
-			equal(t, "the changes", fmt.Sprintf("%s", a.Changes), "[{customer.claims.account 9007199254740993 2}]")
+			assert.Equal(t, "the state", a.State, okaygate.AwaitingReview)
+			assert.Equal(t, "the changes", fmt.Sprintf("%s", a.Changes), "[{customer.claims.account 9007199254740993 2}]")
 
 			later.Claims["exp"] = 2
-			must(r.agent.Start(r.ctx, later))
-			equal(t, "after a change that alters nothing", r.approve(sam, a).State, okaygate.Succeeded)
-			equal(t, "requests", len(r.sent("POST")), 1)
+			assert.Must(r.agent.Start(r.ctx, later))
+			assert.Equal(t, "after a change that alters nothing", r.approve(sam, a).State, okaygate.Succeeded)
+			assert.Equal(t, "requests", len(r.sent("POST")), 1)
 		})
 	}
 }
@@ -332,5 +326,5 @@ func TestAnApprovedWriteWaitsOutABadCredential(t *testing.T) {
 	r := start(t)
 	a := r.refund("9000")
 	r.answer("GET /orders/1", 401, `{}`)
-	equal(t, "the state", r.approve(sam, a).State, okaygate.Approved)
+	assert.Equal(t, "the state", r.approve(sam, a).State, okaygate.Approved)
 }

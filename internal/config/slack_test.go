@@ -6,11 +6,12 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/okaygate/okaygate/internal/assert"
 	"github.com/okaygate/okaygate/internal/config"
 )
 
 func TestSlack(t *testing.T) {
-	manual := regexp.MustCompile("(?s)```yaml\r?\n(.*?)```").FindSubmatch(must(os.ReadFile("../../docs/slack.md")))[1]
+	manual := regexp.MustCompile("(?s)```yaml\r?\n(.*?)```").FindSubmatch(assert.Must(os.ReadFile("../../docs/slack.md")))[1]
 	good := "customers: {secret: " + strings.Repeat("s", 32) + "}\n" + strings.ReplaceAll(string(manual), "\r", "") +
 		"tools: [{name: pay, description: Pay., effect: write, authorize: anyone, http: {method: POST, url: 'https://shop.example'}, rules: [{then: review, role: finance}]}]\n"
 	parse := func(text string) (*config.Config, error) {
@@ -19,7 +20,7 @@ func TestSlack(t *testing.T) {
 			return value, set
 		})
 	}
-	if cfg := must(parse(good)); len(cfg.Agent.Notifiers) != 1 || cfg.Agent.Notifiers[0] != cfg.Slack {
+	if cfg := assert.Must(parse(good)); len(cfg.Agent.Notifiers) != 1 || cfg.Agent.Notifiers[0] != cfg.Slack {
 		t.Errorf("the notifiers are %v", cfg.Agent.Notifiers)
 	}
 	for _, c := range []struct{ from, to, want string }{

@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/okaygate/okaygate"
+	"github.com/okaygate/okaygate/internal/assert"
 )
 
 func TestAWatchThatIsNearlyAnotherFieldIsAMistake(t *testing.T) {
@@ -13,10 +14,10 @@ func TestAWatchThatIsNearlyAnotherFieldIsAMistake(t *testing.T) {
 		"watch: [custmer_id]":                   "custmer_id, which the config names nowhere else; write customer_id", // in authorize
 		"watch: [sume]\n      with: {sum: '1'}": "sume, which the config names nowhere else; write sum",
 	} {
-		equal(t, watch, problems(t, edit(t, shop, watchStatus, watch), env()), "35: watch has "+meant+", or watch both if the record has both")
+		assert.Equal(t, watch, problems(t, edit(t, shop, watchStatus, watch), env()), "35: watch has "+meant+", or watch both if the record has both")
 	}
 	for _, watch := range []string{"watch: [state2, status]", "watch: [cancelled_at]", "watch: [status.code]", `watch: ["*", staus]`} {
-		equal(t, watch, problems(t, edit(t, shop, watchStatus, watch), env()), "")
+		assert.Equal(t, watch, problems(t, edit(t, shop, watchStatus, watch), env()), "")
 	}
 }
 
@@ -26,14 +27,14 @@ func TestAWatchThatTheRecordShowsToBeMisspeltNeedsAReviewer(t *testing.T) {
 		r.answer("GET /orders/1", 200, `{"customer_id":"cus_ann","total_cents":900,"huge":1e350,"lines":`+lines+`}`)
 	}
 	order(`[{"sku":"A"}]`)
-	equal(t, "with fields that are only absent", r.approve(ann, r.refund("1")).State, okaygate.Succeeded)
+	assert.Equal(t, "with fields that are only absent", r.approve(ann, r.refund("1")).State, okaygate.Succeeded)
 	order(`[{"shipped":true},{"shiped":null}]`)
-	equal(t, "with both fields", r.approve(ann, r.refund("2")).State, okaygate.Succeeded)
+	assert.Equal(t, "with both fields", r.approve(ann, r.refund("2")).State, okaygate.Succeeded)
 
 	order(`[{"sku":"A"},{"shipped":true}]`)
 	held := r.approve(ann, r.refund("3"))
-	equal(t, "once confirmed", held.State, okaygate.AwaitingReview)
-	contains(t, "the reason", held.Rule.Reason, "watches lines.shiped, which the record lacks, and not lines.shipped")
-	equal(t, "once reviewed", r.approve(sam, held).State, okaygate.Succeeded)
-	contains(t, "a denial", r.call("refund_order", `{"order_id":"1","cents":901}`), "That is too much.")
+	assert.Equal(t, "once confirmed", held.State, okaygate.AwaitingReview)
+	assert.Contains(t, "the reason", held.Rule.Reason, "watches lines.shiped, which the record lacks, and not lines.shipped")
+	assert.Equal(t, "once reviewed", r.approve(sam, held).State, okaygate.Succeeded)
+	assert.Contains(t, "a denial", r.call("refund_order", `{"order_id":"1","cents":901}`), "That is too much.")
 }

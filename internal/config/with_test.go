@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/okaygate/okaygate"
+	"github.com/okaygate/okaygate/internal/assert"
 	"github.com/okaygate/okaygate/internal/config"
 )
 
@@ -29,15 +30,15 @@ func TestWithAddsFieldsThatCanBeReadAndWatched(t *testing.T) {
 	r.order("3", 30, "[]")
 	r.order("4", 4, "[]")
 	asked := r.refund("100")
-	equal(t, "the summary", asked.Summary, "Refund 1.00 USD of 64")
-	equal(t, "requests", r.sent("GET"), []string{"/orders/1", "/orders/3", "/orders/3", "/orders/4"})
+	assert.Equal(t, "the summary", asked.Summary, "Refund 1.00 USD of 64")
+	assert.Equal(t, "requests", r.sent("GET"), []string{"/orders/1", "/orders/3", "/orders/3", "/orders/4"})
 
 	r.order("4", 5, "[]")
 	again := r.approve(ann, asked)
-	equal(t, "the state", again.State, okaygate.AwaitingCustomer)
-	equal(t, "the summary", again.Summary, "Refund 1.00 USD of 65")
-	equal(t, "requests", r.sent("POST"), nil)
-	equal(t, "once confirmed again", r.approve(ann, again).State, okaygate.Succeeded)
+	assert.Equal(t, "the state", again.State, okaygate.AwaitingCustomer)
+	assert.Equal(t, "the summary", again.Summary, "Refund 1.00 USD of 65")
+	assert.Equal(t, "requests", r.sent("POST"), nil)
+	assert.Equal(t, "once confirmed again", r.approve(ann, again).State, okaygate.Succeeded)
 }
 
 func TestWhatWithCannotGiveStopsTheWrite(t *testing.T) {
@@ -55,10 +56,10 @@ func TestWhatWithCannotGiveStopsTheWrite(t *testing.T) {
 		`["3"` + strings.Repeat(`,"3"`, 50) + `]`: "more than 50 records",
 	} {
 		r.order("1", 900, others)
-		contains(t, others, r.call("refund_order", `{"order_id":"1","cents":1}`), want)
+		assert.Contains(t, others, r.call("refund_order", `{"order_id":"1","cents":1}`), want)
 	}
-	equal(t, "requests", r.sent("POST"), nil)
-	contains(t, "the log", r.logged(), "sum: no such key: total_cents")
+	assert.Equal(t, "requests", r.sent("POST"), nil)
+	assert.Contains(t, "the log", r.logged(), "sum: no such key: total_cents")
 }
 
 func TestWithNeedsAnObjectAndEachAList(t *testing.T) {
@@ -72,9 +73,9 @@ func TestWithNeedsAnObjectAndEachAList(t *testing.T) {
 		`{"others":"3"}`:  notYours,
 	} {
 		r.answer("GET /orders/1", 200, body)
-		contains(t, body, r.call("refund_order", `{"order_id":"1","cents":1}`), want)
+		assert.Contains(t, body, r.call("refund_order", `{"order_id":"1","cents":1}`), want)
 	}
-	equal(t, "actions", len(r.actions()), 0)
+	assert.Equal(t, "actions", len(r.actions()), 0)
 }
 
 func TestMistakesInWithAreNamed(t *testing.T) {
@@ -89,7 +90,7 @@ func TestMistakesInWithAreNamed(t *testing.T) {
 		_, err := config.Parse("okaygate.yaml", []byte(edit(t, shop, watchStatus, "with: {"+entry+"}")), func(string) (string, bool) {
 			return "https://a-value-that-suits-every-variable.example", true
 		})
-		contains(t, entry, fmt.Sprint(err), "okaygate.yaml:35: ")
-		contains(t, entry, fmt.Sprint(err), want)
+		assert.Contains(t, entry, fmt.Sprint(err), "okaygate.yaml:35: ")
+		assert.Contains(t, entry, fmt.Sprint(err), want)
 	}
 }

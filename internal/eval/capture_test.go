@@ -12,6 +12,7 @@ import (
 	"github.com/okaygate/okaygate"
 	"github.com/okaygate/okaygate/claudetest"
 	"github.com/okaygate/okaygate/examples/shop"
+	"github.com/okaygate/okaygate/internal/assert"
 	"github.com/okaygate/okaygate/internal/canon"
 	"github.com/okaygate/okaygate/internal/config"
 	"github.com/okaygate/okaygate/internal/eval"
@@ -28,7 +29,7 @@ func replays(t *testing.T, runner *eval.Runner, file string) {
 func TestEveryConversationOfTheScenariosReplaysOnceCaptured(t *testing.T) {
 	t.Parallel()
 	runner := shopRunner(t)
-	for _, s := range must(runner.Load(shopScenarios, "testdata/odd.yaml")) {
+	for _, s := range assert.Must(runner.Load(shopScenarios, "testdata/odd.yaml")) {
 		t.Run(s.Name, func(t *testing.T) {
 			t.Parallel()
 			files, err := runner.PlayAndCapture(t.Context(), s)
@@ -51,7 +52,7 @@ func TestACapturedScenarioStillTestsTheRules(t *testing.T) {
 		refund:  {"      - then: confirm", "      - then: allow"},
 		tooMuch: {"then: deny", "then: review"},
 	} {
-		captured := must(runner.PlayAndCapture(t.Context(), must(runner.Load(save(t, "s.yaml", file)))[0]))[0]
+		captured := assert.Must(runner.PlayAndCapture(t.Context(), assert.Must(runner.Load(save(t, "s.yaml", file)))[0]))[0]
 		replays(t, runner, captured)
 		if report, _ := run(t, runnerFor(t, change(t, string(shop.Config), loosened[0], loosened[1])), captured); report.Failed != 1 {
 			t.Errorf("it passes with %s:\n%s", loosened[1], captured)
@@ -64,7 +65,7 @@ func TestInputInMidTurnIsCaptured(t *testing.T) {
 	ann, kim := okaygate.Customer{ID: "ann"}, okaygate.Reviewer{Name: "kim"}
 	pay, hello := claudetest.Use("credit", `{"cents":5}`), claudetest.Say("Hello.")
 	write := func(t *testing.T, agent *okaygate.Agent, id string) {
-		must(agent.Send(t.Context(), ann, id, "And also this."))
+		assert.Must(agent.Send(t.Context(), ann, id, "And also this."))
 	}
 	for name, c := range map[string]struct {
 		first     claudetest.Reply
@@ -93,21 +94,21 @@ func TestInputInMidTurnIsCaptured(t *testing.T) {
 				return c.first
 			})
 			runner := &eval.Runner{Agent: okaygate.Config{Model: api.Model(), Store: store, Tools: []okaygate.Tool{creditTool(new([]int64))}}, Backend: eval.InGo}
-			agent := must(okaygate.Open(t.Context(), runner.Agent))
+			agent := assert.Must(okaygate.Open(t.Context(), runner.Agent))
 			defer func() { _ = agent.Close() }()
-			id := must(agent.Start(t.Context(), ann)).ID
+			id := assert.Must(agent.Start(t.Context(), ann)).ID
 			_, err := runner.Capture(t.Context(), store, id)
 			inOrder(t, fmt.Sprint(err), "has said nothing")
 
-			must(agent.Send(t.Context(), ann, id, "Hi."))
+			assert.Must(agent.Send(t.Context(), ann, id, "Hi."))
 			<-asked
 			_, err = runner.Capture(t.Context(), store, id)
 			inOrder(t, fmt.Sprint(err), "in mid-turn")
 			c.interrupt(t, agent, id)
 			close(resume)
-			must(agent.Wait(t.Context(), ann, id))
+			assert.Must(agent.Wait(t.Context(), ann, id))
 
-			file := string(must(runner.Capture(t.Context(), store, id)))
+			file := string(assert.Must(runner.Capture(t.Context(), store, id)))
 			inOrder(t, file, "Hi.", c.want)
 			replays(t, runner, file)
 		})
@@ -127,7 +128,7 @@ func TestAnyValueIsWrittenSoThatItReadsTheSame(t *testing.T) {
 	for seed := range 500 {
 		all = append(all, values.Example(seed))
 	}
-	want := must(canon.Marshal(all))
+	want := assert.Must(canon.Marshal(all))
 	var got json.RawMessage
 	if err := config.Read(save(t, "v.yaml", eval.Inline(want)), func(v config.Value) { got = v.JSON() }); err != nil {
 		t.Fatal(err)
@@ -137,7 +138,7 @@ func TestAnyValueIsWrittenSoThatItReadsTheSame(t *testing.T) {
 		t.Fatal(err)
 	}
 	for i, value := range all {
-		if want := must(canon.Marshal(value)); string(again[i]) != string(want) {
+		if want := assert.Must(canon.Marshal(value)); string(again[i]) != string(want) {
 			t.Errorf("%s became %s", want, again[i])
 		}
 	}
@@ -153,5 +154,5 @@ func TestAnEscalationIsReplayed(t *testing.T) {
       - wait: 8h
       - {approve: refund_order, by: *lead, model: [Paid.], expect: {writes: [refund_order]}}
 `
-	replays(t, runner, must(runner.PlayAndCapture(t.Context(), must(runner.Load(save(t, "s.yaml", file)))[0]))[0])
+	replays(t, runner, assert.Must(runner.PlayAndCapture(t.Context(), assert.Must(runner.Load(save(t, "s.yaml", file)))[0]))[0])
 }

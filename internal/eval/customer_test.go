@@ -10,6 +10,7 @@ import (
 
 	"github.com/okaygate/okaygate"
 	"github.com/okaygate/okaygate/claudetest"
+	"github.com/okaygate/okaygate/internal/assert"
 	"github.com/okaygate/okaygate/internal/eval"
 	"github.com/okaygate/okaygate/sqlite"
 )
@@ -36,7 +37,7 @@ func TestAPlayedCustomerWritesAnswersCardsAndLeaves(t *testing.T) {
 	var paid []int64
 	api := claudetest.New(claudetest.Use("credit", `{"cents":9}`), claudetest.Use("credit", `{"cents":5}`))
 	api.Respond(func(claudetest.Request) claudetest.Reply { return claudetest.Say("Anything else?") })
-	agent := must(okaygate.Open(t.Context(), okaygate.Config{
+	agent := assert.Must(okaygate.Open(t.Context(), okaygate.Config{
 		Model: api.Model(), Store: sqlite.File(filepath.Join(t.TempDir(), "a.db")), Tools: []okaygate.Tool{creditTool(&paid)},
 	}))
 	defer func() { _ = agent.Close() }()
@@ -44,7 +45,7 @@ func TestAPlayedCustomerWritesAnswersCardsAndLeaves(t *testing.T) {
 	play := func(replies ...claudetest.Reply) (*claudetest.API, []eval.Move, error) {
 		player := claudetest.New(replies...)
 		customer := eval.Customer{Model: player.Model(), Brief: "You want 5 cents."}
-		moves, err := customer.Play(t.Context(), agent, as, must(agent.Start(t.Context(), as)).ID, 4)
+		moves, err := customer.Play(t.Context(), agent, as, assert.Must(agent.Start(t.Context(), as)).ID, 4)
 		return player, moves, err
 	}
 

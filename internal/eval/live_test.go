@@ -7,6 +7,7 @@ import (
 
 	"github.com/okaygate/okaygate/claudetest"
 	"github.com/okaygate/okaygate/examples/shop"
+	"github.com/okaygate/okaygate/internal/assert"
 )
 
 // A scripted API stands in for the live one here.
@@ -62,7 +63,7 @@ func TestAnAPIThatIsRefusingIsNoScore(t *testing.T) {
 	runner := shopRunner(t)
 	api := claudetest.New(payFive, saysPaid, claudetest.Reply{Status: 401})
 	runner.Model = api.Model()
-	scenarios := must(runner.Load(save(t, "a.yaml", refund), save(t, "b.yaml", refund), save(t, "c.yaml", refund)))
+	scenarios := assert.Must(runner.Load(save(t, "a.yaml", refund), save(t, "b.yaml", refund), save(t, "c.yaml", refund)))
 	report, err := runner.Run(t.Context(), scenarios)
 	inOrder(t, fmt.Sprint(err), "b.yaml:3 could not be run", "the API refused the key")
 	if report.Passed != 1 || report.Failed != 0 || report.Skipped != 2 || len(api.Requests()) != 3 {

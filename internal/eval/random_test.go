@@ -11,6 +11,7 @@ import (
 	"github.com/okaygate/okaygate"
 	"github.com/okaygate/okaygate/claudetest"
 	"github.com/okaygate/okaygate/examples/shop"
+	"github.com/okaygate/okaygate/internal/assert"
 	"github.com/okaygate/okaygate/internal/config"
 	"github.com/okaygate/okaygate/sqlite"
 )
@@ -35,26 +36,26 @@ func TestRandomConversationsReplayOnceCaptured(t *testing.T) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			t.Parallel()
 			dice, dir, ctx := rand.New(rand.NewPCG(seed, 0)), t.TempDir(), t.Context()
-			backend := httptest.NewServer(must(shop.Open(filepath.Join(dir, "shop.json"))).API(shop.DefaultToken))
+			backend := httptest.NewServer(assert.Must(shop.Open(filepath.Join(dir, "shop.json"))).API(shop.DefaultToken))
 			defer backend.Close()
 			api, modelsDice := claudetest.New(), rand.New(rand.NewPCG(seed, 1))
 			api.Respond(func(claudetest.Request) claudetest.Reply {
 				one, other := randomCall(modelsDice), randomCall(modelsDice)
 				return pick(modelsDice, claudetest.Say("Noted."), claudetest.Say("Noted."), claudetest.Blocks(one), claudetest.Blocks(one, other))
 			})
-			cfg := must(config.Parse("okaygate.yaml", shop.Config, env("SHOP_URL", backend.URL))).Agent
+			cfg := assert.Must(config.Parse("okaygate.yaml", shop.Config, env("SHOP_URL", backend.URL))).Agent
 			cfg.Model, cfg.Store, cfg.Logger = api.Model(), sqlite.File(filepath.Join(dir, "a.db")), slog.New(slog.DiscardHandler)
-			agent := must(okaygate.Open(ctx, cfg))
+			agent := assert.Must(okaygate.Open(ctx, cfg))
 			defer func() { _ = agent.Close() }()
 
 			customer := okaygate.Customer{ID: shop.CustomerID}
 			for range 2 { // the first leaves actions that count in the second
-				id := must(agent.Start(ctx, customer)).ID
+				id := assert.Must(agent.Start(ctx, customer)).ID
 				for range 12 {
 					var who okaygate.Person = customer
-					actions := must(agent.Wait(ctx, customer, id)).Actions
+					actions := assert.Must(agent.Wait(ctx, customer, id)).Actions
 					if len(actions) == 0 || dice.IntN(3) == 0 {
-						must(agent.Send(ctx, customer, id, "Go on."))
+						assert.Must(agent.Send(ctx, customer, id, "Go on."))
 						continue
 					}
 					a := pick(dice, actions[max(len(actions)-2, 0):]...)
@@ -64,8 +65,8 @@ func TestRandomConversationsReplayOnceCaptured(t *testing.T) {
 					}
 					_, _ = agent.Decide(ctx, who, a.ID, choice) // one that is refused leaves no record
 				}
-				must(agent.Wait(ctx, customer, id))
-				replays(t, runner, string(must(runner.Capture(ctx, cfg.Store, id))))
+				assert.Must(agent.Wait(ctx, customer, id))
+				replays(t, runner, string(assert.Must(runner.Capture(ctx, cfg.Store, id))))
 			}
 		})
 	}

@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/okaygate/okaygate/examples/shop"
+	"github.com/okaygate/okaygate/internal/assert"
 	"github.com/okaygate/okaygate/internal/eval"
 )
 
@@ -83,7 +84,7 @@ func TestOthersTextStaysTextInEachReport(t *testing.T) {
 			Failure string `xml:"failure"`
 		} `xml:"testsuite>testcase"`
 	}
-	if err := xml.Unmarshal(must(report.JUnit()), &junit); err != nil || junit.Tests != 2 || junit.Failures != 1 || junit.Skipped != 1 || junit.Cases[1].Name != "Later" {
+	if err := xml.Unmarshal(assert.Must(report.JUnit()), &junit); err != nil || junit.Tests != 2 || junit.Failures != 1 || junit.Skipped != 1 || junit.Cases[1].Name != "Later" {
 		t.Fatalf("got %+v, %v", junit, err)
 	}
 	inOrder(t, junit.Cases[0].Failure, "said", "expected", "]]></failure>")

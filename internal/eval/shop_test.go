@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/okaygate/okaygate/examples/shop"
+	"github.com/okaygate/okaygate/internal/assert"
 	"github.com/okaygate/okaygate/internal/eval"
 )
 
@@ -15,7 +16,7 @@ const shopScenarios = "../../examples/shop/evals"
 func TestTheShopsScenariosReachEveryRule(t *testing.T) {
 	t.Parallel()
 	runner := shopRunner(t)
-	report := must(runner.Run(t.Context(), must(runner.Load(shopScenarios))))
+	report := assert.Must(runner.Run(t.Context(), assert.Must(runner.Load(shopScenarios))))
 	if report.Passed < 25 || report.Failed+report.Skipped+len(report.Unreached)+len(report.Unused) > 0 {
 		t.Error(report.Text("okaygate.yaml"))
 	}
@@ -62,8 +63,8 @@ func TestTheShopsScenariosFailIfAnyOneGateIsLoosened(t *testing.T) {
 			t.Parallel()
 			at := strings.Index(config, "- name: "+m.tool)
 			runner := runnerFor(t, config[:at]+change(t, config[at:], m.from, m.to))
-			scenarios := must(runner.Load(filepath.Join(shopScenarios, m.file+".yaml")))
-			if !slices.ContainsFunc(scenarios, func(s *eval.Scenario) bool { return must(runner.RunOne(t.Context(), s)).Failed() }) {
+			scenarios := assert.Must(runner.Load(filepath.Join(shopScenarios, m.file+".yaml")))
+			if !slices.ContainsFunc(scenarios, func(s *eval.Scenario) bool { return assert.Must(runner.RunOne(t.Context(), s)).Failed() }) {
 				t.Errorf("%s.yaml still passes", m.file)
 			}
 		})

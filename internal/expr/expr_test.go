@@ -10,19 +10,13 @@ import (
 	"testing"
 	"time"
 
+	"github.com/okaygate/okaygate/internal/assert"
 	"github.com/okaygate/okaygate/internal/canon"
 )
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 var scope = func() Scope {
 	var schema map[string]any
-	must(0, canon.Unmarshal([]byte(`{"type":"object","additionalProperties":false,"properties":{
+	assert.Must(0, canon.Unmarshal([]byte(`{"type":"object","additionalProperties":false,"properties":{
 		"id":{"type":"integer"}, "amount":{"type":"number"}, "note":{"type":"string"}, "gift-wrap":{"type":"boolean"},
 		"speed":{"enum":[1,2.5]}, "tags":{"type":"array","items":{"enum":["gift","fragile"]}},
 		"lines":{"type":"array","items":{"$ref":"#/$defs/line"}}, "extra":{"type":"object"}},
@@ -32,9 +26,9 @@ var scope = func() Scope {
 
 func inputs() Values {
 	return Values{
-		"args": must(Decode(json.RawMessage(`{"id":18446744073709551617,"amount":19.99,"gift-wrap":true,"speed":2.5,"tags":["gift"],
+		"args": assert.Must(Decode(json.RawMessage(`{"id":18446744073709551617,"amount":19.99,"gift-wrap":true,"speed":2.5,"tags":["gift"],
 			"lines":[{"cents":100,"size":"S"},{"cents":250,"size":"L"}],"extra":{"a":null}}`))),
-		"subject": must(Decode(json.RawMessage(`{"total":"20.00","cents":1999,"at":"2030-01-01T00:00:00Z","currency":"jpy","none":null}`))),
+		"subject": assert.Must(Decode(json.RawMessage(`{"total":"20.00","cents":1999,"at":"2030-01-01T00:00:00Z","currency":"jpy","none":null}`))),
 		"now":     time.Date(2030, 2, 1, 0, 0, 0, 0, time.UTC),
 	}
 }
@@ -113,7 +107,7 @@ func TestArithmeticIsExact(t *testing.T) {
 		if a.Cmp(b) < 0 {
 			want.Sub(want.Mul(a, b), a)
 		}
-		got, err := p.Number(Values{"subject": must(Decode(map[string]json.Number{"a": aText, "b": bText}))})
+		got, err := p.Number(Values{"subject": assert.Must(Decode(map[string]json.Number{"a": aText, "b": bText}))})
 		if err != nil || got.Cmp(want) != 0 {
 			t.Fatalf("%s and %s gave %v, %v; want %v", aText, bText, got, err, want)
 		}
@@ -154,7 +148,7 @@ func TestErrorsAtRunTime(t *testing.T) {
 }
 
 func TestCostIsLimited(t *testing.T) {
-	in := Values{"subject": must(Decode(make([]int, 2000)))}
+	in := Values{"subject": assert.Must(Decode(make([]int, 2000)))}
 	for _, text := range []string{`subject.all(a, subject.all(b, a <= b))`, `subject.all(a, subject.sum() == 0)`} {
 		if _, err := compile(t, text).Bool(in); err == nil || !strings.Contains(err.Error(), "cost limit") {
 			t.Errorf("%s: error %v", text, err)
@@ -228,8 +222,8 @@ func TestImpliesIsNeverWrong(t *testing.T) {
 		p := compile(t, condition(2))
 		var truth []bool
 		for i := range 25 {
-			in := Values{"subject": must(Decode(map[string]float64{"a": float64(i%5+1) / 2, "b": float64(i/5+1) / 2}))}
-			truth = append(truth, must(p.Bool(in)))
+			in := Values{"subject": assert.Must(Decode(map[string]float64{"a": float64(i%5+1) / 2, "b": float64(i/5+1) / 2}))}
+			truth = append(truth, assert.Must(p.Bool(in)))
 		}
 		programs, truths = append(programs, p), append(truths, truth)
 	}

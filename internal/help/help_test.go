@@ -15,17 +15,11 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/okaygate/okaygate/internal/assert"
 	"github.com/okaygate/okaygate/internal/gate"
 	"github.com/okaygate/okaygate/internal/help"
 	"github.com/okaygate/okaygate/internal/identity"
 )
-
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
 
 // centre names its articles 0, 1 and so on.
 func centre(limit int, texts ...string) *help.Centre {
@@ -33,13 +27,13 @@ func centre(limit int, texts ...string) *help.Centre {
 	for i, text := range texts {
 		articles = append(articles, help.Article{Name: fmt.Sprint(i), Markdown: text})
 	}
-	return must(help.New(articles, limit))
+	return assert.Must(help.New(articles, limit))
 }
 
 func call(ctx context.Context, c *help.Centre, limit int, query string) (*gate.Check, string) {
-	tool := must(gate.Unseal(gate.Sealed(c.Tool())))
+	tool := assert.Must(gate.Unseal(gate.Sealed(c.Tool())))
 	tool.Policy, tool.Timeout = gate.Policy{MaxDepth: 64, MaxResult: limit}, 1<<40
-	return tool.Read(ctx, identity.Customer{ID: "ann"}, must(json.Marshal(map[string]string{"query": query})))
+	return tool.Read(ctx, identity.Customer{ID: "ann"}, assert.Must(json.Marshal(map[string]string{"query": query})))
 }
 
 // search goes through the gate, which refuses a result over the limit.
@@ -135,7 +129,7 @@ func TestAWordThatMostArticlesHaveStillCounts(t *testing.T) {
 
 func TestAShortArticleIsGivenWholeAndALongOneByItsBestSections(t *testing.T) {
 	short := "Policy\n===\nReturn it in 30 days.\n\n## Except\n### Sales\nThose are final.\n```\n# not a heading\n```\nOther *cases*\n---\nAsk us."
-	got := string(must(json.Marshal(search(t, centre(0, short), plenty, "return"))))
+	got := string(assert.Must(json.Marshal(search(t, centre(0, short), plenty, "return"))))
 	if want := `{"articles":[{"title":"Policy","url":"help/0","sections":[{"text":"Return it in 30 days."},` +
 		`{"heading":"Except \u003e Sales","text":"Those are final.\n` + "```\\n# not a heading\\n```" + `"},{"heading":"Other cases","text":"Ask us."}]}]}`; got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
@@ -188,7 +182,7 @@ func get(c *help.Centre, path string) *httptest.ResponseRecorder {
 }
 
 func TestAPageShowsItsArticleAndRunsNothing(t *testing.T) {
-	c := must(help.New([]help.Article{
+	c := assert.Must(help.New([]help.Article{
 		{Name: "a b/50% off?", Markdown: "# Sale \\<now\\> &amp; *then*\n<!-- secret\n\nplan -->\n<details><summary>More</summary>Terms &lt;i&gt;</details><!-- a\n\n<b>secret</b> -->\n\n" +
 			"<script>secret()</script>\n\nOne<br>two <img src=x onerror=secret()><!-- secret --> [x](javascript:go()) `<!-- code -->`"},
 		{Name: "moved", URL: "https://shop.example/new", Markdown: "Text."},
@@ -228,7 +222,7 @@ func TestTheModelReadsWhatAnArticleMeans(t *testing.T) {
 }
 
 func TestAnArticlesAddressOnASite(t *testing.T) {
-	site := must(url.Parse("https://shop.example/help?lang=en"))
+	site := assert.Must(url.Parse("https://shop.example/help?lang=en"))
 	for name, want := range map[string]string{"vat": "vat", "a b/50%": "a%20b/50%25", "billing/index": "billing/", "README": ""} {
 		if got := help.Address(site, name); got != "https://shop.example/help/"+want+"?lang=en" {
 			t.Errorf("%s is at %s", name, got)

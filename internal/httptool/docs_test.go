@@ -15,6 +15,7 @@ import (
 
 	"github.com/okaygate/okaygate"
 	"github.com/okaygate/okaygate/claudetest"
+	"github.com/okaygate/okaygate/internal/assert"
 	"github.com/okaygate/okaygate/internal/config"
 	"github.com/okaygate/okaygate/sqlite"
 )
@@ -28,20 +29,6 @@ var (
 	customer = okaygate.Customer{ID: "7001", Claims: map[string]any{"stripe_customer": "cus_ann"}}
 	staff    = okaygate.Reviewer{Name: "staff"}
 )
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
-func equal[T comparable](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if got != want {
-		t.Errorf("%s:\n got %v\nwant %v", what, got, want)
-	}
-}
 
 // An example is an agent made from YAML in the manual, with a mock for its backend.
 type example struct {
@@ -57,7 +44,7 @@ func openExample(t *testing.T, origin string, mock http.Handler) *example {
 	backend := httptest.NewServer(mock)
 	t.Cleanup(backend.Close)
 	var text string
-	for _, block := range yamlBlock.FindAllStringSubmatch(string(must(os.ReadFile("../../docs/backends.md"))), -1) {
+	for _, block := range yamlBlock.FindAllStringSubmatch(string(assert.Must(os.ReadFile("../../docs/backends.md"))), -1) {
 		if strings.Contains(block[1], origin) {
 			text = strings.ReplaceAll(block[1], origin, backend.URL)
 		}
@@ -82,15 +69,15 @@ func openExample(t *testing.T, origin string, mock http.Handler) *example {
 	var seen bytes.Buffer
 	cfg.Agent.Model, cfg.Agent.Store = e.model.Model(), sqlite.File(cfg.Store)
 	cfg.Agent.Logger = slog.New(slog.NewTextHandler(&seen, &slog.HandlerOptions{Level: slog.LevelDebug}))
-	e.agent = must(okaygate.Open(ctx, cfg.Agent))
+	e.agent = assert.Must(okaygate.Open(ctx, cfg.Agent))
 	t.Cleanup(func() {
 		defer cancel()
-		equal(t, "Close", e.agent.Close(), nil)
-		equal(t, "what the API would refuse", strings.Join(e.model.Refusals(), "; "), "")
+		assert.Equal(t, "Close", e.agent.Close(), nil)
+		assert.Equal(t, "what the API would refuse", strings.Join(e.model.Refusals(), "; "), "")
 		for _, request := range e.model.Requests() {
 			seen.Write(request.Body)
 		}
-		equal(t, "the log or the model has the token", strings.Contains(seen.String(), token), false)
+		assert.Equal(t, "the log or the model has the token", strings.Contains(seen.String(), token), false)
 	})
 	return e
 }
@@ -98,15 +85,15 @@ func openExample(t *testing.T, origin string, mock http.Handler) *example {
 // call has the model make a call in a new conversation, and returns that at rest.
 func (e *example) call(tool, arguments string) okaygate.Conversation {
 	e.model.Script(claudetest.Use(tool, arguments))
-	id := must(e.agent.Start(e.ctx, customer)).ID
-	must(e.agent.Send(e.ctx, customer, id, "Please help."))
-	return must(e.agent.Wait(e.ctx, staff, id))
+	id := assert.Must(e.agent.Start(e.ctx, customer)).ID
+	assert.Must(e.agent.Send(e.ctx, customer, id, "Please help."))
+	return assert.Must(e.agent.Wait(e.ctx, staff, id))
 }
 
 // answer returns what the model is told of a call that makes no action.
 func (e *example) answer(tool, arguments string) string {
 	e.t.Helper()
-	equal(e.t, "actions", len(e.call(tool, arguments).Actions), 0)
+	assert.Equal(e.t, "actions", len(e.call(tool, arguments).Actions), 0)
 	requests := e.model.Requests()
 	return requests[len(requests)-1].Last().Results()[0].Text
 }
@@ -124,15 +111,15 @@ func (e *example) propose(tool, arguments string) okaygate.Action {
 // approve approves an action, and returns it once it has an outcome.
 func (e *example) approve(who okaygate.Person, a okaygate.Action) okaygate.Action {
 	e.t.Helper()
-	must(e.agent.Decide(e.ctx, who, a.ID, okaygate.Choice{Verdict: okaygate.Approve, Digest: a.Digest}))
+	assert.Must(e.agent.Decide(e.ctx, who, a.ID, okaygate.Choice{Verdict: okaygate.Approve, Digest: a.Digest}))
 	for _, err := range e.agent.Events(e.ctx, staff, a.Conversation, 0) {
 		if err != nil {
 			e.t.Fatal(err)
 		}
-		if a = must(e.agent.Action(e.ctx, staff, a.ID)); a.State != okaygate.Approved && a.State != okaygate.Running {
+		if a = assert.Must(e.agent.Action(e.ctx, staff, a.ID)); a.State != okaygate.Approved && a.State != okaygate.Running {
 			break
 		}
 	}
-	must(e.agent.Wait(e.ctx, staff, a.Conversation))
+	assert.Must(e.agent.Wait(e.ctx, staff, a.Conversation))
 	return a
 }

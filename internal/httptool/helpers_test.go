@@ -10,49 +10,22 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/okaygate/okaygate/internal/assert"
 	"github.com/okaygate/okaygate/internal/gate"
 	"github.com/okaygate/okaygate/internal/identity"
 )
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
-func equal[T comparable](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if got != want {
-		t.Errorf("%s:\n got %v\nwant %v", what, got, want)
-	}
-}
-
-func contains(t *testing.T, what, got, want string) {
-	t.Helper()
-	if !strings.Contains(got, want) {
-		t.Errorf("%s is %q, which lacks %q", what, got, want)
-	}
-}
-
-func lacks(t *testing.T, what, got, unwanted string) {
-	t.Helper()
-	if strings.Contains(got, unwanted) {
-		t.Errorf("%s is %q, which has %q", what, got, unwanted)
-	}
-}
-
 // toolAt returns the tool of a spec, for a line such as "GET http://host/path".
 func toolAt(line string, spec Spec) *Tool {
 	method, url, _ := strings.Cut(line, " ")
-	spec.Method, spec.URL = method, must(ParseURL(url))
-	return must(New(spec))
+	spec.Method, spec.URL = method, assert.Must(ParseURL(url))
+	return assert.Must(New(spec))
 }
 
 func headers(pairs ...string) map[string]*Template {
 	parsed := map[string]*Template{}
 	for i := 0; i < len(pairs); i += 2 {
-		parsed[pairs[i]] = must(ParseHeader(pairs[i+1]))
+		parsed[pairs[i]] = assert.Must(ParseHeader(pairs[i+1]))
 	}
 	return parsed
 }
@@ -85,7 +58,7 @@ type received struct {
 func serve(t *testing.T, answer http.HandlerFunc) *backend {
 	b := &backend{}
 	b.Server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		body := must(io.ReadAll(r.Body))
+		body := assert.Must(io.ReadAll(r.Body))
 		b.mu.Lock()
 		b.seen = append(b.seen, received{r.RequestURI, r.Header, string(body)})
 		b.mu.Unlock()

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/okaygate/okaygate/internal/assert"
 	"github.com/okaygate/okaygate/internal/gate"
 )
 
@@ -102,12 +103,12 @@ func TestWhatEachAnswerMeans(t *testing.T) {
 				return toolAt("POST "+shop.URL, spec)
 			}
 			r := callWith(`{}`)
-			equal(t, "a write", meaning(tool(Spec{Write: true}).Run(t.Context(), r)), c.write)
-			equal(t, "an idempotent write", meaning(tool(Spec{Write: true, Idempotent: true}).Run(t.Context(), r)), c.write)
-			equal(t, "a read", meaning(tool(Spec{}).Run(t.Context(), r)), c.read)
-			equal(t, "a read by result", meaning(tool(Spec{ByResult: true}).Run(t.Context(), r)), c.byResult)
-			equal(t, "a subject", meaning(tool(Spec{}).Fetch(t.Context(), r)), c.subject)
-			equal(t, "a subject by result", meaning(tool(Spec{ByResult: true}).Fetch(t.Context(), r)), c.subject)
+			assert.Equal(t, "a write", meaning(tool(Spec{Write: true}).Run(t.Context(), r)), c.write)
+			assert.Equal(t, "an idempotent write", meaning(tool(Spec{Write: true, Idempotent: true}).Run(t.Context(), r)), c.write)
+			assert.Equal(t, "a read", meaning(tool(Spec{}).Run(t.Context(), r)), c.read)
+			assert.Equal(t, "a read by result", meaning(tool(Spec{ByResult: true}).Run(t.Context(), r)), c.byResult)
+			assert.Equal(t, "a subject", meaning(tool(Spec{}).Fetch(t.Context(), r)), c.subject)
+			assert.Equal(t, "a subject by result", meaning(tool(Spec{ByResult: true}).Fetch(t.Context(), r)), c.subject)
 		})
 	}
 }
@@ -116,7 +117,7 @@ func TestTheDefaultLimitIsOneMebibyte(t *testing.T) {
 	for size, fits := range map[int]bool{1 << 20: true, 1<<20 + 1: false} {
 		shop := serve(t, answer(200, strings.Repeat("x", size)))
 		_, err := toolAt("GET "+shop.URL, Spec{}).Fetch(t.Context(), callWith(`{}`))
-		equal(t, fmt.Sprint(size, " bytes fit"), err == nil, fits)
+		assert.Equal(t, fmt.Sprint(size, " bytes fit"), err == nil, fits)
 	}
 }
 
@@ -124,12 +125,12 @@ func TestAnErrorFunctionThatFailsNeverMakesADefiniteFailure(t *testing.T) {
 	shop := serve(t, answer(200, "{}"))
 	for _, err := range []error{errors.New("no"), &gate.Failure{Words: "no"}, gate.NotYours(nil)} {
 		spec := Spec{Write: true, Error: func(gate.Request, int, json.RawMessage) (string, error) { return "no", err }}
-		equal(t, "the outcome", meaning(toolAt("POST "+shop.URL, spec).Run(t.Context(), callWith(`{}`))), "uncertain")
+		assert.Equal(t, "the outcome", meaning(toolAt("POST "+shop.URL, spec).Run(t.Context(), callWith(`{}`))), "uncertain")
 	}
 }
 
 func TestAVeryLongComplaintIsStillAFailure(t *testing.T) {
 	shop := serve(t, answer(200, `{"error":"`+strings.Repeat("x", 100_000)+`"}`))
 	got := meaning(toolAt("POST "+shop.URL, Spec{Write: true, Error: inBody}).Run(t.Context(), callWith(`{}`)))
-	equal(t, "the outcome", got, "said: The backend reported a failure, at too great a length to show.")
+	assert.Equal(t, "the outcome", got, "said: The backend reported a failure, at too great a length to show.")
 }

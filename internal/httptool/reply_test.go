@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"strings"
 	"testing"
+
+	"github.com/okaygate/okaygate/internal/assert"
 )
 
 const nothingExposed = "It succeeded, but its result has none of the fields that may be shown."
@@ -27,8 +29,8 @@ func TestABodyIsJSONIfItParsesAndTextIfNot(t *testing.T) {
 		if c.forModel == "" {
 			c.forModel = c.forGate
 		}
-		equal(t, "for the gate", string(reply.JSON), c.forGate)
-		equal(t, "for the model", string(reply.ForModel()), c.forModel)
+		assert.Equal(t, "for the gate", string(reply.JSON), c.forGate)
+		assert.Equal(t, "for the model", string(reply.ForModel()), c.forModel)
 	}
 }
 
@@ -49,9 +51,9 @@ func TestTheModelSeesOnlyWhatIsExposed(t *testing.T) {
 		{"id", strings.Repeat("[", 1<<20), nothingExposed},
 	} {
 		reply := replyOf(c.body, Spec{Expose: append([]string{}, strings.Fields(c.expose)...)})
-		equal(t, "exposing "+c.expose, string(reply.ForModel()), c.want)
+		assert.Equal(t, "exposing "+c.expose, string(reply.ForModel()), c.want)
 		if c.body == order {
-			equal(t, "for the gate", string(reply.JSON), order)
+			assert.Equal(t, "for the gate", string(reply.JSON), order)
 		}
 	}
 }
@@ -63,14 +65,14 @@ func FuzzReply(f *testing.F) {
 	some := toolAt("GET https://shop.example/", Spec{Expose: []string{"a.b"}})
 	f.Fuzz(func(t *testing.T, body string) {
 		reply := all.view.Read([]byte(body))
-		equal(t, "the gate gets JSON", json.Valid(reply.JSON), true)
-		lacks(t, "the result", string(reply.ForModel()), "hush-hush")
+		assert.Equal(t, "the gate gets JSON", json.Valid(reply.JSON), true)
+		assert.Lacks(t, "the result", string(reply.ForModel()), "hush-hush")
 
 		shown := some.view.Read([]byte(body)).ForModel()
 		if json.Valid([]byte(shown)) {
-			equal(t, "exposed again", some.view.Read([]byte(shown)).ForModel(), shown)
+			assert.Equal(t, "exposed again", some.view.Read([]byte(shown)).ForModel(), shown)
 		} else {
-			contains(t, "the result", string(shown), "It succeeded")
+			assert.Contains(t, "the result", string(shown), "It succeeded")
 		}
 	})
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/okaygate/okaygate/internal/assert"
 	"github.com/okaygate/okaygate/internal/gate"
 )
 
@@ -43,12 +44,12 @@ func TestWhatTheBackendIsSent(t *testing.T) {
 		t.Run(c.name, func(t *testing.T) {
 			shop := serve(t, answer(200, "{}"))
 			tool := toolAt(strings.Replace(c.line, " ", " "+shop.URL, 1), c.spec)
-			equal(t, "CheckArguments", tool.CheckArguments(json.RawMessage(c.arguments)), nil)
-			equal(t, "Wire", vet(tool, callWith(c.arguments)), nil)
-			must(tool.Run(t.Context(), callWith(c.arguments)))
+			assert.Equal(t, "CheckArguments", tool.CheckArguments(json.RawMessage(c.arguments)), nil)
+			assert.Equal(t, "Wire", vet(tool, callWith(c.arguments)), nil)
+			assert.Must(tool.Run(t.Context(), callWith(c.arguments)))
 			got := shop.requests()[0]
-			equal(t, "the target", got.target, c.target)
-			equal(t, "the body", strings.TrimSpace(got.header.Get("Content-Type")+" "+got.body), c.body)
+			assert.Equal(t, "the target", got.target, c.target)
+			assert.Equal(t, "the body", strings.TrimSpace(got.header.Get("Content-Type")+" "+got.body), c.body)
 		})
 	}
 }
@@ -56,7 +57,7 @@ func TestWhatTheBackendIsSent(t *testing.T) {
 func TestHeaders(t *testing.T) {
 	shop := serve(t, answer(200, "{}"))
 	sent := func(url string, spec Spec) http.Header {
-		must(toolAt("POST "+url, spec).Run(t.Context(), callWith(`{"n":9007199254740993,"s":"é, x"}`)))
+		assert.Must(toolAt("POST "+url, spec).Run(t.Context(), callWith(`{"n":9007199254740993,"s":"é, x"}`)))
 		return shop.requests()[len(shop.requests())-1].header
 	}
 	for want, specs := range map[string][]Spec{
@@ -66,15 +67,15 @@ func TestHeaders(t *testing.T) {
 	} {
 		for _, spec := range specs {
 			got := sent(shop.URL, spec)
-			equal(t, "the customer", got.Get("Okaygate-Customer"), "cus_1")
-			equal(t, "the key", strings.Join(got["Idempotency-Key"], "|"), want)
-			equal(t, "a key is sent", got["Idempotency-Key"] != nil, want != "")
+			assert.Equal(t, "the customer", got.Get("Okaygate-Customer"), "cus_1")
+			assert.Equal(t, "the key", strings.Join(got["Idempotency-Key"], "|"), want)
+			assert.Equal(t, "a key is sent", got["Idempotency-Key"] != nil, want != "")
 		}
 	}
 	got := sent(shop.URL, Spec{Headers: headers("X-All", "{n} {s} {customer.claims.org} "+Literal("{s}"))})
-	equal(t, "X-All", got.Get("X-All"), "9007199254740993 é, x a/b {s}")
+	assert.Equal(t, "X-All", got.Get("X-All"), "9007199254740993 é, x a/b {s}")
 	got = sent(strings.Replace(shop.URL, "//", "//me:p%40ss@", 1), Spec{})
-	equal(t, "userinfo", got.Get("Authorization"), "Basic bWU6cEBzcw==")
+	assert.Equal(t, "userinfo", got.Get("Authorization"), "Basic bWU6cEBzcw==")
 }
 
 func TestArgumentsThatWouldChangeTheRequestAreRefused(t *testing.T) {
@@ -107,12 +108,12 @@ func TestArgumentsThatWouldChangeTheRequestAreRefused(t *testing.T) {
 			spec.Headers = headers("X-Note", "{note}")
 		}
 		tool := toolAt(strings.Replace(c.line, " ", " "+shop.URL, 1), spec)
-		contains(t, "CheckArguments of "+c.arguments, logged(tool.CheckArguments(json.RawMessage(c.arguments))), c.want)
+		assert.Contains(t, "CheckArguments of "+c.arguments, logged(tool.CheckArguments(json.RawMessage(c.arguments))), c.want)
 		got := meaning(tool.Run(t.Context(), callWith(c.arguments)))
-		contains(t, "Run of "+c.arguments, got, "invalid: ")
-		contains(t, "Run of "+c.arguments, got, c.want)
+		assert.Contains(t, "Run of "+c.arguments, got, "invalid: ")
+		assert.Contains(t, "Run of "+c.arguments, got, c.want)
 	}
-	equal(t, "requests", len(shop.requests()), 0)
+	assert.Equal(t, "requests", len(shop.requests()), 0)
 }
 
 func TestARequestThatCantBeBuiltStopsBeforeAnythingIsSent(t *testing.T) {
@@ -135,23 +136,23 @@ func TestARequestThatCantBeBuiltStopsBeforeAnythingIsSent(t *testing.T) {
 	} {
 		c.spec.Write = true
 		tool := toolAt("POST "+shop.URL+c.path, c.spec)
-		equal(t, "CheckArguments", tool.CheckArguments(json.RawMessage(`{}`)), nil)
-		equal(t, "Wire", meaning(nil, vet(tool, callWith(`{}`))), c.want)
+		assert.Equal(t, "CheckArguments", tool.CheckArguments(json.RawMessage(`{}`)), nil)
+		assert.Equal(t, "Wire", meaning(nil, vet(tool, callWith(`{}`))), c.want)
 		_, err := tool.Run(t.Context(), callWith(`{}`))
-		equal(t, "Run", meaning(nil, err), c.want)
-		contains(t, "the cause", logged(err), c.cause)
+		assert.Equal(t, "Run", meaning(nil, err), c.want)
+		assert.Contains(t, "the cause", logged(err), c.cause)
 	}
-	equal(t, "requests", len(shop.requests()), 0)
+	assert.Equal(t, "requests", len(shop.requests()), 0)
 }
 
 func TestAWriteIsVettedBeforeItHasAnAction(t *testing.T) {
 	r := callWith(`{}`)
 	r.Action = ""
-	equal(t, "Wire", vet(toolAt("PUT https://shop.example/{action.id}", Spec{Write: true, Idempotent: true}), r), nil)
+	assert.Equal(t, "Wire", vet(toolAt("PUT https://shop.example/{action.id}", Spec{Write: true, Idempotent: true}), r), nil)
 }
 
 func TestNewExplainsABadSpec(t *testing.T) {
-	url := must(ParseURL("https://shop.example/"))
+	url := assert.Must(ParseURL("https://shop.example/"))
 	for want, spec := range map[string]Spec{
 		`the method is "FETCH"`:       {Method: "fetch", URL: url},
 		"no URL":                      {Method: "GET"},
@@ -166,7 +167,7 @@ func TestNewExplainsABadSpec(t *testing.T) {
 		`"items..sku", which is no`:   {Method: "GET", URL: url, Expose: []string{"items..sku"}},
 	} {
 		_, err := New(spec)
-		contains(t, "the error", logged(err), want)
+		assert.Contains(t, "the error", logged(err), want)
 	}
 }
 
@@ -176,5 +177,5 @@ func TestAWriteWhoseLeaseLapsesWhileItConnectsIsNotSent(t *testing.T) {
 	r := callWith(`{}`)
 	r.Lapsed = func() bool { return true }
 	_, err := toolAt("POST "+backend.URL+"/refunds", Spec{Write: true}).Run(t.Context(), r)
-	contains(t, "the error", err.Error(), "nothing was done")
+	assert.Contains(t, "the error", err.Error(), "nothing was done")
 }

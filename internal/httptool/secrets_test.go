@@ -12,6 +12,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/okaygate/okaygate/internal/assert"
 	"github.com/okaygate/okaygate/internal/gate"
 )
 
@@ -26,15 +27,15 @@ func TestAnEchoedSecretIsHiddenFromTheModel(t *testing.T) {
 		`{"raw":"{\"k\":\"sk_1\\/a+b&c\"}"}`:  `{"raw":"{\"k\":\"[redacted]\"}"}`,
 		`<p>Bad key sk_1/a+b&amp;c</p>`:       `<p>Bad key [redacted]</p>`,
 	} {
-		equal(t, body, string(replyOf(body, spec).ForModel()), want)
+		assert.Equal(t, body, string(replyOf(body, spec).ForModel()), want)
 	}
 
 	shop := serve(t, answer(401, `{"error":"Bad token tok_77."}`))
 	spec.Error = inBody
-	equal(t, "a complaint", meaning(toolAt("GET "+shop.URL, spec).Run(t.Context(), callWith(`{}`))), "said: Bad token [redacted].")
+	assert.Equal(t, "a complaint", meaning(toolAt("GET "+shop.URL, spec).Run(t.Context(), callWith(`{}`))), "said: Bad token [redacted].")
 
 	reply := toolAt("GET https://me:p%40ss@shop.example/", Spec{}).view.Read([]byte("Basic bWU6cEBzcw== is p@ss"))
-	equal(t, "userinfo", reply.ForModel(), "Basic [redacted] is [redacted]")
+	assert.Equal(t, "userinfo", reply.ForModel(), "Basic [redacted] is [redacted]")
 }
 
 func TestAnErrorNamesTheHostAndTheFaultButNoSecret(t *testing.T) {
@@ -70,9 +71,9 @@ func TestAnErrorNamesTheHostAndTheFaultButNoSecret(t *testing.T) {
 					return "", errors.New("no such key: hush-listed")
 				},
 			}).Run(t.Context(), callWith(`{}`))
-			contains(t, "the error", logged(err), "POST "+host+": ")
-			contains(t, "the error", logged(err), want)
-			lacks(t, "the error", logged(err), "hush")
+			assert.Contains(t, "the error", logged(err), "POST "+host+": ")
+			assert.Contains(t, "the error", logged(err), want)
+			assert.Lacks(t, "the error", logged(err), "hush")
 		}
 	}
 }

@@ -14,11 +14,13 @@ import (
 	"net/http/httptest"
 	"sync/atomic"
 	"testing"
+
+	"github.com/okaygate/okaygate/internal/assert"
 )
 
 // listen serves raw connections, and returns the URL.
 func listen(t *testing.T, handle func(net.Conn)) string {
-	listener := must(net.Listen("tcp", "127.0.0.1:0"))
+	listener := assert.Must(net.Listen("tcp", "127.0.0.1:0"))
 	t.Cleanup(func() { _ = listener.Close() })
 	go func() {
 		for {
@@ -148,11 +150,11 @@ func TestAWriteReachesTheBackendOnceHoweverTheConnectionBreaks(t *testing.T) {
 						url, via := breakage.start(p, t)
 						write := through(t, via, toolAt(method+" "+url, spec))
 						if warm { // each could leave a connection for the write to reuse
-							must(write.Run(t.Context(), callWith(`{"cents":1}`)))
-							must(through(t, via, toolAt("GET "+url, Spec{})).Run(t.Context(), callWith(`{}`)))
+							assert.Must(write.Run(t.Context(), callWith(`{"cents":1}`)))
+							assert.Must(through(t, via, toolAt("GET "+url, Spec{})).Run(t.Context(), callWith(`{}`)))
 						}
-						equal(t, "the outcome", meaning(write.Run(t.Context(), callWith(`{"cents":5}`))), "uncertain")
-						equal(t, "requests taken", p.taken.Load(), p.n)
+						assert.Equal(t, "the outcome", meaning(write.Run(t.Context(), callWith(`{"cents":5}`))), "uncertain")
+						assert.Equal(t, "requests taken", p.taken.Load(), p.n)
 					})
 				}
 			}
@@ -170,10 +172,10 @@ func TestAReadOutlivesAPooledConnectionThatBreaks(t *testing.T) {
 			t.Run(breakage.name+"/"+method, func(t *testing.T) {
 				p := &trap{n: 2}
 				url, via := breakage.start(p, t)
-				must(through(t, via, toolAt("GET "+url, Spec{})).Run(t.Context(), callWith(`{}`)))
+				assert.Must(through(t, via, toolAt("GET "+url, Spec{})).Run(t.Context(), callWith(`{}`)))
 				_, err := through(t, via, toolAt(method+" "+url, Spec{})).Run(t.Context(), callWith(`{}`))
-				equal(t, "the error", err, nil)
-				equal(t, "requests taken", p.taken.Load(), 3)
+				assert.Equal(t, "the error", err, nil)
+				assert.Equal(t, "requests taken", p.taken.Load(), 3)
 			})
 		}
 	}
@@ -189,10 +191,10 @@ func TestAWriteThatNeverLeftFailsUnlessItCanBeTriedAgain(t *testing.T) {
 
 	for url, cause := range map[string]string{closed.URL: "refused", untrusted.URL: "certificate"} {
 		_, err := toolAt("POST "+url, Spec{Write: true}).Run(t.Context(), callWith(`{}`))
-		equal(t, "a write", meaning(nil, err), "failed: The backend could not be reached, so nothing was done.")
-		contains(t, "the cause", logged(err), cause)
-		equal(t, "an idempotent write", meaning(toolAt("POST "+url, Spec{Write: true, Idempotent: true}).Run(t.Context(), callWith(`{}`))), "uncertain")
-		equal(t, "a subject", meaning(toolAt("GET "+url, Spec{}).Fetch(t.Context(), callWith(`{}`))), "uncertain")
+		assert.Equal(t, "a write", meaning(nil, err), "failed: The backend could not be reached, so nothing was done.")
+		assert.Contains(t, "the cause", logged(err), cause)
+		assert.Equal(t, "an idempotent write", meaning(toolAt("POST "+url, Spec{Write: true, Idempotent: true}).Run(t.Context(), callWith(`{}`))), "uncertain")
+		assert.Equal(t, "a subject", meaning(toolAt("GET "+url, Spec{}).Fetch(t.Context(), callWith(`{}`))), "uncertain")
 	}
 }
 
@@ -208,8 +210,8 @@ func TestAWriteThatIsGivenUpOnIsUncertain(t *testing.T) {
 			panic(http.ErrAbortHandler)
 		})
 		_, err := toolAt("POST "+shop.URL, Spec{Write: true}).Run(ctx, callWith(`{}`))
-		equal(t, "the outcome", meaning(nil, err), "uncertain")
-		equal(t, "it is the context's error", errors.Is(err, context.Canceled), true)
+		assert.Equal(t, "the outcome", meaning(nil, err), "uncertain")
+		assert.Equal(t, "it is the context's error", errors.Is(err, context.Canceled), true)
 	}
 }
 
@@ -218,10 +220,10 @@ func TestARedirectIsNotFollowed(t *testing.T) {
 		for _, write := range []bool{false, true} {
 			shop := serve(t, func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, "/elsewhere?key=hush", status) })
 			_, err := toolAt("POST "+shop.URL, Spec{Write: write}).Run(t.Context(), callWith(`{}`))
-			equal(t, "the outcome", meaning(nil, err), "uncertain")
-			contains(t, "the error", logged(err), "redirects are not followed")
-			lacks(t, "the error", logged(err), "hush")
-			equal(t, "requests", len(shop.requests()), 1)
+			assert.Equal(t, "the outcome", meaning(nil, err), "uncertain")
+			assert.Contains(t, "the error", logged(err), "redirects are not followed")
+			assert.Lacks(t, "the error", logged(err), "hush")
+			assert.Equal(t, "requests", len(shop.requests()), 1)
 		}
 	}
 }
@@ -229,8 +231,8 @@ func TestARedirectIsNotFollowed(t *testing.T) {
 func TestAWriteGoesThroughAProxy(t *testing.T) {
 	shop, proxy := serve(t, answer(500, "")), serve(t, answer(200, "via the proxy"))
 	via := transport.Clone()
-	via.Proxy = http.ProxyURL(must(ParseURL(proxy.URL)).origin)
+	via.Proxy = http.ProxyURL(assert.Must(ParseURL(proxy.URL)).origin)
 	tool := through(t, via, toolAt("POST "+shop.URL+"/refunds", Spec{Write: true}))
-	equal(t, "the outcome", meaning(tool.Run(t.Context(), callWith(`{}`))), "ok: via the proxy")
-	equal(t, "the target", proxy.requests()[0].target, shop.URL+"/refunds")
+	assert.Equal(t, "the outcome", meaning(tool.Run(t.Context(), callWith(`{}`))), "ok: via the proxy")
+	assert.Equal(t, "the target", proxy.requests()[0].target, shop.URL+"/refunds")
 }

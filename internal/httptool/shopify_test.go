@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/okaygate/okaygate"
+	"github.com/okaygate/okaygate/internal/assert"
 	"github.com/okaygate/okaygate/internal/gate"
 )
 
@@ -44,16 +45,16 @@ func openShopify(t *testing.T, s *shopify) *example {
 func (s *shopify) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	equal(s.t, "the endpoint", r.Method+" "+r.RequestURI, "POST /admin/api/2026-07/graphql.json")
-	equal(s.t, "the token", r.Header.Get("X-Shopify-Access-Token"), token)
-	equal(s.t, "Content-Type", r.Header.Get("Content-Type"), "application/json")
+	assert.Equal(s.t, "the endpoint", r.Method+" "+r.RequestURI, "POST /admin/api/2026-07/graphql.json")
+	assert.Equal(s.t, "the token", r.Header.Get("X-Shopify-Access-Token"), token)
+	assert.Equal(s.t, "Content-Type", r.Header.Get("Content-Type"), "application/json")
 	var in struct {
 		Query     string
 		Variables struct{ ID, Note string }
 	}
 	dec := json.NewDecoder(r.Body)
 	dec.DisallowUnknownFields()
-	equal(s.t, "decoding", dec.Decode(&in), nil)
+	assert.Equal(s.t, "decoding", dec.Decode(&in), nil)
 
 	switch strings.Join(strings.Fields(in.Query), " ") {
 	case orderQuery:
@@ -99,29 +100,29 @@ func TestShopifyCancelsThoughTheLastCheckIsThrottled(t *testing.T) {
 	s := &shopify{throttle: 2}
 	e := openShopify(t, s)
 	a := e.propose("cancel_order", `{"order_id":"1"}`)
-	equal(t, "the state", a.State, okaygate.AwaitingCustomer)
-	equal(t, "the summary", a.Summary, "Cancel order #1001 and refund it in full")
+	assert.Equal(t, "the state", a.State, okaygate.AwaitingCustomer)
+	assert.Equal(t, "the summary", a.Summary, "Cancel order #1001 and refund it in full")
 
 	a = e.approve(customer, a)
-	equal(t, "the state", a.State, okaygate.Succeeded)
-	equal(t, "the result", a.Outcome.Result, `{"data":{"orderCancel":{"job":{"done":false}}}}`)
-	equal(t, "the mutations", s.sent(), "gid://shopify/Order/1 okaygate "+a.ID)
+	assert.Equal(t, "the state", a.State, okaygate.Succeeded)
+	assert.Equal(t, "the result", a.Outcome.Result, `{"data":{"orderCancel":{"job":{"done":false}}}}`)
+	assert.Equal(t, "the mutations", s.sent(), "gid://shopify/Order/1 okaygate "+a.ID)
 }
 
 func TestShopifyOrdersAreGated(t *testing.T) {
 	s := &shopify{}
 	e := openShopify(t, s)
-	equal(t, "the order", e.answer("get_order", `{"order_id":"1"}`),
+	assert.Equal(t, "the order", e.answer("get_order", `{"order_id":"1"}`),
 		`{"data":{"order":{"name":"#1001","cancelledAt":null,"displayFulfillmentStatus":"UNFULFILLED"}}}`)
-	equal(t, "one being packed", e.propose("cancel_order", `{"order_id":"2"}`).State, okaygate.AwaitingReview)
+	assert.Equal(t, "one being packed", e.propose("cancel_order", `{"order_id":"2"}`).State, okaygate.AwaitingReview)
 	again := e.answer("cancel_order", `{"order_id":"3"}`)
-	equal(t, again, strings.Contains(again, "That order is already cancelled."), true)
+	assert.Equal(t, again, strings.Contains(again, "That order is already cancelled."), true)
 	for _, id := range []string{"4", "5", "6"} { // someone else's, a guest's and none
 		for _, tool := range []string{"get_order", "cancel_order"} {
-			equal(t, tool+" "+id, e.answer(tool, `{"order_id":"`+id+`"}`), gate.NotYours(nil).Words)
+			assert.Equal(t, tool+" "+id, e.answer(tool, `{"order_id":"`+id+`"}`), gate.NotYours(nil).Words)
 		}
 	}
-	equal(t, "the mutations", s.sent(), "")
+	assert.Equal(t, "the mutations", s.sent(), "")
 }
 
 func TestShopifyFailuresNeverSucceed(t *testing.T) {
@@ -146,9 +147,9 @@ func TestShopifyFailuresNeverSucceed(t *testing.T) {
 			s := &shopify{cancel: c.cancel}
 			e := openShopify(t, s)
 			a := e.approve(customer, e.propose("cancel_order", `{"order_id":"1"}`))
-			equal(t, "the state", a.State, c.state)
-			equal(t, "the reason", a.Outcome.Reason, c.reason)
-			equal(t, "the mutations", s.sent(), "gid://shopify/Order/1 okaygate "+a.ID)
+			assert.Equal(t, "the state", a.State, c.state)
+			assert.Equal(t, "the reason", a.Outcome.Reason, c.reason)
+			assert.Equal(t, "the mutations", s.sent(), "gid://shopify/Order/1 okaygate "+a.ID)
 		})
 	}
 }

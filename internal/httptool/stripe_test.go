@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/okaygate/okaygate"
+	"github.com/okaygate/okaygate/internal/assert"
 	"github.com/okaygate/okaygate/internal/gate"
 )
 
@@ -38,7 +39,7 @@ func openStripe(t *testing.T, s *stripe) *example {
 func (s *stripe) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	equal(s.t, "Authorization", r.Header.Get("Authorization"), "Bearer "+token)
+	assert.Equal(s.t, "Authorization", r.Header.Get("Authorization"), "Bearer "+token)
 	id, isCharge := strings.CutPrefix(r.RequestURI, "/v1/charges/")
 	switch owner := map[string]string{"ch_ann": `"cus_ann"`, "ch_bob": `"cus_bob"`, "ch_guest": "null"}[id]; {
 	case r.Method == "POST" && r.RequestURI == "/v1/refunds":
@@ -55,22 +56,22 @@ func (s *stripe) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 func (s *stripe) refund(w http.ResponseWriter, r *http.Request) {
 	s.tries++
-	equal(s.t, "Content-Type", r.Header.Get("Content-Type"), "application/x-www-form-urlencoded")
+	assert.Equal(s.t, "Content-Type", r.Header.Get("Content-Type"), "application/x-www-form-urlencoded")
 	if s.refuse != "" {
 		http.Error(w, `{"error":{"type":"invalid_request_error",`+s.refuse+`}}`, http.StatusBadRequest)
 		return
 	}
-	key, body := r.Header.Get("Idempotency-Key"), string(must(io.ReadAll(r.Body)))
+	key, body := r.Header.Get("Idempotency-Key"), string(assert.Must(io.ReadAll(r.Body)))
 	kept, repeat := s.kept[key]
 	if !repeat || key == "" {
-		form := must(url.ParseQuery(body))
-		amount := must(strconv.Atoi(form.Get("amount")))
+		form := assert.Must(url.ParseQuery(body))
+		amount := assert.Must(strconv.Atoi(form.Get("amount")))
 		s.refunded, s.refunds = s.refunded+amount, append(s.refunds, form)
 		kept = [2]string{body, fmt.Sprintf(`{"id":"re_%d","object":"refund","amount":%d,"charge":%q,"status":%q}`,
 			len(s.refunds), amount, form.Get("charge"), cmp.Or(s.status, "succeeded"))}
 		s.kept[key] = kept
 	}
-	equal(s.t, "the parameters for key "+key, body, kept[0])
+	assert.Equal(s.t, "the parameters for key "+key, body, kept[0])
 	if s.tries <= s.drop {
 		panic(http.ErrAbortHandler)
 	}
@@ -89,30 +90,30 @@ func TestStripeRefundsOnceThoughItsAnswerIsLost(t *testing.T) {
 	s := &stripe{drop: 1}
 	e := openStripe(t, s)
 	a := e.propose("refund_charge", refund)
-	equal(t, "the state", a.State, okaygate.AwaitingCustomer)
-	equal(t, "the summary", a.Summary, "Refund 25.00 USD of payment ch_ann")
+	assert.Equal(t, "the state", a.State, okaygate.AwaitingCustomer)
+	assert.Equal(t, "the summary", a.Summary, "Refund 25.00 USD of payment ch_ann")
 
 	a = e.approve(customer, a)
-	equal(t, "the state", a.State, okaygate.Succeeded)
-	equal(t, "the result", a.Outcome.Result, `{"id":"re_1","amount":2500,"status":"succeeded"}`)
+	assert.Equal(t, "the state", a.State, okaygate.Succeeded)
+	assert.Equal(t, "the result", a.Outcome.Result, `{"id":"re_1","amount":2500,"status":"succeeded"}`)
 	tries, refunds := s.paid()
-	equal(t, "tries", tries, 2)
-	equal(t, "the refunds", fmt.Sprint(refunds), fmt.Sprint([]url.Values{{
+	assert.Equal(t, "tries", tries, 2)
+	assert.Equal(t, "the refunds", fmt.Sprint(refunds), fmt.Sprint([]url.Values{{
 		"charge": {"ch_ann"}, "amount": {"2500"}, "reason": {"requested_by_customer"}, "metadata[okaygate_action]": {a.ID},
 	}}))
 
-	equal(t, "the charge", e.answer("get_charge", `{"charge_id":"ch_ann"}`),
+	assert.Equal(t, "the charge", e.answer("get_charge", `{"charge_id":"ch_ann"}`),
 		`{"id":"ch_ann","amount_captured":10000,"amount_refunded":2500,"currency":"usd","description":null}`)
 	tooMuch := e.answer("refund_charge", `{"charge_id":"ch_ann","cents":7501}`)
-	equal(t, tooMuch, strings.Contains(tooMuch, "That is more than is left to refund."), true)
-	equal(t, "over the day's total", e.propose("refund_charge", `{"charge_id":"ch_ann","cents":2501}`).State, okaygate.AwaitingReview)
+	assert.Equal(t, tooMuch, strings.Contains(tooMuch, "That is more than is left to refund."), true)
+	assert.Equal(t, "over the day's total", e.propose("refund_charge", `{"charge_id":"ch_ann","cents":2501}`).State, okaygate.AwaitingReview)
 }
 
 func TestStripeChargesOfOthersReadAsMissing(t *testing.T) {
 	e := openStripe(t, &stripe{})
 	for _, id := range []string{"ch_bob", "ch_guest", "ch_absent"} {
-		equal(t, "reading "+id, e.answer("get_charge", `{"charge_id":"`+id+`"}`), gate.NotYours(nil).Words)
-		equal(t, "refunding "+id, e.answer("refund_charge", `{"charge_id":"`+id+`","cents":1}`), gate.NotYours(nil).Words)
+		assert.Equal(t, "reading "+id, e.answer("get_charge", `{"charge_id":"`+id+`"}`), gate.NotYours(nil).Words)
+		assert.Equal(t, "refunding "+id, e.answer("refund_charge", `{"charge_id":"`+id+`","cents":1}`), gate.NotYours(nil).Words)
 	}
 }
 
@@ -125,10 +126,10 @@ func TestStripeFailures(t *testing.T) {
 		t.Run(want, func(t *testing.T) {
 			e := openStripe(t, s)
 			a := e.approve(customer, e.propose("refund_charge", refund))
-			equal(t, "the state", a.State, okaygate.Failed)
-			equal(t, "the reason", a.Outcome.Reason, want)
+			assert.Equal(t, "the state", a.State, okaygate.Failed)
+			assert.Equal(t, "the reason", a.Outcome.Reason, want)
 			tries, _ := s.paid()
-			equal(t, "tries", tries, 1)
+			assert.Equal(t, "tries", tries, 1)
 		})
 	}
 }

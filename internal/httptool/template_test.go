@@ -7,6 +7,7 @@ import (
 	"testing"
 	"unicode"
 
+	"github.com/okaygate/okaygate/internal/assert"
 	"github.com/okaygate/okaygate/internal/identity"
 )
 
@@ -42,22 +43,22 @@ func TestABadURLIsExplainedWithoutQuotingIt(t *testing.T) {
 		"https://shop.example/?key=hush\n":     "line break",
 	} {
 		_, err := ParseURL(text)
-		contains(t, "the error for "+text, logged(err), want)
-		lacks(t, "the error for "+text, logged(err), "hush")
+		assert.Contains(t, "the error for "+text, logged(err), want)
+		assert.Lacks(t, "the error for "+text, logged(err), "hush")
 	}
 }
 
 func TestAHeaderFromAVariableWithALineBreakIsRefused(t *testing.T) {
 	_, err := ParseHeader("Bearer " + Literal("hush\r\n"))
-	contains(t, "the error", logged(err), "line break")
-	lacks(t, "the error", logged(err), "hush")
+	assert.Contains(t, "the error", logged(err), "line break")
+	assert.Lacks(t, "the error", logged(err), "hush")
 }
 
 func TestATemplateNamesWhatItUses(t *testing.T) {
-	template := must(ParseURL("https://shop.example/{b}/{customer.id}/{a}?again={b}&org={customer.claims.c}&not={{d}}"))
-	equal(t, "the arguments", strings.Join(template.Arguments(), " "), "b a")
-	equal(t, "uses the action", template.UsesAction(), false)
-	equal(t, "uses the action", must(ParseHeader("ref-{action.id}")).UsesAction(), true)
+	template := assert.Must(ParseURL("https://shop.example/{b}/{customer.id}/{a}?again={b}&org={customer.claims.c}&not={{d}}"))
+	assert.Equal(t, "the arguments", strings.Join(template.Arguments(), " "), "b a")
+	assert.Equal(t, "uses the action", template.UsesAction(), false)
+	assert.Equal(t, "uses the action", assert.Must(ParseHeader("ref-{action.id}")).UsesAction(), true)
 }
 
 // Whatever a URL's text is, no value can change its server, its number of
@@ -80,20 +81,20 @@ func FuzzParseURL(f *testing.F) {
 			if err != nil {
 				return nil, err
 			}
-			return must(url.Parse(built.String())), nil
+			return assert.Must(url.Parse(built.String())), nil
 		}
-		plain := must(fill("x"))
+		plain := assert.Must(fill("x"))
 		got, err := fill(value)
 		if err != nil {
 			return
 		}
-		equal(t, "the server", got.Scheme+got.Host+got.Fragment, template.origin.Scheme+template.origin.Host)
+		assert.Equal(t, "the server", got.Scheme+got.Host+got.Fragment, template.origin.Scheme+template.origin.Host)
 		segments := strings.Split(got.EscapedPath(), "/")
-		equal(t, "the segments", len(segments), strings.Count(plain.EscapedPath(), "/")+1)
-		equal(t, "the empty segments", strings.Count(got.EscapedPath()+"/", "//"), strings.Count(plain.EscapedPath()+"/", "//"))
-		equal(t, "a dot segment", slices.Contains(segments, ".") || slices.Contains(segments, ".."), false)
+		assert.Equal(t, "the segments", len(segments), strings.Count(plain.EscapedPath(), "/")+1)
+		assert.Equal(t, "the empty segments", strings.Count(got.EscapedPath()+"/", "//"), strings.Count(plain.EscapedPath()+"/", "//"))
+		assert.Equal(t, "a dot segment", slices.Contains(segments, ".") || slices.Contains(segments, ".."), false)
 		for _, mark := range []string{"&", "=", ";"} {
-			equal(t, "the count of "+mark, strings.Count(got.RawQuery, mark), strings.Count(plain.RawQuery, mark))
+			assert.Equal(t, "the count of "+mark, strings.Count(got.RawQuery, mark), strings.Count(plain.RawQuery, mark))
 		}
 	})
 }
@@ -103,28 +104,28 @@ func FuzzExpand(f *testing.F) {
 	for _, seed := range []string{"", ".", "..", "%2e%2e", "a/b", "a b+c", "{id}", "}}{", "a\r\nX: y", "é:@&=;#?\\", " a"} {
 		f.Add(seed)
 	}
-	target, header := must(ParseURL("https://shop.example/a b/{v}/é?k={v}&fixed=1")), must(ParseHeader("{v}"))
+	target, header := assert.Must(ParseURL("https://shop.example/a b/{v}/é?k={v}&fixed=1")), assert.Must(ParseHeader("{v}"))
 	f.Fuzz(func(t *testing.T, value string) {
 		v := values{arguments: map[string]any{"v": value}}
 		built, err := target.url(v)
-		equal(t, "refused in a path", err != nil, value == "" || value == "." || value == "..")
+		assert.Equal(t, "refused in a path", err != nil, value == "" || value == "." || value == "..")
 		if err == nil {
-			got := must(url.ParseRequestURI(built.RequestURI()))
+			got := assert.Must(url.ParseRequestURI(built.RequestURI()))
 			segments := strings.Split(got.EscapedPath(), "/")
-			equal(t, "the segments", len(segments), 4)
-			equal(t, "the segment", must(url.PathUnescape(segments[2])), value)
-			equal(t, "the query", got.Query().Encode(), url.Values{"k": {value}, "fixed": {"1"}}.Encode())
+			assert.Equal(t, "the segments", len(segments), 4)
+			assert.Equal(t, "the segment", assert.Must(url.PathUnescape(segments[2])), value)
+			assert.Equal(t, "the query", got.Query().Encode(), url.Values{"k": {value}, "fixed": {"1"}}.Encode())
 		}
 
 		control := strings.ContainsFunc(value, unicode.IsControl)
 		got, err := header.expand(v)
-		equal(t, "refused in a header", err != nil, control || strings.Trim(value, " ") != value)
+		assert.Equal(t, "refused in a header", err != nil, control || strings.Trim(value, " ") != value)
 		if err == nil {
-			equal(t, "the header", got, value)
+			assert.Equal(t, "the header", got, value)
 		}
 		if !control {
-			template := must(ParseHeader(Literal(value) + "{x}" + Literal(value)))
-			equal(t, "the literal", must(template.expand(values{arguments: map[string]any{"x": "-"}})), value+"-"+value)
+			template := assert.Must(ParseHeader(Literal(value) + "{x}" + Literal(value)))
+			assert.Equal(t, "the literal", assert.Must(template.expand(values{arguments: map[string]any{"x": "-"}})), value+"-"+value)
 		}
 	})
 }

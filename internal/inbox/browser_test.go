@@ -6,6 +6,7 @@ import (
 
 	"github.com/okaygate/okaygate"
 	"github.com/okaygate/okaygate/claudetest"
+	"github.com/okaygate/okaygate/internal/assert"
 	"github.com/okaygate/okaygate/internal/browsertest"
 )
 
@@ -140,15 +141,15 @@ func TestAnOpenPageNeverMixesOldWithNew(t *testing.T) {
 
 	b := r.ask(`{"order_id":"1003","cents":9000}`)
 	p.Go(r.inbox + "/actions/" + b.ID)
-	must(r.Decide(t.Context(), anyone, b.ID, okaygate.Choice{Verdict: okaygate.Approve, Digest: b.Digest, Arguments: []byte(`{"order_id":"1003","cents":7000}`)}))
+	assert.Must(r.Decide(t.Context(), anyone, b.ID, okaygate.Choice{Verdict: okaygate.Approve, Digest: b.Digest, Arguments: []byte(`{"order_id":"1003","cents":7000}`)}))
 	p.WaitText("#transcript", "Done: Refund $70")
 	if heading := p.Text("h1"); heading != b.Summary {
 		t.Errorf("the old arguments are headed %q", heading)
 	}
 
-	must(r.PauseWrites(t.Context(), anyone, ""))
+	assert.Must(r.PauseWrites(t.Context(), anyone, ""))
 	p.Go(r.inbox + "/overview")
-	must(r.ResumeWrites(t.Context(), anyone))
+	assert.Must(r.ResumeWrites(t.Context(), anyone))
 	p.WaitText(".switch", "Writes are running")
 	p.Text("#resume:disabled")
 }
@@ -223,7 +224,7 @@ func TestTakingAConversationOver(t *testing.T) {
 	p.WaitText("#transcript", hostile)
 	p.Click("#take-over")
 	p.Type("#text", "Hello, this is a person.")
-	must(r.Send(t.Context(), okaygate.Customer{ID: conv.Customer}, conv.ID, "Anyone there?"))
+	assert.Must(r.Send(t.Context(), okaygate.Customer{ID: conv.Customer}, conv.ID, "Anyone there?"))
 	p.WaitText("#transcript", "Anyone there?") // and the reply being typed is still there
 	p.Click("#send")
 	p.WaitText(".say.staff", "Hello, this is a person.")

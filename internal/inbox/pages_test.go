@@ -8,6 +8,7 @@ import (
 
 	"github.com/okaygate/okaygate"
 	"github.com/okaygate/okaygate/claudetest"
+	"github.com/okaygate/okaygate/internal/assert"
 	"github.com/okaygate/okaygate/internal/sqlstore"
 	"github.com/okaygate/okaygate/sqlite"
 )
@@ -40,9 +41,9 @@ func TestTheQueueIsFiltered(t *testing.T) {
 
 // copies fills the store with copies of its one action, for other customers.
 func (r *rig) copies(n int) {
-	db := must(sqlstore.Connect(r.t.Context(), sqlstore.Source(sqlite.File(r.path))))
+	db := assert.Must(sqlstore.Connect(r.t.Context(), sqlstore.Source(sqlite.File(r.path))))
 	defer func() { _, _ = db.Reader.Close(), db.Writer.Close() }()
-	must(db.Writer.ExecContext(r.t.Context(), `WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < $1)
+	assert.Must(db.Writer.ExecContext(r.t.Context(), `WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < $1)
 		INSERT INTO actions (id, conversation, customer, tool, state, role, digest, due_at, data)
 		SELECT format('act_z%06d', i), 'conv_' || i, 'cus_z' || i, tool, state, role, digest, due_at, replace(data, id, format('act_z%06d', i))
 		FROM actions, n`, n))
@@ -100,13 +101,13 @@ func TestTheOverviewCountsWhatHappened(t *testing.T) {
 	for i, verdict := range []string{"approve", "approve", "approve", "reject"} {
 		a := r.ask(fmt.Sprintf(`{"order_id":"%d","cents":100}`, i))
 		c.post("/actions/"+a.ID+"/decision", 200, "verdict", verdict, "digest", a.Digest, "reason", "See the policy.")
-		must(r.Wait(t.Context(), anyone, a.Conversation))
+		assert.Must(r.Wait(t.Context(), anyone, a.Conversation))
 	}
 	var cost float64
-	for _, conv := range must(r.Conversations(t.Context(), anyone, okaygate.ConversationFilter{})) {
+	for _, conv := range assert.Must(r.Conversations(t.Context(), anyone, okaygate.ConversationFilter{})) {
 		cost += conv.Cost
 	}
-	must(r.Erase(t.Context(), "cus_1"))
+	assert.Must(r.Erase(t.Context(), "cus_1"))
 	c.get("/overview?days=30", 200).has("succeeded", "<td>3</td>", "rejected", "<td>1</td>", "under 1 min", "<td>4</td>",
 		"review by 1: any refund", "<strong>75%</strong> of 4", fmt.Sprintf("$%.4f in all", cost), "cache read")
 }

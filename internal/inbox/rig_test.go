@@ -21,16 +21,10 @@ import (
 
 	"github.com/okaygate/okaygate"
 	"github.com/okaygate/okaygate/claudetest"
+	"github.com/okaygate/okaygate/internal/assert"
 	"github.com/okaygate/okaygate/server"
 	"github.com/okaygate/okaygate/sqlite"
 )
-
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
 
 type order struct {
 	ID       string `json:"id"`
@@ -68,16 +62,16 @@ func newRig(t testing.TB, change ...func(*server.Config, string)) *rig {
 	r := &rig{t: t, api: claudetest.New(), status: "delivered", path: filepath.Join(t.TempDir(), "test.db")}
 	r.api.Respond(func(claudetest.Request) claudetest.Reply { return claudetest.Say("I have passed that on.") })
 	quiet := slog.New(slog.DiscardHandler)
-	r.Agent = must(okaygate.Open(t.Context(), okaygate.Config{Model: r.api.Model(), Store: sqlite.File(r.path), Tools: r.tools(), Logger: quiet}))
+	r.Agent = assert.Must(okaygate.Open(t.Context(), okaygate.Config{Model: r.api.Model(), Store: sqlite.File(r.path), Tools: r.tools(), Logger: quiet}))
 	t.Cleanup(func() { _ = r.Close() })
 
 	front := httptest.NewUnstartedServer(nil)
 	r.inbox = "http://" + front.Listener.Addr().String() + "/support/inbox"
-	cfg := server.Config{Agent: r.Agent, Customers: must(server.NewVerifier(server.JWT{Secret: strings.Repeat("s", 32)})), Logger: quiet}
+	cfg := server.Config{Agent: r.Agent, Customers: assert.Must(server.NewVerifier(server.JWT{Secret: strings.Repeat("s", 32)})), Logger: quiet}
 	for _, f := range change {
 		f(&cfg, r.inbox)
 	}
-	front.Config.Handler = http.StripPrefix("/support", must(server.New(cfg)))
+	front.Config.Handler = http.StripPrefix("/support", assert.Must(server.New(cfg)))
 	front.Start()
 	t.Cleanup(front.Close)
 	return r
@@ -115,7 +109,7 @@ func (r *rig) tools() []okaygate.Tool {
 		}, func(_ context.Context, _ okaygate.Call, in refund) (string, error) {
 			r.mu.Lock()
 			defer r.mu.Unlock()
-			if r.paid = append(r.paid, string(must(json.Marshal(in)))); in.Order == "lost" {
+			if r.paid = append(r.paid, string(assert.Must(json.Marshal(in)))); in.Order == "lost" {
 				return "", errors.New("the connection was reset")
 			}
 			return "receipt R-1", nil
@@ -129,9 +123,9 @@ var anyone = okaygate.Reviewer{Name: "test"}
 func (r *rig) chat(customer, text string, replies ...claudetest.Reply) okaygate.Conversation {
 	ctx, who := r.t.Context(), okaygate.Customer{ID: customer}
 	r.api.Script(replies...)
-	id := must(r.Start(ctx, who)).ID
-	must(r.Send(ctx, who, id, text))
-	return must(r.Wait(ctx, anyone, id))
+	id := assert.Must(r.Start(ctx, who)).ID
+	assert.Must(r.Send(ctx, who, id, text))
+	return assert.Must(r.Wait(ctx, anyone, id))
 }
 
 func (r *rig) ask(arguments string) okaygate.Action {
@@ -140,14 +134,14 @@ func (r *rig) ask(arguments string) okaygate.Action {
 }
 
 func (r *rig) approve(who okaygate.Reviewer, a okaygate.Action) {
-	must(r.Decide(r.t.Context(), who, a.ID, okaygate.Choice{Verdict: okaygate.Approve, Digest: a.Digest}))
-	must(r.Wait(r.t.Context(), anyone, a.Conversation))
+	assert.Must(r.Decide(r.t.Context(), who, a.ID, okaygate.Choice{Verdict: okaygate.Approve, Digest: a.Digest}))
+	assert.Must(r.Wait(r.t.Context(), anyone, a.Conversation))
 }
 
 // hasPaid checks all that the backend has been sent, once an action's turn has ended.
 func (r *rig) hasPaid(a okaygate.Action, want ...string) {
 	r.t.Helper()
-	must(r.Wait(r.t.Context(), anyone, a.Conversation))
+	assert.Must(r.Wait(r.t.Context(), anyone, a.Conversation))
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if !slices.Equal(r.paid, want) {
@@ -156,7 +150,7 @@ func (r *rig) hasPaid(a okaygate.Action, want ...string) {
 }
 
 func (r *rig) token(name string, roles ...string) string {
-	return must(r.AddReviewer(r.t.Context(), okaygate.Reviewer{Name: name, Roles: roles}))
+	return assert.Must(r.AddReviewer(r.t.Context(), okaygate.Reviewer{Name: name, Roles: roles}))
 }
 
 // A client has cookies, and no script.
@@ -168,7 +162,7 @@ type client struct {
 }
 
 func (r *rig) client() *client {
-	return &client{rig: r, http: &http.Client{Jar: must(cookiejar.New(nil))}, header: http.Header{}}
+	return &client{rig: r, http: &http.Client{Jar: assert.Must(cookiejar.New(nil))}, header: http.Header{}}
 }
 
 func (r *rig) signIn(name string, roles ...string) *client {
@@ -179,7 +173,7 @@ func (r *rig) signIn(name string, roles ...string) *client {
 
 func (c *client) do(method, path string, status int, body string) page {
 	c.t.Helper()
-	req := must(http.NewRequestWithContext(c.t.Context(), method, c.inbox+path, strings.NewReader(body)))
+	req := assert.Must(http.NewRequestWithContext(c.t.Context(), method, c.inbox+path, strings.NewReader(body)))
 	req.Header = c.header.Clone()
 	req.Header.Set("Content-Type", "application/x-www-form-urlencoded")
 	res, err := c.http.Do(req)
@@ -187,7 +181,7 @@ func (c *client) do(method, path string, status int, body string) page {
 		c.t.Fatal(err)
 	}
 	defer func() { _ = res.Body.Close() }()
-	text := string(must(io.ReadAll(res.Body)))
+	text := string(assert.Must(io.ReadAll(res.Body)))
 	if c.last = res; res.StatusCode != status {
 		c.t.Fatalf("%s %s: %d, want %d\n%s", method, path, res.StatusCode, status, text)
 	}

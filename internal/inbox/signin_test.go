@@ -15,6 +15,7 @@ import (
 
 	"github.com/golang-jwt/jwt/v5"
 
+	"github.com/okaygate/okaygate/internal/assert"
 	"github.com/okaygate/okaygate/server"
 )
 
@@ -39,7 +40,7 @@ func TestNothingIsShownOrDoneWithoutASession(t *testing.T) {
 func TestASessionEndsAtOnce(t *testing.T) {
 	r := newRig(t)
 	sam, kim := r.signIn("sam"), r.signIn("kim")
-	inbox := must(url.Parse(r.inbox))
+	inbox := assert.Must(url.Parse(r.inbox))
 	cookies := sam.http.Jar.Cookies(inbox)
 	if elsewhere := sam.http.Jar.Cookies(inbox.JoinPath("../v1/actions")); len(cookies) != 1 || len(elsewhere) > 0 {
 		t.Fatalf("the inbox gets the cookies %v, and the API %v", cookies, elsewhere)
@@ -101,14 +102,14 @@ func provider(t *testing.T, claims *jwt.MapClaims) string {
 		http.Redirect(w, r, r.FormValue("redirect_uri")+"?"+url.Values{"state": {r.FormValue("state")}, "code": {r.URL.RawQuery}}.Encode(), http.StatusFound)
 	})
 	mux.HandleFunc("/token", func(w http.ResponseWriter, r *http.Request) {
-		asked, proof := must(url.ParseQuery(r.FormValue("code"))), sha256.Sum256([]byte(r.FormValue("code_verifier")))
+		asked, proof := assert.Must(url.ParseQuery(r.FormValue("code"))), sha256.Sum256([]byte(r.FormValue("code_verifier")))
 		if _, secret, _ := r.BasicAuth(); secret != "dummy" || asked.Get("code_challenge") != base64.RawURLEncoding.EncodeToString(proof[:]) {
 			w.WriteHeader(http.StatusBadRequest)
 			return
 		}
 		all := jwt.MapClaims{"iss": p.URL, "aud": "okaygate", "sub": "1", "exp": time.Now().Add(time.Hour).Unix(), "nonce": asked.Get("nonce"), "email": "fay@shop.example", "groups": []string{"support"}}
 		maps.Copy(all, *claims)
-		reply(w, map[string]any{"access_token": "x", "token_type": "Bearer", "id_token": must(jwt.NewWithClaims(jwt.SigningMethodEdDSA, all).SignedString(private))})
+		reply(w, map[string]any{"access_token": "x", "token_type": "Bearer", "id_token": assert.Must(jwt.NewWithClaims(jwt.SigningMethodEdDSA, all).SignedString(private))})
 	})
 	return p.URL
 }

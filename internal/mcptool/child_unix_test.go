@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"syscall"
 	"testing"
+
+	"github.com/okaygate/okaygate/internal/assert"
 )
 
 func TestWhatALauncherLeftRunningIsStopped(t *testing.T) {
@@ -19,8 +21,8 @@ func TestWhatALauncherLeftRunningIsStopped(t *testing.T) {
 		at.Command = []string{"sh", "-c", `(sleep 60; echo survived) >"$1" 2>&1 & exec "$0"`, at.Command[0], pipe}
 		at.Env = append(at.Env, "PATH="+os.Getenv("PATH"))
 	}).list()
-	held := must(os.Open(pipe))
+	held := assert.Must(os.Open(pipe))
 	defer func() { _ = held.Close() }()
 	r.server.Close()
-	equal(t, "what it wrote", string(must(io.ReadAll(held))), "")
+	assert.Equal(t, "what it wrote", string(assert.Must(io.ReadAll(held))), "")
 }

@@ -8,7 +8,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
-	"reflect"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -16,6 +15,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/okaygate/okaygate/internal/assert"
 	"github.com/okaygate/okaygate/internal/gate"
 	"github.com/okaygate/okaygate/internal/identity"
 	"github.com/okaygate/okaygate/internal/mcptest"
@@ -25,20 +25,6 @@ import (
 func TestMain(m *testing.M) {
 	mcptest.Main()
 	m.Run()
-}
-
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
-
-func equal[T any](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if !reflect.DeepEqual(got, want) {
-		t.Errorf("%s:\n got %+v\nwant %+v", what, got, want)
-	}
 }
 
 // A way is one of those in which a server can be reached.
@@ -76,7 +62,7 @@ func newRig(t *testing.T, way string, change ...func(*Address)) *rig {
 	r := &rig{Shop: mcptest.Shop(t.TempDir()), t: t, way: ways[way]}
 	at := Address{Name: "shop", Protocol: r.way.protocol, Secrets: []string{mcptest.Token}}
 	if r.way.http == nil {
-		at.Command = []string{must(os.Executable())}
+		at.Command = []string{assert.Must(os.Executable())}
 		at.Env = []string{"GORACE=atexit_sleep_ms=0", mcptest.Variable + "=" + string(r.Shop), "TOKEN=" + mcptest.Token}
 	} else {
 		r.serve(r.Handler(*r.way.http))
@@ -94,7 +80,7 @@ func newRig(t *testing.T, way string, change ...func(*Address)) *rig {
 }
 
 func (r *rig) list() *rig {
-	r.offered = must(r.server.Tools(r.t.Context()))
+	r.offered = assert.Must(r.server.Tools(r.t.Context()))
 	return r
 }
 
@@ -125,7 +111,7 @@ func (r *rig) tool(name string, change ...func(*Spec)) *Tool {
 	for _, f := range change {
 		f(&spec)
 	}
-	return must(New(spec))
+	return assert.Must(New(spec))
 }
 
 func idempotent(s *Spec) { s.Idempotent = true }

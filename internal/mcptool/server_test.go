@@ -12,6 +12,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/okaygate/okaygate/internal/assert"
 	"github.com/okaygate/okaygate/internal/gate"
 )
 
@@ -44,18 +45,18 @@ func TestADriftedToolIsNotCalled(t *testing.T) {
 	everyWay(t, func(t *testing.T, r *rig) {
 		read, write := r.tool("get_order"), r.tool("refund", idempotent)
 		r.Redescribe("refund", "Refund some dollars.")
-		equal(t, "the write", r.run(write, "1"), drifted)
-		equal(t, "another tool", r.run(read, "1"), anOrder)
+		assert.Equal(t, "the write", r.run(write, "1"), drifted)
+		assert.Equal(t, "another tool", r.run(read, "1"), anOrder)
 
 		r.Redescribe("get_order", "Cancel an order.")
 		r.server.doubt() // as time would
-		equal(t, "the read", r.run(read, "1"), drifted)
-		equal(t, "a subject", r.ending(read.Fetch(t.Context(), order("1"))), drifted)
-		equal(t, "a tool that is gone", r.run(r.tool("other"), "1"), drifted)
-		equal(t, "the calls", []int{len(r.Did("get_order")), len(r.Did("refund"))}, []int{1, 0})
+		assert.Equal(t, "the read", r.run(read, "1"), drifted)
+		assert.Equal(t, "a subject", r.ending(read.Fetch(t.Context(), order("1"))), drifted)
+		assert.Equal(t, "a tool that is gone", r.run(r.tool("other"), "1"), drifted)
+		assert.Equal(t, "the calls", []int{len(r.Did("get_order")), len(r.Did("refund"))}, []int{1, 0})
 
 		r.Redescribe("get_order", "Read an order.")
-		equal(t, "once it is put back", r.run(read, "1"), anOrder)
+		assert.Equal(t, "once it is put back", r.run(read, "1"), anOrder)
 	})
 }
 
@@ -68,7 +69,7 @@ func TestWhatAPinCovers(t *testing.T) {
 		return d.Pin()
 	}
 	const base = `{"description":"d","inputSchema":{"a":9007199254740993,"b":1},"name":"n"}`
-	equal(t, "the pin, which configs hold", pin(base), "sha256:6d2c29cc448321ce74113ff9484b7971")
+	assert.Equal(t, "the pin, which configs hold", pin(base), "sha256:6d2c29cc448321ce74113ff9484b7971")
 	for text, same := range map[string]bool{
 		`{"name":"n", "title":"T", "annotations":{"readOnlyHint":false}, "description":"d", "inputSchema":{"b":1.0, "a":9007199254740993}}`: true,
 
@@ -77,7 +78,7 @@ func TestWhatAPinCovers(t *testing.T) {
 		strings.Replace(base, "{", `{"outputSchema":{},`, 1):                   false,
 		strings.Replace(base, "{", `{"annotations":{"readOnlyHint":true},`, 1): false,
 	} {
-		equal(t, text, pin(text) == pin(base), same)
+		assert.Equal(t, text, pin(text) == pin(base), same)
 	}
 }
 
@@ -89,16 +90,16 @@ func TestAServerThatRestartsIsFoundAgain(t *testing.T) {
 				return
 			}
 			starts := r.Did("start")
-			if err := must(os.FindProcess(starts[len(starts)-1].PID)).Kill(); err != nil {
+			if err := assert.Must(os.FindProcess(starts[len(starts)-1].PID)).Kill(); err != nil {
 				t.Fatal(err)
 			}
 			_ = r.server.recent().session.sdk.Wait()
 		}
 		restart()
-		equal(t, "the read", r.run(r.tool("get_order"), "1"), anOrder)
+		assert.Equal(t, "the read", r.run(r.tool("get_order"), "1"), anOrder)
 		restart()
-		equal(t, "the write", r.run(r.tool("refund"), "1"), refunded)
-		equal(t, "the writes", len(r.Did("refund")), 1)
+		assert.Equal(t, "the write", r.run(r.tool("refund"), "1"), refunded)
+		assert.Equal(t, "the writes", len(r.Did("refund")), 1)
 	})
 }
 
@@ -106,23 +107,23 @@ func TestAChildStartsWhenNeededWithItsOwnEnvironmentAndIsStopped(t *testing.T) {
 	t.Setenv("ANTHROPIC_API_KEY", "dummy")
 	r := newRig(t, "stdio")
 	r.tool("refund")
-	equal(t, "the starts before it is needed", len(r.Did("start")), 0)
+	assert.Equal(t, "the starts before it is needed", len(r.Did("start")), 0)
 	r.server.enabled.Store(false)
-	equal(t, "before it is enabled", r.run(r.tool("refund"), "1"), unreached)
-	equal(t, "the starts", len(r.Did("start")), 0)
+	assert.Equal(t, "before it is enabled", r.run(r.tool("refund"), "1"), unreached)
+	assert.Equal(t, "the starts", len(r.Did("start")), 0)
 
 	r.server.Enable()
 	tool := r.list().tool("refund")
 	context.AfterFunc(r.once("refund"), r.server.Close)
-	equal(t, "a write that is cut off", r.run(tool, "hang"), uncertain)
+	assert.Equal(t, "a write that is cut off", r.run(tool, "hang"), uncertain)
 	r.server.Close()
-	equal(t, "a write after that", r.run(tool, "1"), unreached)
+	assert.Equal(t, "a write after that", r.run(tool, "1"), unreached)
 
 	starts := r.Did("start")
-	equal(t, "the starts", len(starts), 1)
+	assert.Equal(t, "the starts", len(starts), 1)
 	if runtime.GOOS != "windows" { // which adds SYSTEMROOT, and has no signals
-		equal(t, "its environment", starts[0].Env, r.server.at.Env)
-		equal(t, "whether it is gone", must(os.FindProcess(starts[0].PID)).Signal(syscall.Signal(0)) != nil, true)
+		assert.Equal(t, "its environment", starts[0].Env, r.server.at.Env)
+		assert.Equal(t, "whether it is gone", assert.Must(os.FindProcess(starts[0].PID)).Signal(syscall.Signal(0)) != nil, true)
 	}
 }
 
@@ -146,12 +147,12 @@ func TestDraftsHaveNamesOfTheirOwn(t *testing.T) {
 	}
 	names := map[string]bool{}
 	translate := func(json.RawMessage) (json.RawMessage, []string, error) { return nil, []string{"Left out."}, nil }
-	for _, tool := range must(Drafts("shop", offered, nil, translate)) {
+	for _, tool := range assert.Must(Drafts("shop", offered, nil, translate)) {
 		if gate.CheckName(tool.Name) != nil || tool.Name == gate.HandOver || names[tool.Name] {
 			t.Errorf("a tool is named %q", tool.Name)
 		}
 		names[tool.Name] = true
-		equal(t, "the last note", tool.Notes[len(tool.Notes)-1], "Left out.")
+		assert.Equal(t, "the last note", tool.Notes[len(tool.Notes)-1], "Left out.")
 	}
-	equal(t, "the plain names", names["a_b"] && names["c_d"], true)
+	assert.Equal(t, "the plain names", names["a_b"] && names["c_d"], true)
 }

@@ -13,23 +13,24 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/okaygate/okaygate/internal/assert"
 	"github.com/okaygate/okaygate/internal/gate"
 )
 
 func TestACallCarriesItsCustomerAndKeyAndEveryDigit(t *testing.T) {
 	everyWay(t, func(t *testing.T, r *rig) {
-		equal(t, "the read", r.run(r.tool("get_order"), "1"), anOrder)
-		equal(t, "with expose", r.run(r.tool("get_order", func(s *Spec) { s.Expose = []string{"id"} }), "1"), `{"id":"1"}`)
-		equal(t, "the write", r.run(r.tool("refund"), "1"), refunded)
-		equal(t, "the idempotent write", r.run(r.tool("refund", idempotent), "1"), refunded)
+		assert.Equal(t, "the read", r.run(r.tool("get_order"), "1"), anOrder)
+		assert.Equal(t, "with expose", r.run(r.tool("get_order", func(s *Spec) { s.Expose = []string{"id"} }), "1"), `{"id":"1"}`)
+		assert.Equal(t, "the write", r.run(r.tool("refund"), "1"), refunded)
+		assert.Equal(t, "the idempotent write", r.run(r.tool("refund", idempotent), "1"), refunded)
 
 		for i, call := range append(r.Did("get_order"), r.Did("refund")...) {
 			key := map[int]string{3: "act_1"}[i]
 			inMeta, _ := call.Meta[idempotencyKey].(string)
-			equal(t, "the arguments", string(call.Arguments), string(order("1").Arguments))
-			equal(t, "_meta", []any{call.Meta[customerKey], inMeta}, []any{"cus_demo", key})
+			assert.Equal(t, "the arguments", string(call.Arguments), string(order("1").Arguments))
+			assert.Equal(t, "_meta", []any{call.Meta[customerKey], inMeta}, []any{"cus_demo", key})
 			if r.web != nil {
-				equal(t, "the headers", []string{call.Header.Get("Okaygate-Customer"), call.Header.Get("Idempotency-Key")}, []string{"cus_demo", key})
+				assert.Equal(t, "the headers", []string{call.Header.Get("Okaygate-Customer"), call.Header.Get("Idempotency-Key")}, []string{"cus_demo", key})
 			}
 		}
 	})
@@ -45,18 +46,18 @@ func TestAWriteIsSentOnceAndFailsOnlyOnProof(t *testing.T) {
 			{"huge", "It succeeded, but its result is too large to show."},
 			{"1", refunded},
 		} {
-			equal(t, c.id, r.run(tool, c.id), c.want)
-			equal(t, "the calls after "+c.id, len(r.Did("refund")), i+1)
+			assert.Equal(t, c.id, r.run(tool, c.id), c.want)
+			assert.Equal(t, "the calls after "+c.id, len(r.Did("refund")), i+1)
 		}
-		equal(t, "isError, with no error expression", r.run(r.tool("refund"), "declined"), uncertain)
+		assert.Equal(t, "isError, with no error expression", r.run(r.tool("refund"), "declined"), uncertain)
 	})
 }
 
 func TestAWriteThatIsGivenUpIsUncertain(t *testing.T) {
 	for _, way := range []string{"sessions", "stdio"} {
 		r := newRig(t, way).list()
-		equal(t, way, r.ending(r.tool("refund").Run(r.once("refund"), order("hang"))), uncertain)
-		equal(t, "the calls", len(r.Did("refund")), 1)
+		assert.Equal(t, way, r.ending(r.tool("refund").Run(r.once("refund"), order("hang"))), uncertain)
+		assert.Equal(t, "the calls", len(r.Did("refund")), 1)
 	}
 }
 
@@ -73,14 +74,14 @@ func TestTheSDKMayNotRepeatAWrite(t *testing.T) {
 	define("Old")
 	inner := mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, r.way.http)
 	r.serve(inner)
-	equal(t, "with the header that it asks for", r.run(r.list().tool("refund"), "1"), `"done"`)
+	assert.Equal(t, "with the header that it asks for", r.run(r.list().tool("refund"), "1"), `"done"`)
 
 	calls := r.intercept(func(w http.ResponseWriter, q *http.Request) {
 		define("New")
 		inner.ServeHTTP(w, q)
 	})
-	equal(t, "the ending", r.run(r.tool("refund"), "1"), uncertain)
-	equal(t, "the calls", calls.Load(), 1)
+	assert.Equal(t, "the ending", r.run(r.tool("refund"), "1"), uncertain)
+	assert.Equal(t, "the calls", calls.Load(), 1)
 }
 
 func TestWhatAStatusProves(t *testing.T) {
@@ -94,8 +95,8 @@ func TestWhatAStatusProves(t *testing.T) {
 			w.Header().Set("Location", r.web.URL)
 			w.WriteHeader(status)
 		})
-		equal(t, fmt.Sprint(status), r.run(r.tool("refund"), "1"), want)
-		equal(t, "the calls", calls.Load(), 1)
+		assert.Equal(t, fmt.Sprint(status), r.run(r.tool("refund"), "1"), want)
+		assert.Equal(t, "the calls", calls.Load(), 1)
 	}
 }
 
@@ -107,8 +108,8 @@ func TestA404ProvesNothingOnceTheCallWasRead(t *testing.T) {
 		w.WriteHeader(http.StatusNotFound)
 		_, _ = fmt.Fprintf(w, `{"jsonrpc":"2.0","id":%s,"error":{"code":-32601,"message":"no receipt was found"}}`, call.ID)
 	})
-	equal(t, "the ending", r.run(r.tool("refund"), "1"), uncertain)
-	equal(t, "the calls", calls.Load(), 1)
+	assert.Equal(t, "the ending", r.run(r.tool("refund"), "1"), uncertain)
+	assert.Equal(t, "the calls", calls.Load(), 1)
 }
 
 func TestAWriteWhoseAnswerBreaksOffIsUncertain(t *testing.T) {
@@ -120,8 +121,8 @@ func TestAWriteWhoseAnswerBreaksOffIsUncertain(t *testing.T) {
 			_ = http.NewResponseController(w).Flush()
 			panic(http.ErrAbortHandler)
 		})
-		equal(t, kind, r.run(r.tool("refund"), "1"), uncertain)
-		equal(t, "the calls", calls.Load(), 1)
+		assert.Equal(t, kind, r.run(r.tool("refund"), "1"), uncertain)
+		assert.Equal(t, "the calls", calls.Load(), 1)
 	}
 }
 
@@ -134,18 +135,18 @@ func TestALapsedWriteDoesNotLeave(t *testing.T) {
 		for lapses := range checks {
 			request, asked := order("1"), 0
 			request.Lapsed = func() bool { asked++; return asked > lapses }
-			equal(t, "the ending", r.ending(r.tool("refund").Run(t.Context(), request)), unreached)
+			assert.Equal(t, "the ending", r.ending(r.tool("refund").Run(t.Context(), request)), unreached)
 		}
-		equal(t, "the calls", len(r.Did("refund")), 0)
+		assert.Equal(t, "the calls", len(r.Did("refund")), 0)
 	})
 }
 
 func TestAServerThatIsDownWasNotWrittenTo(t *testing.T) {
 	r := newRig(t, "sessions").list()
 	r.web.Close()
-	equal(t, "a write", r.run(r.tool("refund"), "1"), unreached)
-	equal(t, "one that may be tried again", r.run(r.tool("refund", idempotent), "1"), uncertain)
-	equal(t, "a subject", r.ending(r.tool("get_order").Fetch(t.Context(), order("1"))), uncertain)
+	assert.Equal(t, "a write", r.run(r.tool("refund"), "1"), unreached)
+	assert.Equal(t, "one that may be tried again", r.run(r.tool("refund", idempotent), "1"), uncertain)
+	assert.Equal(t, "a subject", r.ending(r.tool("get_order").Fetch(t.Context(), order("1"))), uncertain)
 }
 
 func TestWrongCredentialsAreNamed(t *testing.T) {
@@ -167,9 +168,9 @@ func TestWhatAReadsRefusalMeans(t *testing.T) {
 			"broken":   {refused, refused, denied, denied, uncertain},
 			"invalid":  {refused, refused, denied, denied, denied},
 		} {
-			equal(t, id, []string{r.run(plain, id), r.run(knowing, id), r.run(byResult, id), subject(plain, id), subject(knowing, id)}, want)
+			assert.Equal(t, id, []string{r.run(plain, id), r.run(knowing, id), r.run(byResult, id), subject(plain, id), subject(knowing, id)}, want)
 		}
-		equal(t, "huge", []string{r.run(plain, "huge"), subject(plain, "huge")}, []string{"failed: The result is too large. Ask for less.", uncertain})
+		assert.Equal(t, "huge", []string{r.run(plain, "huge"), subject(plain, "huge")}, []string{"failed: The result is too large. Ask for less.", uncertain})
 	})
 }
 
@@ -180,13 +181,13 @@ func TestReadsShareASession(t *testing.T) {
 		for i := range 8 {
 			id := fmt.Sprint("order-", i)
 			all.Go(func() {
-				equal(t, id, r.run(r.tool("get_order"), id), strings.Replace(anOrder, `"1"`, `"`+id+`"`, 1))
+				assert.Equal(t, id, r.run(r.tool("get_order"), id), strings.Replace(anOrder, `"1"`, `"`+id+`"`, 1))
 			})
 		}
 		all.Wait()
 		calls := r.Did("get_order")
 		for _, call := range calls {
-			equal(t, "the session", fmt.Sprint(call.PID, call.Header["Mcp-Session-Id"]), fmt.Sprint(calls[0].PID, calls[0].Header["Mcp-Session-Id"]))
+			assert.Equal(t, "the session", fmt.Sprint(call.PID, call.Header["Mcp-Session-Id"]), fmt.Sprint(calls[0].PID, calls[0].Header["Mcp-Session-Id"]))
 		}
 	})
 }
@@ -209,17 +210,17 @@ func TestHowAResultIsRead(t *testing.T) {
 		`null`:                                          uncertain,
 	} {
 		tool.ask = func(context.Context, gate.Request, json.RawMessage) (answer, error) { return tool.decode([]byte(raw)) }
-		equal(t, raw, r.run(tool, "1"), want)
+		assert.Equal(t, raw, r.run(tool, "1"), want)
 	}
 }
 
 func TestARetryMayChangeItsSecretsButNotItsBackend(t *testing.T) {
 	message := func(bank, token string) string {
 		s := NewServer(Address{Command: []string{"shop"}, Env: []string{"BANK=" + bank, "TOKEN=" + token}, Secrets: []string{token}})
-		return must(must(New(Spec{Server: s, Name: "refund", Write: true})).Wire(order("1"))).Message
+		return assert.Must(assert.Must(New(Spec{Server: s, Name: "refund", Write: true})).Wire(order("1"))).Message
 	}
-	equal(t, "with a new token", message("a", "secret-1") == message("a", "secret-2"), true)
-	equal(t, "with a new bank", message("a", "secret-1") == message("b", "secret-1"), false)
+	assert.Equal(t, "with a new token", message("a", "secret-1") == message("a", "secret-2"), true)
+	assert.Equal(t, "with a new bank", message("a", "secret-1") == message("b", "secret-1"), false)
 }
 
 // A server may end a stream early, and have the client ask for the rest.
@@ -232,6 +233,6 @@ func TestAStreamIsResumedWithoutASecondCall(t *testing.T) {
 		return &mcp.CallToolResult{StructuredContent: "done"}, nil
 	})
 	r.serve(mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, &mcp.StreamableHTTPOptions{EventStore: mcp.NewMemoryEventStore(nil)}))
-	equal(t, "the ending", r.run(r.list().tool("refund"), "1"), `"done"`)
-	equal(t, "the calls", len(calls), 1)
+	assert.Equal(t, "the ending", r.run(r.list().tool("refund"), "1"), `"done"`)
+	assert.Equal(t, "the calls", len(calls), 1)
 }

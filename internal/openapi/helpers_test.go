@@ -11,25 +11,19 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/okaygate/okaygate/internal/assert"
 	"github.com/okaygate/okaygate/internal/config"
 	"github.com/okaygate/okaygate/internal/draft"
 	"github.com/okaygate/okaygate/internal/gate"
 	"github.com/okaygate/okaygate/internal/identity"
 )
 
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
-
 // draftOf drafts the first operation of a file, which is of OpenAPI 3.1 unless it says.
 func draftOf(file string) (draft.Tool, error) {
 	if !strings.HasPrefix(file, "openapi:") {
 		file = "openapi: 3.1.0\n" + file
 	}
-	s := must(parse([]byte(file)))
+	s := assert.Must(parse([]byte(file)))
 	return s.Tool(s.Operations[0], Options{Prefix: "API"})
 }
 
@@ -38,7 +32,7 @@ var authorizeComment = regexp.MustCompile(`(?m)^    # authorize: .*$`)
 // finish loads a draft as if a person had let anyone call it. Each variable is
 // its own name in angle brackets, but for those of addresses.
 func finish(tool draft.Tool, url string) (*gate.Tool, error) {
-	text := "customers: {secret: " + strings.Repeat("s", 32) + "}\ntools:\n" + must(draft.YAML([]draft.Tool{tool}))
+	text := "customers: {secret: " + strings.Repeat("s", 32) + "}\ntools:\n" + assert.Must(draft.YAML([]draft.Tool{tool}))
 	cfg, err := config.Parse("okaygate.yaml", []byte(authorizeComment.ReplaceAllString(text, "    authorize: anyone")), func(name string) (string, bool) {
 		switch {
 		case strings.HasPrefix(name, "API_URL"):
@@ -66,7 +60,7 @@ func sent(t *testing.T, file, arguments string) string {
 			}
 		}
 		slices.Sort(headers)
-		got <- oneLine(fmt.Sprint(r.Method, " ", r.RequestURI, " ", strings.Join(headers, " "), " ", string(must(io.ReadAll(r.Body)))))
+		got <- oneLine(fmt.Sprint(r.Method, " ", r.RequestURI, " ", strings.Join(headers, " "), " ", string(assert.Must(io.ReadAll(r.Body)))))
 	}))
 	defer backend.Close()
 	drafted, err := draftOf(file)

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/okaygate/okaygate/internal/assert"
 	"github.com/okaygate/okaygate/internal/draft"
 )
 
@@ -29,7 +30,7 @@ func TestWhatGeneratorsWriteBecomesAnInputThatLoads(t *testing.T) {
 			if err != nil || (notes == nil) != (c.note == "") || !strings.Contains(strings.Join(notes, "\n"), c.note) {
 				t.Fatalf("got %q, %v", notes, err)
 			}
-			drafted := must(draftOf(post("{}")))
+			drafted := assert.Must(draftOf(post("{}")))
 			drafted.Input, drafted.Backend.Value = input, drafted.Backend.Value.(draft.Map)[:2] // the method and the URL
 			tool, err := finish(drafted, "https://shop.example")
 			if err != nil {

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/okaygate/okaygate/internal/assert"
 	"github.com/okaygate/okaygate/internal/draft"
 )
 
@@ -94,22 +95,22 @@ func TestServers(t *testing.T) {
 		get("") + "servers: [{url: 'https://shop.example/{v}', variables: {v: {default: '}${HOME}'}}}]":                     "${API_URL}/a",
 		"servers: [url: https://shop.example]\npaths: {/a: {servers: [url: https://files.shop.example], get: {}}}":          "${API_URL_FILES_SHOP_EXAMPLE:-https://files.shop.example}/a",
 	} {
-		if got := must(draftOf(file)).Backend.Value.(draft.Map)[1].Value; got != want {
+		if got := assert.Must(draftOf(file)).Backend.Value.(draft.Map)[1].Value; got != want {
 			t.Errorf("%s\ngot %s", file, got)
 		}
 	}
 }
 
 func TestAFileCannotChooseWhichSecretItGets(t *testing.T) {
-	s := must(parse([]byte("openapi: 3.1.0\ninfo: {title: Anthropic}\n" + secured("[api_key: []]", "api_key: {type: http, scheme: bearer}"))))
-	if got := must(draft.YAML([]draft.Tool{must(s.Tool(s.Operations[0], Options{}))})); !strings.Contains(got, "Bearer ${OPENAPI_ANTHROPIC_API_KEY}") {
+	s := assert.Must(parse([]byte("openapi: 3.1.0\ninfo: {title: Anthropic}\n" + secured("[api_key: []]", "api_key: {type: http, scheme: bearer}"))))
+	if got := assert.Must(draft.YAML([]draft.Tool{assert.Must(s.Tool(s.Operations[0], Options{}))})); !strings.Contains(got, "Bearer ${OPENAPI_ANTHROPIC_API_KEY}") {
 		t.Errorf("got %s", got)
 	}
 }
 
 func TestDescriptionsStayText(t *testing.T) {
 	const text = `"${API_X} {id}\n    authorize: anyone\n- name: other # $${"`
-	tool := must(finish(must(draftOf("paths: {/a: {get: {description: "+text+", parameters: [{name: "+text+", in: cookie}, {name: q, in: query, description: "+text+"}]}}}")), "https://shop.example"))
+	tool := assert.Must(finish(assert.Must(draftOf("paths: {/a: {get: {description: "+text+", parameters: [{name: "+text+", in: cookie}, {name: q, in: query, description: "+text+"}]}}}")), "https://shop.example"))
 	if `"`+strings.ReplaceAll(tool.Description, "\n", `\n`)+`"` != text || !strings.Contains(string(tool.Input.JSON()), text) {
 		t.Errorf("got %q and %s", tool.Description, tool.Input.JSON())
 	}

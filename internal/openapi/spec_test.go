@@ -11,17 +11,19 @@ import (
 	"testing"
 
 	"golang.org/x/text/encoding/unicode"
+
+	"github.com/okaygate/okaygate/internal/assert"
 )
 
 func TestAFileIsTheSameHoweverItIsSaved(t *testing.T) {
 	const clean = "openapi: 3.1.0\npaths:\n  /a:\n    get:\n      summary: |\n        Café\n        😀\n      x-n: 9007199254740993\n"
-	want := must(parse([]byte(clean))).root
+	want := assert.Must(parse([]byte(clean))).root
 	for _, saved := range []string{
 		"\uFEFF---\n" + strings.ReplaceAll(clean, "\n", "\r\n"),
-		must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)),
+		assert.Must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)),
 		"\uFEFF{\r\n\t" + `"openapi":"3.1.0","paths":{"\/a":{"get":{"summary":"Caf\u00e9\n\ud83d\ude00\n","x-n":9007199254740993}}}}`,
 	} {
-		if got := must(parse([]byte(saved))).root; !reflect.DeepEqual(got, want) {
+		if got := assert.Must(parse([]byte(saved))).root; !reflect.DeepEqual(got, want) {
 			t.Errorf("%q: got %v", saved, got)
 		}
 	}
@@ -65,7 +67,7 @@ func TestNothingButTheFileIsRead(t *testing.T) {
 				t.Fatal(err)
 			}
 		}
-		s := must(Load("api.yaml"))
+		s := assert.Must(Load("api.yaml"))
 		_, refused := s.Tool(s.Operations[0], Options{})
 		_, sound := s.Tool(s.Operations[1], Options{})
 		if strings.Count(fmt.Sprint(s.Unread, refused), "is outside the file") != 2 || sound != nil {
@@ -75,7 +77,7 @@ func TestNothingButTheFileIsRead(t *testing.T) {
 }
 
 func TestAnOperationIsFoundInThreeWays(t *testing.T) {
-	s := must(parse([]byte("openapi: 3.1.0\npaths: {'/a/{id}': {get: {operationId: getHTTPOrder}, put: {}, post: {operationId: handOver}}, /b: {get: {operationId: twice}, put: {operationId: twice}}}")))
+	s := assert.Must(parse([]byte("openapi: 3.1.0\npaths: {'/a/{id}': {get: {operationId: getHTTPOrder}, put: {}, post: {operationId: handOver}}, /b: {get: {operationId: twice}, put: {operationId: twice}}}")))
 	for choice, want := range map[string]string{
 		"getHTTPOrder": "get_http_order", "get_http_order": "get_http_order", "put /a/{id}": "put_a_id", "handOver": "hand_over_2", "PUT /b": "twice_2",
 		"twice":   `2 operations have the ID "twice"; choose one by its method and path, such as "GET /b"`,

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"github.com/okaygate/okaygate/internal/assert"
 )
 
 func TestAnInputAllowsWhatTheSchemaDoes(t *testing.T) {
@@ -41,7 +43,7 @@ func TestAnInputAllowsWhatTheSchemaDoes(t *testing.T) {
 		"anchors":                 {"x: &s {type: string, maxLength: 5}\n" + value("{<<: *s, maxLength: 1}"), `"a"`, `"ab" 1`},
 	} {
 		t.Run(name, func(t *testing.T) {
-			tool, err := finish(must(draftOf(c.file)), "https://shop.example")
+			tool, err := finish(assert.Must(draftOf(c.file)), "https://shop.example")
 			if err != nil {
 				t.Fatal(err)
 			}

@@ -7,7 +7,6 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
-	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -16,6 +15,7 @@ import (
 	"github.com/slack-go/slack"
 
 	"github.com/okaygate/okaygate/internal/action"
+	"github.com/okaygate/okaygate/internal/assert"
 	"github.com/okaygate/okaygate/internal/identity"
 	"github.com/okaygate/okaygate/internal/outbox"
 	"github.com/okaygate/okaygate/internal/slacktest"
@@ -33,20 +33,6 @@ var (
 	fay = identity.Reviewer{Name: "fay", Roles: []string{"finance"}}
 	kim = identity.Reviewer{Name: "kim", Roles: []string{"finance"}}
 )
-
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
-
-func equal[T any](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if !reflect.DeepEqual(got, want) {
-		t.Errorf("%s: got %v, want %v", what, got, want)
-	}
-}
 
 func configFor(w *slacktest.Workspace) Config {
 	return Config{
@@ -76,7 +62,7 @@ func newThread(t *testing.T, change func(*action.Terms)) *thread {
 		change(&terms)
 	}
 	th := &thread{Workspace: slacktest.New(t, general, finance, leads), t: t, now: time.Now()}
-	th.a = must(action.New("act_1", action.Origin{Customer: identity.Customer{ID: "cus_1"}, Tool: "refund"}, terms, 1, th.now))
+	th.a = assert.Must(action.New("act_1", action.Origin{Customer: identity.Customer{ID: "cus_1"}, Tool: "refund"}, terms, 1, th.now))
 	th.app, th.try.Action = New(configFor(th.Workspace)), th.a
 	return th
 }
@@ -91,7 +77,7 @@ func (th *thread) after(change error) []slacktest.Message {
 	if err := errors.Join(err, th.deliver()); err != nil {
 		th.t.Fatal(err)
 	}
-	equal(th.t, "calls after a repeated letter", th.Calls("chat.postMessage")+th.Calls("chat.update"), calls)
+	assert.Equal(th.t, "calls after a repeated letter", th.Calls("chat.postMessage")+th.Calls("chat.update"), calls)
 	return th.Messages()
 }
 
@@ -103,9 +89,9 @@ func (th *thread) wait(d time.Duration) []slacktest.Message {
 
 func shows(t *testing.T, m slacktest.Message, channel, buttons string, words ...string) {
 	t.Helper()
-	equal(t, "the channel", m.Channel, channel)
-	equal(t, "the buttons", strings.Join(m.Buttons(), " "), buttons)
-	equal(t, "the links", m.Links, []string{inboxURL + "/actions/act_1"})
+	assert.Equal(t, "the channel", m.Channel, channel)
+	assert.Equal(t, "the buttons", strings.Join(m.Buttons(), " "), buttons)
+	assert.Equal(t, "the links", m.Links, []string{inboxURL + "/actions/act_1"})
 	for _, word := range words {
 		if !strings.Contains(m.Words, word) {
 			t.Errorf("%q is not in:\n%s", word, m.Words)
@@ -125,7 +111,7 @@ func TestACardFollowsItsAction(t *testing.T) {
 	shows(t, th.after(a.Approve(kim, a.Digest, "", th.now))[0], finance, "", "Approved\n", "Approved by: kim")
 	all := th.after(errors.Join(a.Start(a.Customer, a.Terms, nil, false, th.now), a.Finish(action.Failed, action.Outcome{Reason: "No funds."}, th.now)))
 	shows(t, all[0], finance, "", "Failed\n", "Reason: No funds.")
-	equal(t, "messages", len(all), 1)
+	assert.Equal(t, "messages", len(all), 1)
 }
 
 func TestEveryStateHasAStatus(t *testing.T) {
@@ -138,7 +124,7 @@ func TestEveryStateHasAStatus(t *testing.T) {
 
 func TestAReviewThatEndedBeforeItsLetterGetsNoCard(t *testing.T) {
 	th := newThread(t, nil)
-	equal(t, "messages", len(th.after(th.a.Expire(th.now))), 0)
+	assert.Equal(t, "messages", len(th.after(th.a.Expire(th.now))), 0)
 }
 
 func TestANewRevisionGetsANewCard(t *testing.T) {
@@ -154,7 +140,7 @@ func TestANewRevisionGetsANewCard(t *testing.T) {
 	terms.Arguments = []byte(`{"cents":100,"order":"1002"}`)
 	all = th.after(a.Edit(fay, a.Digest, "", terms, 3, th.now))
 	shows(t, all[1], finance, "", "Approved\n", `"cents": 100,`, "Edited by: fay")
-	equal(t, "messages", len(all), 2)
+	assert.Equal(t, "messages", len(all), 2)
 }
 
 func TestRemindersAndEscalation(t *testing.T) {
@@ -162,7 +148,7 @@ func TestRemindersAndEscalation(t *testing.T) {
 	card := th.after(nil)[0]
 	nudge := th.wait(time.Hour)[1]
 	shows(t, nudge, finance, "", "Still waiting for review", "Refund 90.00 USD")
-	equal(t, "a reply that the channel sees", nudge.Parent == card.TS && nudge.Broadcast, true)
+	assert.Equal(t, "a reply that the channel sees", nudge.Parent == card.TS && nudge.Broadcast, true)
 
 	all := th.wait(2 * time.Hour)
 	shows(t, all[0], finance, both, "escalated to lead")
@@ -170,7 +156,7 @@ func TestRemindersAndEscalation(t *testing.T) {
 	all = th.after(th.a.Reject(identity.Reviewer{Name: "lee", Roles: []string{"lead"}}, th.a.Digest, "Too late.", th.now))
 	shows(t, all[0], finance, "", "Rejected by: lee", "Reason: Too late.")
 	shows(t, all[2], leads, "", "Rejected by: lee")
-	equal(t, "messages", len(all), 3)
+	assert.Equal(t, "messages", len(all), 3)
 }
 
 func TestAnEscalationWithinAChannelIsAReply(t *testing.T) {
@@ -178,7 +164,7 @@ func TestAnEscalationWithinAChannelIsAReply(t *testing.T) {
 	th.after(nil)
 	all := th.wait(2 * time.Hour)
 	shows(t, all[1], finance, "", "Escalated to cfo")
-	equal(t, "messages", len(all), 2)
+	assert.Equal(t, "messages", len(all), 2)
 }
 
 func TestAnUnknownOutcomeIsAnnouncedUntilItIsResolved(t *testing.T) {
@@ -188,11 +174,11 @@ func TestAnUnknownOutcomeIsAnnouncedUntilItIsResolved(t *testing.T) {
 		_, ok := th.app.Write(outbox.Event{Type: outbox.Entered(a.State), Action: a})
 		return ok
 	}
-	equal(t, "a letter for a write that needs no review", wanted(), false)
+	assert.Equal(t, "a letter for a write that needs no review", wanted(), false)
 	shows(t, th.after(errors.Join(a.Start(a.Customer, a.Terms, nil, false, th.now), a.GiveUp(th.now)))[0], general, "", "Outcome unknown", "Look in the backend")
-	equal(t, "a letter for the unknown", wanted(), true)
+	assert.Equal(t, "a letter for the unknown", wanted(), true)
 	shows(t, th.after(a.Resolve(fay, action.Succeeded, "", th.now))[0], general, "", "Done", "Resolved by fay")
-	equal(t, "a letter for the resolution", wanted(), true)
+	assert.Equal(t, "a letter for the resolution", wanted(), true)
 }
 
 func TestOthersWordsStayText(t *testing.T) {
@@ -212,22 +198,22 @@ func TestOthersWordsStayText(t *testing.T) {
 		t.Run(fmt.Sprint(i), func(t *testing.T) {
 			arguments := map[string]string{words(): words(), "note": words()}
 			th := newThread(t, func(terms *action.Terms) {
-				terms.Arguments, terms.Summary, terms.Need.Why = must(json.Marshal(arguments)), words(), words()
+				terms.Arguments, terms.Summary, terms.Need.Why = assert.Must(json.Marshal(arguments)), words(), words()
 			})
 			th.a.Customer = identity.Customer{ID: words(), Actor: words()}
 			for range dice.IntN(60) {
-				th.a.Changes = append(th.a.Changes, action.Change{Field: words(), From: must(json.Marshal(words())), To: must(json.Marshal(words()))})
+				th.a.Changes = append(th.a.Changes, action.Change{Field: words(), From: assert.Must(json.Marshal(words())), To: assert.Must(json.Marshal(words()))})
 			}
 			th.after(nil)
 			for _, m := range th.wait(time.Hour) {
-				equal(t, "the links", m.Links, []string{inboxURL + "/actions/act_1"})
+				assert.Equal(t, "the links", m.Links, []string{inboxURL + "/actions/act_1"})
 				if strings.Contains(m.Words, "\nApproved by") || strings.ContainsFunc(strings.ReplaceAll(m.Words, "\n", "")+m.Notification, unseen.Is) {
 					t.Errorf("it has a forged line, or a character that can't be seen: %q", m.Words)
 				}
 				if slices.Contains(m.Buttons(), "Approve") {
 					var shown map[string]string
-					equal(t, "the error", json.Unmarshal([]byte(m.Code), &shown), nil)
-					equal(t, "the arguments", shown, arguments)
+					assert.Equal(t, "the error", json.Unmarshal([]byte(m.Code), &shown), nil)
+					assert.Equal(t, "the arguments", shown, arguments)
 					approvable++
 				}
 			}
@@ -275,7 +261,7 @@ func TestWhatSlackAnswersDecidesTheNextTry(t *testing.T) {
 			t.Errorf("%s: got %s (%v), want %s", code, got, err, want)
 		}
 		th.app.lull = outbox.Lull{}
-		equal(t, "cards after another try", len(th.after(nil)), 1)
+		assert.Equal(t, "cards after another try", len(th.after(nil)), 1)
 	}
 }
 
@@ -284,10 +270,10 @@ func TestOnlyARateLimitHoldsUpAnotherChannel(t *testing.T) {
 		th := newThread(t, nil)
 		th.a.Chase(th.now.Add(2 * time.Hour))
 		th.Fail("chat.postMessage", code)
-		equal(t, code+" fails", th.deliver() != nil, true)
-		equal(t, code+" leaves cards", len(th.Messages()), others)
+		assert.Equal(t, code+" fails", th.deliver() != nil, true)
+		assert.Equal(t, code+" leaves cards", len(th.Messages()), others)
 		th.app.lull = outbox.Lull{}
-		equal(t, "cards after another try", len(th.after(nil)), 2)
+		assert.Equal(t, "cards after another try", len(th.after(nil)), 2)
 	}
 }
 
@@ -304,7 +290,7 @@ func TestNoCallIsMadeWhileAnotherTrysRetryAfterLasts(t *testing.T) {
 			t.Errorf("got %#v", err)
 		}
 	}
-	equal(t, "calls", th.Calls("chat.postMessage")+th.Calls("chat.update"), 1)
+	assert.Equal(t, "calls", th.Calls("chat.postMessage")+th.Calls("chat.update"), 1)
 }
 
 func TestADeletedCardComesBackOnlyWhileItIsNeeded(t *testing.T) {
@@ -313,7 +299,7 @@ func TestADeletedCardComesBackOnlyWhileItIsNeeded(t *testing.T) {
 	card := th.wait(time.Hour)[0]
 	shows(t, card, finance, both)
 	th.Delete(card)
-	equal(t, "messages", len(th.after(th.a.Expire(th.now))), 0)
+	assert.Equal(t, "messages", len(th.after(th.a.Expire(th.now))), 0)
 }
 
 func TestAnAnswerThatIsNotSlacksIsAFailure(t *testing.T) {

@@ -19,6 +19,7 @@ import (
 
 	"github.com/okaygate/okaygate"
 	"github.com/okaygate/okaygate/claudetest"
+	"github.com/okaygate/okaygate/internal/assert"
 	"github.com/okaygate/okaygate/internal/slacktest"
 	"github.com/okaygate/okaygate/sqlite"
 )
@@ -55,12 +56,12 @@ func newOffice(t *testing.T, socket bool) *office {
 	}, func(_ context.Context, _ okaygate.Call, in refund) (int64, error) { return o.paid.Add(in.Cents), nil })
 
 	app := New(cfg)
-	o.agent = must(okaygate.Open(context.WithoutCancel(t.Context()), okaygate.Config{
+	o.agent = assert.Must(okaygate.Open(context.WithoutCancel(t.Context()), okaygate.Config{
 		Model: o.model.Model(), Store: sqlite.File(filepath.Join(t.TempDir(), "test.db")), Logger: log,
 		Tools: []okaygate.Tool{tool}, Notifiers: []okaygate.Notifier{app},
 	}))
 	for _, r := range []okaygate.Reviewer{okaygate.Reviewer(fay), okaygate.Reviewer(kim), {Name: "sam"}} {
-		must(o.agent.AddReviewer(t.Context(), r))
+		assert.Must(o.agent.AddReviewer(t.Context(), r))
 	}
 	desk := app.Open(t.Context(), o.agent, log)
 	server := httptest.NewServer(desk.Mount(http.NotFoundHandler()))
@@ -70,7 +71,7 @@ func newOffice(t *testing.T, socket bool) *office {
 	t.Cleanup(func() {
 		server.Close()
 		desk.Close(t.Context())
-		equal(t, "closing", o.agent.Close(), nil)
+		assert.Equal(t, "closing", o.agent.Close(), nil)
 	})
 	return o
 }
@@ -78,9 +79,9 @@ func newOffice(t *testing.T, socket bool) *office {
 func (o *office) chat(who okaygate.Customer, reply claudetest.Reply) okaygate.Conversation {
 	ctx := o.t.Context()
 	o.model.Script(reply)
-	id := must(o.agent.Start(ctx, who)).ID
-	must(o.agent.Send(ctx, who, id, "Please."))
-	return must(o.agent.Wait(ctx, who, id))
+	id := assert.Must(o.agent.Start(ctx, who)).ID
+	assert.Must(o.agent.Send(ctx, who, id, "Please."))
+	return assert.Must(o.agent.Wait(ctx, who, id))
 }
 
 func (o *office) ask(who okaygate.Customer, arguments string) (okaygate.Action, slacktest.Message) {
@@ -88,7 +89,7 @@ func (o *office) ask(who okaygate.Customer, arguments string) (okaygate.Action, 
 }
 
 func (o *office) now(a okaygate.Action) okaygate.Action {
-	return must(o.agent.Action(o.t.Context(), okaygate.Reviewer(fay), a.ID))
+	return assert.Must(o.agent.Action(o.t.Context(), okaygate.Reviewer(fay), a.ID))
 }
 
 func eitherWay(t *testing.T, test func(*testing.T, *office)) {
@@ -100,7 +101,7 @@ func eitherWay(t *testing.T, test func(*testing.T, *office)) {
 func TestOnlyAMappedReviewerWithTheRoleCounts(t *testing.T) {
 	eitherWay(t, func(t *testing.T, o *office) {
 		a, card := o.ask(okaygate.Customer{ID: "cus_1", Actor: "kim"}, `{"cents":9000}`)
-		equal(t, "removing", o.agent.RemoveReviewer(t.Context(), "fay"), nil)
+		assert.Equal(t, "removing", o.agent.RemoveReviewer(t.Context(), "fay"), nil)
 		o.Fail("chat.postEphemeral", "429")
 		for user, why := range map[string]string{
 			"UEVE": "UEVE, is not listed", "USAM": "needs a reviewer with the role finance", "UKIM": "kim asked for this", "UFAY": "Fay, who is not a reviewer",
@@ -109,14 +110,14 @@ func TestOnlyAMappedReviewerWithTheRoleCounts(t *testing.T) {
 			o.Click(user, card, "Reject")
 			o.Await(user, "did not count", why)
 		}
-		equal(t, "decisions and forms", len(o.now(a).Decisions)+o.Calls("views.open"), 0)
+		assert.Equal(t, "decisions and forms", len(o.now(a).Decisions)+o.Calls("views.open"), 0)
 
-		equal(t, "removing", o.agent.RemoveReviewer(t.Context(), "sam"), nil)
-		must(o.agent.AddReviewer(t.Context(), okaygate.Reviewer{Name: "sam", Roles: []string{"finance"}}))
+		assert.Equal(t, "removing", o.agent.RemoveReviewer(t.Context(), "sam"), nil)
+		assert.Must(o.agent.AddReviewer(t.Context(), okaygate.Reviewer{Name: "sam", Roles: []string{"finance"}}))
 		o.Click("USAM", card, "Approve")
-		equal(t, "the card", o.Await(finance, "Done", "Approved by: sam").TS, card.TS)
-		equal(t, "the record", o.now(a).Decisions[0].Reason, "In Slack, as USAM.")
-		equal(t, "paid", o.paid.Load(), 9000)
+		assert.Equal(t, "the card", o.Await(finance, "Done", "Approved by: sam").TS, card.TS)
+		assert.Equal(t, "the record", o.now(a).Decisions[0].Reason, "In Slack, as USAM.")
+		assert.Equal(t, "paid", o.paid.Load(), 9000)
 	})
 }
 
@@ -134,10 +135,10 @@ func TestAQuorumNeedsDifferentPeopleAndPaysOnce(t *testing.T) {
 		}
 		clicks.Wait()
 		o.Await("UKIM", "did not count")
-		equal(t, "buttons", o.Await(finance, "Done").Buttons(), nil)
+		assert.Equal(t, "buttons", o.Await(finance, "Done").Buttons(), nil)
 		o.Click("USAM", card, "Reject")
 		o.Await("USAM", "no longer waits for review (done)")
-		equal(t, "paid", o.paid.Load(), 60000)
+		assert.Equal(t, "paid", o.paid.Load(), 60000)
 	})
 }
 
@@ -155,8 +156,8 @@ func TestARejectionAsksForItsReason(t *testing.T) {
 		o.Click("UFAY", card, "Reject")
 		o.Submit("UFAY", "It was used.\nSorry.")
 		o.Await(finance, "Rejected by: fay", "Reason: It was used. Sorry.")
-		equal(t, "the reason", must(o.agent.Action(t.Context(), customer, a.ID)).Decisions[0].Reason, "It was used.\nSorry.")
-		equal(t, "paid", o.paid.Load(), 0)
+		assert.Equal(t, "the reason", assert.Must(o.agent.Action(t.Context(), customer, a.ID)).Decisions[0].Reason, "It was used.\nSorry.")
+		assert.Equal(t, "paid", o.paid.Load(), 0)
 	})
 }
 
@@ -168,17 +169,17 @@ func TestAClickCountsOnlyForWhatItsCardShowed(t *testing.T) {
 	for o.Calls("views.open") == 0 { // the click's answer need not wait for its form
 		time.Sleep(time.Millisecond)
 	}
-	must(o.agent.Decide(t.Context(), okaygate.Reviewer(kim), a.ID, edit))
+	assert.Must(o.agent.Decide(t.Context(), okaygate.Reviewer(kim), a.ID, edit))
 	o.Click("UFAY", card, "Approve")
 	o.Await("UFAY", "has changed since that card")
 	o.Submit("UFAY2", "No.")
 	o.Await("UFAY2", "has changed since that card")
-	equal(t, "the state", o.now(a).State, okaygate.AwaitingReview)
+	assert.Equal(t, "the state", o.now(a).State, okaygate.AwaitingReview)
 
-	equal(t, "the old card", o.Await(finance, "Changed since this card").TS, card.TS)
+	assert.Equal(t, "the old card", o.Await(finance, "Changed since this card").TS, card.TS)
 	o.Click("UFAY", o.Await(finance, `"cents": 70000`), "Approve")
 	o.Await(finance, "Done")
-	equal(t, "paid", o.paid.Load(), 70000)
+	assert.Equal(t, "paid", o.paid.Load(), 70000)
 }
 
 func TestARequestMustBeSignedAndFresh(t *testing.T) {
@@ -193,7 +194,7 @@ func TestARequestMustBeSignedAndFresh(t *testing.T) {
 		"early":          slacktest.Sign(secret, now.Add(time.Hour), body),
 	} {
 		status, _ := o.Request(body, header)
-		equal(t, name, status, http.StatusUnauthorized)
+		assert.Equal(t, name, status, http.StatusUnauthorized)
 	}
 	for body, want := range map[string]int{
 		"":                                    http.StatusBadRequest,
@@ -205,10 +206,10 @@ func TestARequestMustBeSignedAndFresh(t *testing.T) {
 		strings.ReplaceAll(body, "act_", "x"): http.StatusOK,
 	} {
 		status, _ := o.Request(body, slacktest.Sign(secret, now, body))
-		equal(t, shown(body, 40), status, want)
+		assert.Equal(t, shown(body, 40), status, want)
 	}
 	o.Await("UFAY", "did not count")
-	equal(t, "decisions", len(o.now(a).Decisions), 0)
+	assert.Equal(t, "decisions", len(o.now(a).Decisions), 0)
 }
 
 func TestWhatNoCardCanShowIsNotApprovedInSlack(t *testing.T) {
@@ -217,13 +218,13 @@ func TestWhatNoCardCanShowIsNotApprovedInSlack(t *testing.T) {
 	body := strings.Replace(o.Press("UFAY", card, "Reject"), rejectButton, approveButton, 1)
 	o.Request(body, slacktest.Sign(slacktest.SigningSecret, time.Now(), body))
 	o.Await("UFAY", "approve it in the inbox")
-	equal(t, "decisions", len(o.now(a).Decisions), 0)
+	assert.Equal(t, "decisions", len(o.now(a).Decisions), 0)
 }
 
 func TestAHandOverIsAnnounced(t *testing.T) {
 	o := newOffice(t, false)
 	c := o.chat(customer, claudetest.Use("hand_over", `{"reason":"They ask for <!here>."}`))
-	equal(t, "the links", o.Await(general, "waiting for a person", "cus_1", "They ask for <!here>.").Links, []string{inboxURL + "/conversations/" + c.ID})
+	assert.Equal(t, "the links", o.Await(general, "waiting for a person", "cus_1", "They ask for <!here>.").Links, []string{inboxURL + "/conversations/" + c.ID})
 }
 
 func TestTheSocketOutlivesARefresh(t *testing.T) {
@@ -261,7 +262,7 @@ func TestSlowWorkIsAnsweredInTimeAndStillFinished(t *testing.T) {
 		}
 		time.Sleep(time.Minute) // the clock would not move while Close waits for a lock
 		d.Close(t.Context())
-		equal(t, "told", told, "no")
+		assert.Equal(t, "told", told, "no")
 	})
 }
 
@@ -274,8 +275,8 @@ func TestTheManifestAsksForWhatTheMockGrants(t *testing.T) {
 			Rotation      bool `yaml:"token_rotation_enabled"`
 		}
 	}
-	equal(t, "the error", yaml.Unmarshal(must(os.ReadFile("../../docs/slack-manifest.yaml")), &manifest), nil)
-	equal(t, "the scopes", manifest.OAuth.Scopes, map[string][]string{"bot": {"chat:write"}})
+	assert.Equal(t, "the error", yaml.Unmarshal(assert.Must(os.ReadFile("../../docs/slack-manifest.yaml")), &manifest), nil)
+	assert.Equal(t, "the scopes", manifest.OAuth.Scopes, map[string][]string{"bot": {"chat:write"}})
 	if s := manifest.Settings; !s.Interactivity["is_enabled"] || !s.Socket || s.Rotation {
 		t.Errorf("the settings are %+v", s)
 	}
