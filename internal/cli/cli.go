@@ -38,7 +38,7 @@ type commands struct {
 	Smoke      smokeCmd      `cmd:"" help:"Make one real turn against the configured model. No write runs."`
 	Eval       evalCmd       `cmd:"" help:"Run scenarios through the real loop and gates, on a throwaway store."`
 	Capture    captureCmd    `cmd:"" help:"Turn a stored conversation into a scenario for eval."`
-	Serve      serveCmd      `cmd:"" help:"Serve the HTTP API until SIGINT or SIGTERM."`
+	Serve      serveCmd      `cmd:"" help:"Serve the HTTP API, the inbox and the chat until SIGINT or SIGTERM."`
 	Token      tokenCmd      `cmd:"" help:"Print a customer's token, for development."`
 	Reviewer   reviewerCmd   `cmd:"" help:"Manage the staff who review."`
 	Actions    actionsCmd    `cmd:"" help:"Work through the inbox."`
