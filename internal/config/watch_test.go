@@ -22,19 +22,19 @@ func TestAWatchThatIsNearlyAnotherFieldIsAMistake(t *testing.T) {
 }
 
 func TestAWatchThatTheRecordShowsToBeMisspeltNeedsAReviewer(t *testing.T) {
-	r := start(t, watchStatus, "watch: [lines.shiped, cancelled_at]")
+	r := start(t, watchStatus, "watch: [lines.shippd, cancelled_at]")
 	order := func(lines string) {
 		r.answer("GET /orders/1", 200, `{"customer_id":"cus_ann","total_cents":900,"huge":1e350,"lines":`+lines+`}`)
 	}
 	order(`[{"sku":"A"}]`)
 	assert.Equal(t, "with fields that are only absent", r.approve(ann, r.refund("1")).State, okaygate.Succeeded)
-	order(`[{"shipped":true},{"shiped":null}]`)
+	order(`[{"shipped":true},{"shippd":null}]`)
 	assert.Equal(t, "with both fields", r.approve(ann, r.refund("2")).State, okaygate.Succeeded)
 
 	order(`[{"sku":"A"},{"shipped":true}]`)
 	held := r.approve(ann, r.refund("3"))
 	assert.Equal(t, "once confirmed", held.State, okaygate.AwaitingReview)
-	assert.Contains(t, "the reason", held.Rule.Reason, "watches lines.shiped, which the record lacks, and not lines.shipped")
+	assert.Contains(t, "the reason", held.Rule.Reason, "watches lines.shippd, which the record lacks, and not lines.shipped")
 	assert.Equal(t, "once reviewed", r.approve(sam, held).State, okaygate.Succeeded)
 	assert.Contains(t, "a denial", r.call("refund_order", `{"order_id":"1","cents":901}`), "That is too much.")
 }
