@@ -17,6 +17,7 @@ import (
 	"github.com/okaygate/okaygate/internal/engine"
 	"github.com/okaygate/okaygate/internal/gate"
 	"github.com/okaygate/okaygate/internal/model"
+	"github.com/okaygate/okaygate/internal/outbox"
 	"github.com/okaygate/okaygate/internal/price"
 	"github.com/okaygate/okaygate/internal/sqlstore"
 	"github.com/okaygate/okaygate/internal/telemetry"
@@ -158,7 +159,7 @@ func (cfg Config) engine() (engine.Config, error) {
 
 	for i, n := range cfg.Notifiers {
 		refuse(n == nil, "the notifier at index %d is nil", i)
-		ec.Sinks = append(ec.Sinks, n)
+		ec.Sinks = append(ec.Sinks, outbox.Unseal(n))
 	}
 	for i, sealed := range cfg.Tools {
 		t, err := gate.Unseal(gate.Sealed(sealed))

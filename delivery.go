@@ -8,7 +8,7 @@ import (
 )
 
 // A Notifier is somewhere that an agent sends its events. Get one from package webhook.
-type Notifier interface{ outbox.Sink }
+type Notifier interface{ outbox.Sealed }
 
 // A Delivery is an event that has not reached a [Notifier]'s receiver.
 type Delivery struct {

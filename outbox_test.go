@@ -35,8 +35,12 @@ func newSink(name string, only outbox.Type) *sink {
 	return &sink{name: name, only: only, tries: make(chan try)}
 }
 
-func withSinks(sinks ...okaygate.Notifier) func(*rig) {
-	return func(r *rig) { r.cfg.Notifiers = sinks }
+func withSinks(sinks ...outbox.Sink) func(*rig) {
+	var notifiers []okaygate.Notifier
+	for _, s := range sinks {
+		notifiers = append(notifiers, outbox.Seal(s))
+	}
+	return func(r *rig) { r.cfg.Notifiers = notifiers }
 }
 
 func (s *sink) Name() string { return s.name }

@@ -12,6 +12,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/okaygate/okaygate"
+	"github.com/okaygate/okaygate/internal/fault"
 )
 
 const problemType = "application/problem+json"
@@ -50,19 +51,6 @@ func (p *problem) write(w http.ResponseWriter) {
 	_ = encodeJSON(w, p) // it fails only if the caller has gone
 }
 
-// statuses lists the errors whose text is safe to show. The first match counts.
-var statuses = []struct {
-	kind   error
-	status int
-}{
-	{okaygate.ErrNotFound, http.StatusNotFound},
-	{okaygate.ErrForbidden, http.StatusForbidden},
-	{okaygate.ErrConflict, http.StatusConflict},
-	{okaygate.ErrTooLarge, http.StatusRequestEntityTooLarge},
-	{okaygate.ErrInvalid, http.StatusUnprocessableEntity},
-	{okaygate.ErrUnavailable, http.StatusServiceUnavailable},
-}
-
 // explain is the one place where an error becomes a reply.
 func (h *Handler) explain(ctx context.Context, err error) *problem {
 	if p, ok := errors.AsType[*problem](err); ok {
@@ -72,10 +60,8 @@ func (h *Handler) explain(ctx context.Context, err error) *problem {
 		seconds := max(1, int(math.Ceil(limit.RetryAfter.Seconds())))
 		return newProblem(http.StatusTooManyRequests, "%v", limit).with("Retry-After", strconv.Itoa(seconds))
 	}
-	for _, s := range statuses {
-		if errors.Is(err, s.kind) {
-			return newProblem(s.status, "%v", err)
-		}
+	if status, kind := fault.Classify(err); kind != nil {
+		return newProblem(status, "%v", err)
 	}
 	return h.unavailable(ctx, err)
 }
@@ -112,8 +98,8 @@ func listFaults(err *huma.ErrorModel) string {
 		return err.Detail
 	}
 	var faults []string
-	for _, fault := range err.Errors[:min(len(err.Errors), 5)] {
-		faults = append(faults, clip(fault.Location, 60)+": "+clip(fault.Message, 200))
+	for _, e := range err.Errors[:min(len(err.Errors), 5)] {
+		faults = append(faults, clip(e.Location, 60)+": "+clip(e.Message, 200))
 	}
 	return strings.Join(faults, "; ")
 }

@@ -71,9 +71,6 @@ func (h *Handler) route(cfg Config) http.Handler {
 	h.routeInbox(rt.mux, cfg.OIDC)
 
 	h.routeChat(rt)
-	if cfg.Help != nil {
-		rt.mux.Handle("GET /help/{article...}", http.StripPrefix("/help/", cfg.Help))
-	}
 
 	var document []byte
 	public(rt, route{pattern: "GET " + livePath, id: "getHealth", summary: "Ask whether the process is up"}, h.live)

@@ -42,14 +42,11 @@ type Config struct {
 	// Chat sets the title, colour and wording of the customers' chat.
 	Chat Chat
 
-	// Help, if set, is served to anyone under /help/, with that prefix stripped.
-	// It is where a relative [okaygate.Source] leads.
-	Help http.Handler
-
 	// MaxBody limits a request's body, in bytes. It defaults to 1 MiB.
 	MaxBody int64
 
 	// MaxDepth limits how deep a request's JSON is nested. It defaults to 64.
+	// An edit is a request, so raise it with [okaygate.Limits.JSONDepth].
 	MaxDepth int
 
 	// Metrics, if set, is served to reviewers at /metrics.

@@ -74,7 +74,7 @@ func New(cfg Config) (okaygate.Notifier, error) {
 	if len(r.signers) == 0 {
 		return nil, errors.New("the webhook has no secret")
 	}
-	return r, nil
+	return outbox.Seal(r), nil
 }
 
 func newSigner(secret string) (*standardwebhooks.Webhook, error) {

@@ -13,7 +13,6 @@ import (
 
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
-	"github.com/okaygate/okaygate"
 	"github.com/okaygate/okaygate/internal/action"
 	"github.com/okaygate/okaygate/internal/identity"
 	"github.com/okaygate/okaygate/internal/outbox"
@@ -25,7 +24,7 @@ func secret(letter string, n int) string {
 	return "whsec_" + base64.StdEncoding.EncodeToString([]byte(strings.Repeat(letter, n)))
 }
 
-func hook(t *testing.T, receiver http.HandlerFunc, events ...string) okaygate.Notifier {
+func hook(t *testing.T, receiver http.HandlerFunc, events ...string) outbox.Sink {
 	t.Helper()
 	server := httptest.NewServer(receiver)
 	t.Cleanup(server.Close)
@@ -33,7 +32,7 @@ func hook(t *testing.T, receiver http.HandlerFunc, events ...string) okaygate.No
 	if err != nil {
 		t.Fatal(err)
 	}
-	return n
+	return outbox.Unseal(n)
 }
 
 var try = &outbox.Try{Delivery: outbox.Delivery{ID: "evt_1", Letter: outbox.Letter{Body: []byte(`{"type":"action.failed"}`)}}}

@@ -1,6 +1,8 @@
 // Package shop is a made-up shop: the config of its support agent, and the
 // backend that the config calls. The backend knows nothing of okaygate. Like
 // most, it trusts whoever has its token, and leaves the rest to the gates.
+//
+// The demo and the sandbox are built on it. It is no part of the supported API.
 package shop
 
 import (

@@ -20,6 +20,7 @@ import (
 	"github.com/okaygate/okaygate/claudetest"
 	"github.com/okaygate/okaygate/internal/assert"
 	"github.com/okaygate/okaygate/internal/browsertest"
+	"github.com/okaygate/okaygate/internal/help"
 	"github.com/okaygate/okaygate/server"
 	"github.com/okaygate/okaygate/sqlite"
 )
@@ -49,6 +50,7 @@ type rig struct {
 
 	agentConfig okaygate.Config
 	config      server.Config
+	help        *help.Centre
 
 	lookUps sync.WaitGroup // holds up the refund's gate
 
@@ -82,7 +84,7 @@ func newRig(t *testing.T, change ...func(*rig)) *rig {
 	r.agent = assert.Must(okaygate.Open(t.Context(), r.agentConfig))
 	r.config.Agent = r.agent
 	handler := assert.Must(server.New(r.config))
-	r.web = httptest.NewServer(r.front(http.StripPrefix(prefix, handler)))
+	r.web = httptest.NewServer(r.front(http.StripPrefix(prefix, r.help.Mount(handler))))
 	r.shop.Start()
 
 	t.Cleanup(func() {

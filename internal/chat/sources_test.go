@@ -14,7 +14,7 @@ func TestArticlesAreLinksThatWorkFromAnotherSite(t *testing.T) {
 		{Name: "labels", Title: "Labels for returns", URL: "https://shop.example/labels", Markdown: "They are free, and come by email on the day that you ask."},
 	}, 0))
 	r := newRig(t, func(r *rig) {
-		r.agentConfig.Tools, r.config.Help = append(r.agentConfig.Tools, centre.Tool()), centre.Pages()
+		r.agentConfig.Tools, r.help = append(r.agentConfig.Tools, centre.Tool()), centre
 	})
 	r.openChat()
 	r.say("Can I return it?", claudetest.Use(help.ToolName, `{"query":"returns"}`), claudetest.Say("Yes, within 30 days."))

@@ -38,9 +38,7 @@ func (c *serveCmd) Run(ctx context.Context, r *run) (err error) {
 	}
 	defer cfg.MCP.Enable()()
 	log := c.logger(r.stderr)
-	customers, err := server.NewVerifier(server.JWT{
-		Secret: cfg.Customers.Secret, JWKSURL: cfg.Customers.JWKSURL, Issuer: cfg.Customers.Issuer, Audience: cfg.Customers.Audience,
-	})
+	customers, err := server.NewVerifier(cfg.Customers)
 	if err != nil {
 		return err
 	}
@@ -64,8 +62,8 @@ func (c *serveCmd) Run(ctx context.Context, r *run) (err error) {
 	}
 	defer func() { err = errors.Join(err, agent.Close()) }()
 	handler, err := server.New(server.Config{
-		Agent: agent, Customers: customers, OIDC: oidc(cfg.OIDC), Origins: cfg.Origins, Metrics: watch.metrics, Logger: log,
-		MaxBody: cfg.RequestBytes, MaxDepth: cfg.Agent.Limits.JSONDepth, Chat: server.Chat(cfg.Chat), Help: cfg.Help.Pages(),
+		Agent: agent, Customers: customers, OIDC: cfg.OIDC, Origins: cfg.Origins, Metrics: watch.metrics, Logger: log,
+		MaxBody: cfg.RequestBytes, MaxDepth: cfg.Agent.Limits.JSONDepth, Chat: cfg.Chat,
 	})
 	if err != nil {
 		return err
@@ -78,7 +76,7 @@ func (c *serveCmd) Run(ctx context.Context, r *run) (err error) {
 		log.Warn("writes are paused; `okaygate writes resume` lets them run", "reviewer", p.By)
 	}
 	group, ctx := errgroup.WithContext(ctx)
-	routes, finishClicks := takeClicks(ctx, cfg.Slack, agent, log, handler)
+	routes, finishClicks := takeClicks(ctx, cfg.Slack, agent, log, cfg.Help.Mount(handler))
 	front := httpServer(routes, log)
 	group.Go(func() error { return served(front.Serve(api)) })
 	r.stdout.line("Serving on http://%s", api.Addr())
@@ -99,16 +97,6 @@ func (c *serveCmd) Run(ctx context.Context, r *run) (err error) {
 	_ = front.Shutdown(ctx) // whoever is too slow is cut off below
 	finishClicks(ctx)
 	return errors.Join(agent.Shutdown(ctx), front.Close(), back.Close(), group.Wait())
-}
-
-func oidc(o *config.OIDC) *server.OIDC {
-	if o == nil {
-		return nil
-	}
-	return &server.OIDC{
-		Issuer: o.Issuer, ClientID: o.ClientID, ClientSecret: o.ClientSecret, RedirectURL: o.RedirectURL,
-		Groups: o.Groups, GroupsClaim: o.GroupsClaim, NameClaim: o.NameClaim, Scopes: o.Scopes,
-	}
 }
 
 // listen opens the API's port, and that of the metrics if they have their own.

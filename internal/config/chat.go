@@ -1,10 +1,13 @@
 package config
 
-import "github.com/okaygate/okaygate/internal/chat"
+import (
+	"github.com/okaygate/okaygate/internal/chat"
+	"github.com/okaygate/okaygate/server"
+)
 
-func (l *loader) chat(n *node) chat.Look {
+func (l *loader) chat(n *node) server.Chat {
 	f := l.fields(n, "title", "color", "words")
-	look := chat.Look{Title: l.words(f.at["title"]), Color: l.color(f.at["color"])}
+	look := server.Chat{Title: l.words(f.at["title"]), Color: l.color(f.at["color"])}
 	for key, words := range l.fields(f.at["words"], chat.WordKeys()...).at {
 		if look.Words == nil {
 			look.Words = map[string]string{}

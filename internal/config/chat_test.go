@@ -6,13 +6,13 @@ import (
 	"testing"
 
 	"github.com/okaygate/okaygate/internal/assert"
-	"github.com/okaygate/okaygate/internal/chat"
 	"github.com/okaygate/okaygate/internal/config"
+	"github.com/okaygate/okaygate/server"
 )
 
 func TestTheChatsLook(t *testing.T) {
 	c := parse(t, least+`chat: {title: Acme help, color: "#0b7a53", words: {confirm: Go ahead}}`)
-	assert.Equal(t, "the look", c.Chat, chat.Look{Title: "Acme help", Color: "#0b7a53", Words: map[string]string{"confirm": "Go ahead"}})
+	assert.Equal(t, "the look", c.Chat, server.Chat{Title: "Acme help", Color: "#0b7a53", Words: map[string]string{"confirm": "Go ahead"}})
 
 	for line, want := range map[string]string{
 		"color: #0b7a53":        "since # starts a comment",

@@ -10,10 +10,12 @@ import (
 	"time"
 
 	"github.com/okaygate/okaygate"
-	"github.com/okaygate/okaygate/internal/chat"
 	"github.com/okaygate/okaygate/internal/expr"
 	"github.com/okaygate/okaygate/internal/help"
+	"github.com/okaygate/okaygate/internal/outbox"
 	"github.com/okaygate/okaygate/internal/slack"
+	"github.com/okaygate/okaygate/internal/textfile"
+	"github.com/okaygate/okaygate/server"
 )
 
 const (
@@ -35,10 +37,10 @@ type Config struct {
 	Agent okaygate.Config
 
 	Model        Model
-	Customers    Customers
-	OIDC         *OIDC    // nil if it is not set
-	Origins      []string // for CORS
-	Chat         chat.Look
+	Customers    server.JWT
+	OIDC         *server.OIDC // nil if it is not set
+	Origins      []string     // for CORS
+	Chat         server.Chat
 	Slack        *slack.App // nil if it is not set; else one of Agent.Notifiers
 	RequestBytes int64
 	Drain        time.Duration
@@ -62,9 +64,6 @@ type Model struct {
 	ClaimChecker string // a second model's name, or empty for none
 }
 
-// Customers says how customers' tokens are verified. It has Secret or JWKSURL.
-type Customers struct{ Secret, JWKSURL, Issuer, Audience string }
-
 // ToolInfo describes a tool to whoever checks the config. It holds no secret.
 type ToolInfo struct {
 	Name       string
@@ -72,7 +71,6 @@ type ToolInfo struct {
 	Method     string // of HTTP
 	Public     bool   // whether authorize is anyone
 	Idempotent bool
-	Subject    string // the read tool that fetches it, if there is one
 	Rules      int
 }
 
@@ -88,7 +86,7 @@ type Env func(name string) (string, bool)
 
 // Load reads a config file. If the file can be read, any error is [Problems].
 func Load(path string, env Env) (*Config, error) {
-	text, err := readFile(path)
+	text, err := textfile.Read(path, maxFileBytes)
 	if err != nil {
 		return nil, err
 	}
@@ -160,7 +158,7 @@ func (l *loader) config(root *node) *Config {
 	}
 	c.Store, c.StoreLine = l.store(f.at["store"])
 	if c.Slack != nil {
-		c.Agent.Notifiers = append(c.Agent.Notifiers, c.Slack)
+		c.Agent.Notifiers = append(c.Agent.Notifiers, outbox.Seal(c.Slack))
 	}
 	if c.MetricsListen == c.Listen && !strings.HasSuffix(c.Listen, ":0") {
 		l.report(f.at["metrics_listen"].line, "metrics_listen is the same as listen; give it another port")

@@ -18,6 +18,7 @@ import (
 	"github.com/okaygate/okaygate/internal/assert"
 	"github.com/okaygate/okaygate/internal/config"
 	"github.com/okaygate/okaygate/internal/gate"
+	"github.com/okaygate/okaygate/server"
 )
 
 func parse(t *testing.T, text string, variables ...string) *config.Config {
@@ -47,7 +48,7 @@ const least = "customers: {secret: '${CUSTOMER_SECRET}'}\n"
 func TestDefaults(t *testing.T) {
 	assert.Equal(t, "the config", parse(t, least), &config.Config{
 		Listen: "127.0.0.1:8080", Store: assert.Must(filepath.Abs("okaygate.db")), RequestBytes: 1 << 20, Drain: 25 * time.Second,
-		Customers: config.Customers{Secret: customerSecret},
+		Customers: server.JWT{Secret: customerSecret},
 	})
 	variables := []string{"CLAUDE_MODEL", "m", "ANTHROPIC_BASE_URL", "https://gateway.example", "ANTHROPIC_API_KEY", "k"}
 	assert.Equal(t, "the model", parse(t, least+"model:\n  base_url: ${NONE:-}", variables...).Model, config.Model{Name: "m", BaseURL: "https://gateway.example", APIKey: "k"})
@@ -55,7 +56,7 @@ func TestDefaults(t *testing.T) {
 	c := parse(t, shop)
 	assert.Equal(t, "the tools", c.Tools, []config.ToolInfo{
 		{Name: "get_order", Effect: "read", Method: "GET"},
-		{Name: "refund_order", Effect: "write", Method: "POST", Subject: "get_order", Rules: 4},
+		{Name: "refund_order", Effect: "write", Method: "POST", Rules: 4},
 	})
 	assert.Equal(t, "the durations", []time.Duration{gateOf(c, 0).Timeout, gateOf(c, 1).Timeout, gateOf(c, 1).Write.Expires},
 		[]time.Duration{3 * time.Second, 30 * time.Second, 72 * time.Hour})
@@ -84,12 +85,12 @@ prices:
 		Listen: ":81", MetricsListen: "[::1]:9090", Store: filepath.Join(dir, "data", "shop.db"), StoreLine: 4,
 		Origins: []string{"https://shop.example", "http://localhost:3000"}, Drain: 36*time.Hour + 30*time.Minute, RequestBytes: 6,
 		Model:     config.Model{Name: "m", BaseURL: "https://gateway.example", APIKey: "${k}$", Effort: "low", MaxTokens: 8000, Headers: map[string]string{"X-Version": "2030-01-01"}},
-		Customers: config.Customers{JWKSURL: "http://127.0.0.1:9/keys", Issuer: "i", Audience: "a"},
+		Customers: server.JWT{JWKSURL: "http://127.0.0.1:9/keys", Issuer: "i", Audience: "a"},
 		Agent: okaygate.Config{
 			Instructions: "Be brief about ${PRICES}.", MaxSteps: 81, ReviewAll: true,
 			Limits: okaygate.Limits{MessageChars: 1, MessagesPerMinute: 2, CallsPerReply: 3, JSONDepth: 4, ResultBytes: 5},
 			Spend:  okaygate.SpendCaps{Conversation: 0.5, Day: 20},
-			Prices: map[string]okaygate.Price{"m": {Input: 4, Output: 20, CacheWrite: 5, CacheRead: 0.4}, "free": {Input: 1, Output: 2, CacheWrite: 3}},
+			Prices: map[string]okaygate.Price{"m": {Input: 4, Output: 20}, "free": {Input: 1, Output: 2, CacheWrite: 3}},
 		},
 	})
 	const database = "postgres://app:pw@db.example/shop?sslmode=require"

@@ -8,13 +8,14 @@ import (
 	"time"
 
 	"github.com/okaygate/okaygate/internal/canon"
+	"github.com/okaygate/okaygate/internal/textfile"
 )
 
 // Read reads another of okaygate's YAML files by the config's rules, but for
 // variables: its text is taken as written. If the file can be read, any error
 // is [Problems], with those that read reports.
 func Read(path string, read func(root Value)) error {
-	raw, err := readFile(path)
+	raw, err := textfile.Read(path, maxFileBytes)
 	if err != nil {
 		return err
 	}

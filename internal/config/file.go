@@ -2,37 +2,22 @@ package config
 
 import (
 	"fmt"
-	"io"
-	"os"
 	"regexp"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/joho/godotenv"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+
+	"github.com/okaygate/okaygate/internal/textfile"
 )
 
 const maxFileBytes = 4 << 20
-
-func readFile(path string) ([]byte, error) {
-	f, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = f.Close() }()
-	raw, err := io.ReadAll(io.LimitReader(f, maxFileBytes+1))
-	if len(raw) > maxFileBytes {
-		return nil, fmt.Errorf("%s is larger than %d MiB; check that it is the right file", path, maxFileBytes>>20)
-	}
-	return raw, err
-}
 
 var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
 // decodeText returns a file's text, with no byte order mark and one kind of line end.
 func decodeText(name string, raw []byte) (string, error) {
-	decoded, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), raw)
+	decoded, err := textfile.Decode(raw)
 	if err != nil {
 		return "", fmt.Errorf("%s: %w", name, err)
 	}
@@ -50,7 +35,7 @@ var documentStart = regexp.MustCompile(`^---[ \t]*(\n|$)`)
 
 // readText reads a file that is not YAML. Its lines keep their numbers.
 func readText(path string) (string, error) {
-	raw, err := readFile(path)
+	raw, err := textfile.Read(path, maxFileBytes)
 	if err != nil {
 		return "", err
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/okaygate/okaygate/internal/help"
+	"github.com/okaygate/okaygate/internal/term"
 )
 
 // read returns a folder's articles, and the links in it that were not followed.
@@ -24,7 +25,7 @@ func (h *helpCentre) read(folder fs.FS) (articles []help.Article, unread []strin
 		if err != nil {
 			return h.problem("%s can't be read in %s: %v", file, h.written, cause(err))
 		}
-		l := &loader{file: printable(filepath.Join(h.shown, file))}
+		l := &loader{file: term.Printable(filepath.Join(h.shown, file))}
 		name, isMarkdown := help.Name(file)
 		info, err := fs.Stat(folder, file)
 		switch link := entry.Type() == fs.ModeSymlink; {

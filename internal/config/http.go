@@ -1,7 +1,6 @@
 package config
 
 import (
-	"context"
 	"encoding/json"
 	"errors"
 	"net/http"
@@ -15,8 +14,6 @@ import (
 	"github.com/okaygate/okaygate/internal/near"
 	"github.com/okaygate/okaygate/internal/standin"
 )
-
-var methods = []string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete}
 
 // An httpReader turns a tool's http into a spec.
 type httpReader struct {
@@ -36,7 +33,7 @@ func (l *loader) http(n *node, t *tool) backend {
 		ByResult:   t.gate.ByResult,
 		MaxReply:   l.backendBytes,
 	}}
-	r.spec.Method = r.method(l.need(f, "method", "http", "use "+near.List(methods)))
+	r.spec.Method = r.method(l.need(f, "method", "http", "use "+near.List(httptool.Methods)))
 	r.spec.URL = r.template(l.need(f, "url", "http", "give the backend's, such as https://shop.example/orders/{order_id}"), httptool.ParseURL)
 	r.readHeaders(f.at["headers"])
 	r.readPayload(f.at["query"], f.at["body"])
@@ -52,16 +49,11 @@ func (l *loader) http(n *node, t *tool) backend {
 		return backend{}
 	}
 	return backend{
-		run:            made.Run,
-		fetch:          func(ctx context.Context, r gate.Request) (any, error) { return made.Fetch(ctx, r) },
-		document:       func(result any) json.RawMessage { return result.(httptool.Reply).JSON },
+		caller:         made,
 		checkArguments: made.CheckArguments,
 		wire:           made.Wire,
 		sends:          r.sends,
-		against: func(name string, standIn standin.Backend) (run, fetch func(context.Context, gate.Request) (any, error)) {
-			offline := made.Against(name, standIn)
-			return offline.Run, func(ctx context.Context, r gate.Request) (any, error) { return offline.Fetch(ctx, r) }
-		},
+		against:        func(name string, standIn standin.Backend) caller { return made.Against(name, standIn) },
 	}
 }
 
@@ -69,8 +61,8 @@ func (r *httpReader) method(n *node) string {
 	method := strings.ToUpper(r.words(n))
 	switch {
 	case method == "":
-	case !slices.Contains(methods, method):
-		r.report(n.line, "method can't be %q; %s", n.text, near.Hint(n.text, methods))
+	case !slices.Contains(httptool.Methods, method):
+		r.report(n.line, "method can't be %q; %s", n.text, near.Hint(n.text, httptool.Methods))
 		return ""
 	case !r.tool.write && method != http.MethodGet && method != http.MethodPost:
 		r.report(n.line, "a %s changes something, but %s is a read and so has no rules; say effect: write", method, r.tool.label)
@@ -132,15 +124,12 @@ func (r *httpReader) checkPlaceholders(n *node, template *httptool.Template) {
 
 func (r *httpReader) readHeaders(n *node) {
 	r.spec.Headers = map[string]*httptool.Template{}
-	anywhere, _ := httptool.ParseURL("https://shop.example") // it is never called
 	for _, header := range r.headers(n) {
 		template := r.template(header, httptool.ParseHeader)
 		if template == nil {
 			continue
 		}
-		// Each is tried alone, so that a refusal has its line.
-		alone := map[string]*httptool.Template{header.name: template}
-		if _, err := httptool.New(httptool.Spec{Method: http.MethodPost, URL: anywhere, Headers: alone, Write: true, Idempotent: r.spec.Idempotent}); err != nil {
+		if err := httptool.CheckHeader(header.name, template, r.spec.Idempotent); err != nil {
 			r.report(header.keyLine, "%v", err)
 		}
 		r.spec.Headers[header.name] = template
@@ -209,26 +198,5 @@ func (r *httpReader) readExpose(n *node) {
 	// An empty list hides everything, and so must a key with nothing under it.
 	if n != nil {
 		r.spec.Expose = append([]string{}, r.paths(n)...)
-	}
-}
-
-// A secret is cut out of results too. So that a shop's address, an API's
-// version or a currency is not, a value must look like one, or be named like one.
-const (
-	secretLength      = 16
-	namedSecretLength = 4
-)
-
-var (
-	secretName = regexp.MustCompile(`(?i)auth|cookie|credential|key|pass|secret|signature|token`)
-	plainURL   = regexp.MustCompile(`^https?://[^?@]*$`)
-)
-
-func (r *httpReader) keepSecrets(n *node, source expr.Source) {
-	for _, part := range source {
-		named := secretName.MatchString(n.name + " " + part.Variable)
-		if part.Variable != "" && !plainURL.MatchString(part.Text) && (len(part.Text) >= secretLength || named && len(part.Text) >= namedSecretLength) {
-			r.spec.Secrets = append(r.spec.Secrets, part.Text)
-		}
 	}
 }

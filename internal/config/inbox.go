@@ -1,23 +1,19 @@
 package config
 
-import "strings"
+import (
+	"strings"
 
-// OIDC says how reviewers sign in to the inbox. Package server describes its fields.
-type OIDC struct {
-	Issuer, ClientID, ClientSecret, RedirectURL string
-	Groups                                      map[string][]string
-	GroupsClaim, NameClaim                      string
-	Scopes                                      []string
-}
+	"github.com/okaygate/okaygate/server"
+)
 
 // oidc reads the key reviewers, and returns nil if it has no oidc.
-func (l *loader) oidc(reviewers *node) *OIDC {
+func (l *loader) oidc(reviewers *node) *server.OIDC {
 	n := l.fields(reviewers, "oidc").at["oidc"]
 	if n == nil {
 		return nil
 	}
 	f := l.fields(n, "issuer", "client_id", "client_secret", "redirect_url", "groups", "groups_claim", "name_claim", "scopes")
-	o := &OIDC{
+	o := &server.OIDC{
 		Issuer:       l.words(l.need(f, "issuer", "oidc", "give your identity provider's address")),
 		ClientID:     l.words(l.need(f, "client_id", "oidc", "register okaygate with the provider, which gives you one")),
 		ClientSecret: l.words(f.at["client_secret"]),
@@ -27,7 +23,7 @@ func (l *loader) oidc(reviewers *node) *OIDC {
 		Scopes:       l.wordList(f.at["scopes"]),
 		Groups:       map[string][]string{},
 	}
-	if u, ok := webURL(o.Issuer); o.Issuer != "" && (!ok || u.Scheme != "https" && !isLoopback(u.Hostname())) {
+	if o.Issuer != "" && !isSecure(o.Issuer) {
 		l.report(f.at["issuer"].line, "issuer is not an https:// URL; use one, since whoever can answer for it can be any reviewer")
 	}
 	if u, ok := webURL(o.RedirectURL); o.RedirectURL != "" && (!ok || !strings.HasSuffix(u.Path, "/inbox/callback")) {
@@ -42,11 +38,4 @@ func (l *loader) oidc(reviewers *node) *OIDC {
 		l.report(groups.keyLine, "groups is empty; %s", mend)
 	}
 	return o
-}
-
-func (l *loader) wordList(n *node) (words []string) {
-	for _, item := range l.items(n) {
-		words = append(words, l.words(item))
-	}
-	return words
 }

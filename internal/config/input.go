@@ -143,13 +143,6 @@ func (r *schemaReader) object(n *node, path string, as role) jsonObject {
 	return object
 }
 
-func textOf(n *node) string {
-	if n == nil {
-		return ""
-	}
-	return n.text
-}
-
 // keywords is fields for a schema, where there are too many keys to list.
 func (r *schemaReader) keywords(n *node) fields {
 	names := slices.Sorted(maps.Keys(keywords))

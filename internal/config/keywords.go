@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/okaygate/okaygate/internal/near"
+	"github.com/okaygate/okaygate/internal/schema"
 )
 
 // A keyword of JSON Schema. A validator ignores one that is misspelt or is for
@@ -69,9 +70,6 @@ var keywords = map[string]keyword{
 var (
 	typeNames = []string{"string", "integer", "number", "boolean", "array", "object", "null"}
 
-	// formats are those that are checked. Any other, such as int64, is a note for the model.
-	formats = []string{"date-time", "date", "time", "duration", "email", "hostname", "uri", "uuid", "ipv4", "ipv6"}
-
 	// otherWords are what people write for a keyword, from other schema languages.
 	otherWords = map[string]string{
 		"min": "use minimum, minLength or minItems", "max": "use maximum, maxLength or maxItems",
@@ -117,8 +115,8 @@ func (r *schemaReader) checkKeywords(f fields, object jsonObject) {
 			r.report(n.keyLine, "%s limits nothing here, since it is for the type %s; remove it, or change the type", key, only)
 		}
 	}
-	if format, _ := object["format"].(string); !slices.Contains(formats, format) {
-		if meant, ok := near.Find(format, formats); ok && format != "iri" {
+	if format, _ := object["format"].(string); !slices.Contains(schema.Formats, format) {
+		if meant, ok := near.Find(format, schema.Formats); ok && format != "iri" {
 			r.report(f.at["format"].line, "format %q is not checked; did you mean %s?", f.at["format"].text, meant)
 		}
 	}

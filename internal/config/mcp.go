@@ -2,13 +2,11 @@ package config
 
 import (
 	"cmp"
-	"context"
 	"encoding/json"
 
 	"github.com/okaygate/okaygate/internal/expr"
 	"github.com/okaygate/okaygate/internal/gate"
 	"github.com/okaygate/okaygate/internal/mcptool"
-	"github.com/okaygate/okaygate/internal/reply"
 	"github.com/okaygate/okaygate/internal/standin"
 )
 
@@ -50,16 +48,11 @@ func (l *loader) mcp(n *node, t *tool) backend {
 		return backend{} // it is of expose, and has been reported
 	}
 	return backend{
-		run:            made.Run,
-		fetch:          made.Fetch,
-		document:       func(result any) json.RawMessage { return result.(reply.Reply).JSON },
+		caller:         made,
 		checkArguments: func(json.RawMessage) error { return nil },
 		wire:           made.Wire,
 		sends:          r.sends,
-		against: func(name string, standIn standin.Backend) (run, fetch func(context.Context, gate.Request) (any, error)) {
-			offline := made.Against(name, standIn)
-			return offline.Run, offline.Fetch
-		},
+		against:        func(name string, standIn standin.Backend) caller { return made.Against(name, standIn) },
 	}
 }
 

@@ -1,14 +1,12 @@
 package config
 
 import (
-	"context"
-	"errors"
 	"slices"
 	"strings"
 
 	"github.com/okaygate/okaygate/internal/expr"
-	"github.com/okaygate/okaygate/internal/gate"
 	"github.com/okaygate/okaygate/internal/standin"
+	"github.com/okaygate/okaygate/internal/textfile"
 )
 
 // A Trial says what an eval leaves out of a config. It always leaves out the
@@ -21,7 +19,7 @@ type Trial struct {
 // LoadForTrial is [Load] for an eval. A variable need not be set if only the
 // parts that are left out use it, and those parts are then not to be relied on.
 func LoadForTrial(path string, env Env, trial Trial) (*Config, error) {
-	text, err := readFile(path)
+	text, err := textfile.Read(path, maxFileBytes)
 	if err != nil {
 		return nil, err
 	}
@@ -84,20 +82,9 @@ func madeUp(n *node, source expr.Source) expr.Source {
 	return source
 }
 
-// cutOff puts a trial's stand-in in the place of a tool's backend. One of a
-// kind that has no stand-in is never reached either.
+// cutOff puts a trial's stand-in in the place of a tool's backend.
 func (l *loader) cutOff(t *tool) {
-	if l.trial == nil || l.trial.Backend == nil {
-		return
+	if b := &t.backend; l.trial != nil && l.trial.Backend != nil && b.caller != nil {
+		b.caller = b.against(t.info.Name, l.trial.Backend)
 	}
-	b := &t.backend
-	if b.against != nil {
-		b.run, b.fetch = b.against(t.info.Name, l.trial.Backend)
-	} else {
-		b.run = func(context.Context, gate.Request) (any, error) {
-			return nil, errors.New("an eval can't stand in for this kind of backend")
-		}
-		b.fetch = b.run
-	}
-	t.gate.Run = b.run
 }

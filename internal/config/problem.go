@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
-	"unicode"
+
+	"github.com/okaygate/okaygate/internal/term"
 )
 
 // A Problem is one mistake in a file.
@@ -37,18 +37,5 @@ func (ps Problems) sorted() Problems {
 }
 
 func (l *loader) report(line int, format string, args ...any) {
-	l.problems = append(l.problems, Problem{l.file, max(line, 1), printable(fmt.Sprintf(format, args...))})
-}
-
-// printable escapes what would break a line, move a terminal's cursor or not be seen.
-func printable(text string) string {
-	var b strings.Builder
-	for _, r := range text {
-		if unicode.IsPrint(r) {
-			b.WriteRune(r)
-		} else {
-			b.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
-		}
-	}
-	return b.String()
+	l.problems = append(l.problems, Problem{l.file, max(line, 1), term.Printable(fmt.Sprintf(format, args...))})
 }

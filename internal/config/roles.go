@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/okaygate/okaygate/internal/near"
+	"github.com/okaygate/okaygate/server"
 )
 
 // role reads the name of a role that a write asks for.
@@ -20,7 +21,7 @@ func (l *loader) role(n *node) string {
 // checkRoles compares the roles that are named for staff with those that the
 // writes ask for. A misspelt one would send a review to the wrong channel, or
 // leave nobody who may decide it.
-func (l *loader) checkRoles(root *node, oidc *OIDC) {
+func (l *loader) checkRoles(root *node, oidc *server.OIDC) {
 	for _, role := range l.entries(root.child("slack").child("channels")) {
 		if !slices.Contains(l.roles, role.name) {
 			l.report(role.keyLine, "no rule or escalation has the role %s; %s", role.name, near.Hint(role.name, l.roles))

@@ -37,7 +37,7 @@ func (l *loader) slack(n *node) *slack.App {
 		(!ok || u.User != nil || strings.ContainsAny(cfg.InboxURL, "?#") || !strings.HasSuffix(strings.TrimSuffix(u.Path, "/"), "/inbox")) {
 		l.report(f.at["inbox_url"].line, "inbox_url does not lead to the inbox; write it like https://support.example/inbox")
 	}
-	if u, ok := webURL(cfg.APIURL); cfg.APIURL != "" && (!ok || u.Scheme != "https" && !isLoopback(u.Hostname())) {
+	if cfg.APIURL != "" && !isSecure(cfg.APIURL) {
 		l.report(f.at["api_url"].line, "api_url is not an https:// URL; use one, since the tokens are sent to it")
 	}
 	for _, role := range l.entries(f.at["channels"]) {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/okaygate/okaygate/internal/assert"
 	"github.com/okaygate/okaygate/internal/config"
+	"github.com/okaygate/okaygate/internal/outbox"
 )
 
 func TestSlack(t *testing.T) {
@@ -20,7 +21,7 @@ func TestSlack(t *testing.T) {
 			return value, set
 		})
 	}
-	if cfg := assert.Must(parse(good)); len(cfg.Agent.Notifiers) != 1 || cfg.Agent.Notifiers[0] != cfg.Slack {
+	if cfg := assert.Must(parse(good)); len(cfg.Agent.Notifiers) != 1 || outbox.Unseal(cfg.Agent.Notifiers[0]) != cfg.Slack {
 		t.Errorf("the notifiers are %v", cfg.Agent.Notifiers)
 	}
 	for _, c := range []struct{ from, to, want string }{

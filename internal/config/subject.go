@@ -26,7 +26,7 @@ func (l *loader) subject(w *gate.Write, t *tool, tools []*tool) {
 	f := l.fields(t.at["subject"], "tool", "arguments", "with", "watch")
 	s, additions := l.lookup(f, "subject", t.scope(), tools), l.additions(f.at["with"], t, tools)
 	if s.read != nil {
-		t.info.Subject, t.named = s.read.info.Name, append(t.named, s.read.named...)
+		t.named = append(t.named, s.read.named...)
 	}
 	t.watch = l.paths(f.at["watch"])
 	w.Subject = func(ctx context.Context, write gate.Request) (string, any, error) {
@@ -104,12 +104,15 @@ func (l *loader) readTool(n *node, tools []*tool) *tool {
 }
 
 func (s lookup) fetch(ctx context.Context, write gate.Request, more map[string]any) (id string, record json.RawMessage, err error) {
-	return s.get(ctx, write, more, s.read.backend.fetch)
+	return s.get(ctx, write, more, func(ctx context.Context, r gate.Request) (json.RawMessage, error) {
+		got, err := s.read.backend.Fetch(ctx, r)
+		return got.JSON, err
+	})
 }
 
 // recall is fetch with a record that was kept, and calls nothing.
 func (s lookup) recall(ctx context.Context, write gate.Request, id string, record json.RawMessage) error {
-	_, _, err := s.get(ctx, write, nil, func(_ context.Context, r gate.Request) (any, error) {
+	_, _, err := s.get(ctx, write, nil, func(_ context.Context, r gate.Request) (json.RawMessage, error) {
 		if s.id(r) != id {
 			return nil, gate.ErrNotRecorded
 		}
@@ -122,7 +125,7 @@ func (s lookup) recall(ctx context.Context, write gate.Request, id string, recor
 func (s lookup) id(read gate.Request) string { return s.read.gate.Name + " " + string(read.Arguments) }
 
 // get passes through the read's whole gate, but for expose.
-func (s lookup) get(ctx context.Context, write gate.Request, more map[string]any, from func(context.Context, gate.Request) (any, error)) (id string, record json.RawMessage, err error) {
+func (s lookup) get(ctx context.Context, write gate.Request, more map[string]any, from func(context.Context, gate.Request) (json.RawMessage, error)) (id string, record json.RawMessage, err error) {
 	read := &s.read.gate
 	ctx, cancel := context.WithTimeout(ctx, read.Timeout)
 	defer cancel()
@@ -142,15 +145,15 @@ func (s lookup) get(ctx context.Context, write gate.Request, more map[string]any
 			return "", nil, err
 		}
 	}
-	if r.Subject, err = from(ctx, r); err != nil {
+	if record, err = from(ctx, r); err != nil {
 		return "", nil, err
 	}
-	if read.ByResult {
+	if r.Subject = record; read.ByResult {
 		if err := authorize(); err != nil {
 			return "", nil, err
 		}
 	}
-	return s.id(r), s.read.backend.whole(r.Subject), nil
+	return s.id(r), record, nil
 }
 
 // argumentsFor returns the read's canonical arguments.

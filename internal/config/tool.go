@@ -11,6 +11,7 @@ import (
 	"github.com/okaygate/okaygate/internal/expr"
 	"github.com/okaygate/okaygate/internal/gate"
 	"github.com/okaygate/okaygate/internal/near"
+	"github.com/okaygate/okaygate/internal/reply"
 	"github.com/okaygate/okaygate/internal/standin"
 )
 
@@ -42,25 +43,31 @@ func (t *tool) names(e *expression, name string) {
 // A backend carries out a tool's calls. A gate knows no more of it than this,
 // whatever its protocol.
 type backend struct {
-	run   func(context.Context, gate.Request) (any, error)
-	fetch func(context.Context, gate.Request) (any, error) // run, for a write's subject
+	caller // nil if the tool has a mistake
 
-	document       func(result any) json.RawMessage // the whole of what either returned
 	checkArguments func(json.RawMessage) error
 	wire           func(gate.Request) (gate.Wire, error)
 
-	// against returns a run and a fetch that ask a stand-in, and reach nothing else.
-	against func(tool string, standIn standin.Backend) (run, fetch func(context.Context, gate.Request) (any, error))
+	// against returns a caller that asks a stand-in, and reaches nothing else.
+	against func(tool string, standIn standin.Backend) caller
 
 	sends []string // the fields of the subject that go into a request
 }
 
-// whole is the document of a result, which may be one already if it is from the record.
-func (b backend) whole(result any) json.RawMessage {
-	if recorded, ok := result.(json.RawMessage); ok {
-		return recorded
+type caller interface {
+	// Run is [gate.Tool.Run]. Its result is a [reply.Reply].
+	Run(context.Context, gate.Request) (any, error)
+
+	// Fetch is Run, for a write's subject.
+	Fetch(context.Context, gate.Request) (reply.Reply, error)
+}
+
+// document returns the whole of a read's result, which a lookup has taken out already.
+func document(result any) json.RawMessage {
+	if record, ok := result.(json.RawMessage); ok {
+		return record
 	}
-	return b.document(result)
+	return result.(reply.Reply).JSON
 }
 
 func (l *loader) tools(n *node) (sealed []okaygate.Tool, infos []ToolInfo) {
@@ -114,7 +121,7 @@ func (l *loader) tool(n *node) *tool {
 	if t.named = append(t.named, t.backend.sends...); !t.write {
 		t.named = append(t.named, l.paths(t.at["expose"])...)
 	}
-	t.gate.Run = t.backend.run
+	t.gate.Run = func(ctx context.Context, r gate.Request) (any, error) { return t.backend.Run(ctx, r) }
 	t.gate.Meaning = func(arguments json.RawMessage) (string, error) {
 		return string(arguments), t.backend.checkArguments(arguments)
 	}
@@ -158,7 +165,7 @@ func (l *loader) authorize(t *tool) {
 	t.gate.Authorize = func(_ context.Context, r gate.Request) (bool, error) {
 		var more map[string]any
 		if t.gate.ByResult {
-			more = map[string]any{"result": t.backend.whole(r.Subject)}
+			more = map[string]any{"result": document(r.Subject)}
 		}
 		return evaluate(e.place, e.Bool, r, more)
 	}

@@ -191,3 +191,17 @@ func (l *loader) paths(n *node) []string {
 	}
 	return paths
 }
+
+func (l *loader) wordList(n *node) (words []string) {
+	for _, item := range l.items(n) {
+		words = append(words, l.words(item))
+	}
+	return words
+}
+
+func textOf(n *node) string {
+	if n == nil {
+		return ""
+	}
+	return n.text
+}

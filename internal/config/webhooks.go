@@ -15,10 +15,11 @@ func (l *loader) webhooks(n *node) (all []okaygate.Notifier) {
 		if hook == nil {
 			continue
 		}
-		if first, repeated := lines[hook.Name()]; repeated {
+		name := outbox.Unseal(hook).Name()
+		if first, repeated := lines[name]; repeated {
 			l.report(item.line, "the webhook on line %d has the same url or name; list all the events in one, or give each its own name", first)
 		}
-		all, lines[hook.Name()] = append(all, hook), item.line
+		all, lines[name] = append(all, hook), item.line
 	}
 	return all
 }

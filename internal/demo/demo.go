@@ -80,7 +80,7 @@ func Run(ctx context.Context, cfg Config) (err error) {
 	defer func() { err = errors.Join(err, agent.Close()) }()
 
 	if cfg.Listen != "" {
-		return serveWeb(ctx, cfg, agent, backend, loaded.Help.Pages(), banner)
+		return serveWeb(ctx, cfg, agent, backend, loaded.Help, banner)
 	}
 	s := &session{agent: agent, screen: &screen{out: cfg.Out}, shop: backend}
 	s.screen.printf("okaygate demo: a made-up shop and its support agent\n\n%s\n\n%s\n\n", banner, suggestions)

@@ -19,6 +19,7 @@ import (
 	"github.com/okaygate/okaygate"
 	"github.com/okaygate/okaygate/examples/shop"
 	"github.com/okaygate/okaygate/internal/engine"
+	"github.com/okaygate/okaygate/internal/help"
 	"github.com/okaygate/okaygate/internal/identity"
 	"github.com/okaygate/okaygate/internal/inbox"
 	"github.com/okaygate/okaygate/server"
@@ -29,13 +30,13 @@ var web embed.FS
 
 var reviewers = []string{firstReviewer, "reviewer-2"}
 
-func serveWeb(ctx context.Context, cfg Config, agent *okaygate.Agent, backend *shop.Shop, articles http.Handler, banner string) error {
+func serveWeb(ctx context.Context, cfg Config, agent *okaygate.Agent, backend *shop.Shop, articles *help.Centre, banner string) error {
 	secret := rand.Text() + rand.Text()
 	customers, err := server.NewVerifier(server.JWT{Secret: secret})
 	if err != nil {
 		return err
 	}
-	product, err := server.New(server.Config{Agent: agent, Customers: customers, Help: articles, Logger: cfg.Log})
+	product, err := server.New(server.Config{Agent: agent, Customers: customers, Logger: cfg.Log})
 	if err != nil {
 		return err
 	}
@@ -46,7 +47,7 @@ func serveWeb(ctx context.Context, cfg Config, agent *okaygate.Agent, backend *s
 
 	s := stage{engine.Of(agent), backend, secret, cfg.Claude == nil}
 	mux := http.NewServeMux()
-	mux.Handle("/", product)
+	mux.Handle("/", articles.Mount(product))
 	mux.HandleFunc("GET /{$}", s.page)
 	mux.HandleFunc("GET /demo/token", s.customerToken)
 	mux.HandleFunc("GET /demo/receipts", s.receipts)

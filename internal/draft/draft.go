@@ -9,24 +9,28 @@
 //		Write:       true,
 //		Notes:       []string{"Imported from " + theirs.Name + "."},
 //		Input:       theirs.Schema,
-//		Backend: draft.Field{Key: "http", Value: draft.Map{
-//			{Key: "url", Value: draft.Text(theirs.URL)},
-//			{Key: "headers", Value: draft.Map{{Key: "Authorization", Value: draft.Source("Bearer ${SHOP_TOKEN}")}}},
+//		Backend: yamlout.Field{Key: "http", Value: yamlout.Map{
+//			{Key: "url", Value: yamlout.Text(theirs.URL)},
+//			{Key: "headers", Value: yamlout.Map{{Key: "Authorization", Value: yamlout.Source("Bearer ${SHOP_TOKEN}")}}},
 //		}},
 //	}
 //
 // and gives them to [Add], or prints their [YAML]. No tool is given an
 // authorize, so the config does not load until a person has written each one.
 //
-// Every string but a [Source] may be someone else's: it can't end a comment, add
-// a key or name a variable. What a value means beyond that, as a URL's
-// placeholders or an expression, is for the importer to escape.
+// Every string but a [yamlout.Source] may be someone else's: it can't end a comment, add
+// a key or name a variable. In a Source, ${NAME} is a variable, so any part of one
+// that is someone else's goes through [Escape]. What a value means beyond that, as
+// a URL's placeholders or an expression, is for the importer to escape.
 package draft
 
 import (
 	"encoding/json"
+	"fmt"
 	"regexp"
 	"strings"
+
+	"github.com/okaygate/okaygate/internal/yamlout"
 )
 
 // A Tool is an entry of a config's tools, but for its authorize.
@@ -36,43 +40,9 @@ type Tool struct {
 	Write       bool
 	Notes       []string        // comments above it, such as what was left out and why
 	Input       json.RawMessage // a JSON Schema, whose keys keep their order; nil for no arguments
-	Backend     Field           // http or mcp
-	More        Map             // what follows authorize, such as rules
+	Backend     yamlout.Field   // http or mcp
+	More        yamlout.Map     // what follows authorize, such as rules
 }
-
-// A Value is a [Text], [Source], [JSON], [List] or [Map].
-type Value interface{ isValue() }
-
-type (
-	// Text is a string that the config reads back as it is, ${ included.
-	Text string
-
-	// Source is a string in which ${NAME} is a variable. Pass any part of it that
-	// is someone else's through [Escape].
-	Source string
-
-	// JSON is any valid JSON. Its strings are [Text], and its numbers keep their digits.
-	JSON json.RawMessage
-
-	// A List is a sequence.
-	List []Value
-
-	// A Map is a mapping, in order.
-	Map []Field
-)
-
-// A Field is a key and its value. With no value, it is only its comment.
-type Field struct {
-	Key     string
-	Value   Value
-	Comment string // above it
-}
-
-func (Text) isValue()   {}
-func (Source) isValue() {}
-func (JSON) isValue()   {}
-func (List) isValue()   {}
-func (Map) isValue()    {}
 
 // Escape returns text in which the config finds no variable. Do not put a
 // variable straight after it: a last $ would escape that.
@@ -95,14 +65,34 @@ const (
 		"authorize: subject.customer_id == customer.id"
 )
 
-func (t Tool) fields() Map {
+func (t Tool) fields() yamlout.Map {
 	effect, authorize := "read", authorizeRead
 	if t.Write {
 		effect, authorize = "write", authorizeWrite
 	}
-	fields := Map{{Key: "name", Value: Text(t.Name)}, {Key: "description", Value: Text(t.Description)}, {Key: "effect", Value: Text(effect)}}
+	fields := yamlout.Map{{Key: "name", Value: yamlout.Text(t.Name)}, {Key: "description", Value: yamlout.Text(t.Description)}, {Key: "effect", Value: yamlout.Text(effect)}}
 	if t.Input != nil {
-		fields = append(fields, Field{Key: "input", Value: JSON(t.Input)})
+		fields = append(fields, yamlout.Field{Key: "input", Value: yamlout.FromJSON(t.Input)})
 	}
-	return append(append(fields, t.Backend, Field{Comment: authorize}), t.More...)
+	return append(append(fields, t.Backend, yamlout.Field{Comment: authorize}), t.More...)
+}
+
+// YAML returns tools as the items of a list, indented to stand under "tools:".
+func YAML(tools []Tool) (string, error) { return render(tools, "  ") }
+
+func render(tools []Tool, indent string) (string, error) {
+	w := yamlout.Writer{Escape: Escape}
+	for i, t := range tools {
+		if t.Input != nil && !json.Valid(t.Input) {
+			return "", fmt.Errorf("the input schema of %s is not JSON", t.Name)
+		}
+		if i > 0 {
+			w.WriteString("\n")
+		}
+		for _, note := range t.Notes {
+			w.Comment(indent, note)
+		}
+		w.Mapping(indent+"- ", indent+"  ", t.fields())
+	}
+	return w.String(), nil
 }

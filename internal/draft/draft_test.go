@@ -11,9 +11,11 @@ import (
 	"testing"
 
 	"go.yaml.in/yaml/v4"
+
+	"github.com/okaygate/okaygate/internal/yamlout"
 )
 
-var ping = Tool{Name: "ping", Description: "Ping.", Backend: Field{Key: "http", Value: Map{{Key: "method", Value: Text("GET")}}}}
+var ping = Tool{Name: "ping", Description: "Ping.", Backend: yamlout.Field{Key: "http", Value: yamlout.Map{{Key: "method", Value: yamlout.Text("GET")}}}}
 
 func TestAddChangesNoOtherLine(t *testing.T) {
 	for name, c := range map[string]struct{ before, after, indent string }{
@@ -72,8 +74,8 @@ func TestTextStaysText(t *testing.T) {
 		for range 1 + random.IntN(5) {
 			text += pieces[random.IntN(len(pieces))]
 		}
-		input, _ := json.Marshal(map[string][]string{text: {text, strings.Repeat("a", random.IntN(width))}})
-		written, _ := YAML([]Tool{{Name: "t", Description: text, Notes: []string{text}, Input: input, Backend: Field{Key: "http", Value: Text(text), Comment: text}}})
+		input, _ := json.Marshal(map[string][]string{text: {text, strings.Repeat("a", random.IntN(100))}})
+		written, _ := YAML([]Tool{{Name: "t", Description: text, Notes: []string{text}, Input: input, Backend: yamlout.Field{Key: "http", Value: yamlout.Text(text), Comment: text}}})
 		var got []struct {
 			Description, HTTP, Authorize string
 			Input                        map[string][]string

@@ -16,6 +16,7 @@ import (
 	"github.com/okaygate/okaygate/internal/canon"
 	"github.com/okaygate/okaygate/internal/config"
 	"github.com/okaygate/okaygate/internal/eval"
+	"github.com/okaygate/okaygate/internal/yamlout"
 	"github.com/okaygate/okaygate/sqlite"
 )
 
@@ -130,7 +131,7 @@ func TestAnyValueIsWrittenSoThatItReadsTheSame(t *testing.T) {
 	}
 	want := assert.Must(canon.Marshal(all))
 	var got json.RawMessage
-	if err := config.Read(save(t, "v.yaml", eval.Inline(want)), func(v config.Value) { got = v.JSON() }); err != nil {
+	if err := config.Read(save(t, "v.yaml", yamlout.Line(yamlout.FromJSON(want))), func(v config.Value) { got = v.JSON() }); err != nil {
 		t.Fatal(err)
 	}
 	var again []json.RawMessage

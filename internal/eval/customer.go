@@ -91,7 +91,7 @@ func (c Customer) Next(ctx context.Context, seen okaygate.Conversation) (Move, e
 		Prompt:   model.Prompt{Instructions: part, Tools: moveTools},
 		Preamble: c.Brief,
 		History:  []model.Message{{Content: shown}},
-	}, unheard{})
+	}, model.Deaf{})
 	move := Move{Attempts: reply.Attempts}
 	if err != nil {
 		return move, fmt.Errorf("the model that plays the customer: %w", err)
@@ -143,9 +143,3 @@ func screen(messages []okaygate.Message, cards []okaygate.Action) (json.RawMessa
 	}
 	return json.Marshal([]map[string]string{{"type": "text", "text": string(text)}})
 }
-
-// unheard is the listener of a reply that nobody watches arrive.
-type unheard struct{}
-
-func (unheard) Text(string) {}
-func (unheard) Retract()    {}

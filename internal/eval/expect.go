@@ -8,6 +8,7 @@ import (
 
 	"github.com/okaygate/okaygate"
 	"github.com/okaygate/okaygate/internal/gate"
+	"github.com/okaygate/okaygate/internal/yamlout"
 )
 
 // A Failure is one way in which a trial was not as its scenario says.
@@ -99,7 +100,8 @@ func show(facts, wanted []fact) (lines []string) {
 		_ = json.Unmarshal(encode(f), &keys) // which adds to them
 	}
 	for _, f := range facts {
-		lines = append(lines, inline(encode(f), func(key string) bool { _, ok := keys[key]; return ok }))
+		fields := yamlout.FromJSON(encode(f)).(yamlout.Map)
+		lines = append(lines, yamlout.Line(slices.DeleteFunc(fields, func(f yamlout.Field) bool { _, ok := keys[f.Key]; return !ok })))
 	}
 	return lines
 }

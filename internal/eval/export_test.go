@@ -21,6 +21,3 @@ func (r *Runner) PlayAndCapture(ctx context.Context, s *Scenario) (files []strin
 	}
 	return files, errors.Join(err, t.close())
 }
-
-// Inline writes JSON as YAML.
-func Inline(raw []byte) string { return inline(raw, nil) }

@@ -5,6 +5,7 @@ package fault
 import (
 	"errors"
 	"fmt"
+	"net/http"
 	"time"
 )
 
@@ -27,4 +28,28 @@ func (e *RateLimit) Error() string { return "too many messages" }
 // New returns an error of a kind, whose words are safe to show to the caller.
 func New(kind error, format string, args ...any) error {
 	return fmt.Errorf("%w: %s", kind, fmt.Sprintf(format, args...))
+}
+
+// statuses are in the order in which they are tried.
+var statuses = []struct {
+	kind   error
+	status int
+}{
+	{ErrNotFound, http.StatusNotFound},
+	{ErrForbidden, http.StatusForbidden},
+	{ErrConflict, http.StatusConflict},
+	{ErrTooLarge, http.StatusRequestEntityTooLarge},
+	{ErrInvalid, http.StatusUnprocessableEntity},
+	{ErrUnavailable, http.StatusServiceUnavailable},
+}
+
+// Classify returns an error's HTTP status and its kind. The kind is nil if it has
+// none, and its words are then not safe to show.
+func Classify(err error) (status int, kind error) {
+	for _, s := range statuses {
+		if errors.Is(err, s.kind) {
+			return s.status, s.kind
+		}
+	}
+	return 0, nil
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"log/slog"
 	"time"
 
@@ -96,7 +95,8 @@ func (t *Tool) validate(c identity.Customer, arguments []byte, now time.Time) *C
 		k.meaning, err = t.Meaning(canonical)
 	}
 	if err != nil {
-		return k.stop(Invalid, fmt.Sprintf("The arguments are invalid: %v.", err), nil)
+		k.Stop = BadArguments(err)
+		return k
 	}
 	k.Arguments, k.request = canonical, Request{Customer: c, Arguments: canonical, Now: now}
 	return k
@@ -155,25 +155,13 @@ func (k *Check) vet(ctx context.Context) {
 	case stopped:
 		k.Stop = stop
 	case flaw != nil:
-		k.stop(Invalid, fmt.Sprintf("The arguments are invalid: %v.", flaw), nil)
+		k.Stop = BadArguments(flaw)
 	}
 }
 
 func (k *Check) stop(kind StopKind, words string, cause error) *Check {
 	k.Stop = &Stop{Kind: kind, Words: words, Cause: cause}
 	return k
-}
-
-// ErrLapsed is why a node that was stalled does not begin a write.
-var ErrLapsed = errors.New("this node's lease has lapsed")
-
-// Unsent is the error of a try that certainly had no effect, though nothing was
-// wrong with the write. One that is idempotent is tried again.
-func Unsent(idempotent bool, cause error) error {
-	if idempotent {
-		return cause
-	}
-	return &Stop{Kind: Failed, Words: "The backend could not be reached, so nothing was done.", Cause: cause}
 }
 
 // Execute makes one try of a write that is stored as running, with the stored

@@ -116,10 +116,6 @@ type Wire struct {
 	Headers string // these may differ between tries, so that a key can be replaced
 }
 
-// ErrCredentials in the cause of a [Stop] says that the backend turned away
-// okaygate itself, and not this customer or this call.
-var ErrCredentials = errors.New("check the credentials in the tool's headers")
-
 // WholeSubject is the path to watch that stands for every field.
 const WholeSubject = "*"
 
@@ -172,39 +168,3 @@ type Rule struct {
 	Confirm bool
 	Reason  string
 }
-
-// A Failure is a tool's own word that it had no effect.
-type Failure struct{ Words string }
-
-func (f *Failure) Error() string { return f.Words }
-
-// A Stop is why a call goes no further. A tool or a subject's fetch may return
-// one as its error; from a write, it says that there was no effect.
-type Stop struct {
-	Kind  StopKind
-	Words string // safe for the model and the customer
-	Cause error  // for the log only; may be nil
-}
-
-func (s *Stop) Error() string {
-	if s.Cause == nil {
-		return s.Words
-	}
-	return s.Words + " (" + s.Cause.Error() + ")"
-}
-
-// NotYours is said alike of a record that is missing and of one that is
-// someone else's, so that nobody can learn which.
-func NotYours(cause error) *Stop {
-	return &Stop{Kind: Denied, Words: "No such record was found for this customer, or this is not allowed for them.", Cause: cause}
-}
-
-// A StopKind sorts Stops by who can mend them.
-type StopKind int
-
-// The kinds of Stop.
-const (
-	Invalid StopKind = iota + 1 // the arguments are wrong
-	Denied                      // the gate says no
-	Failed                      // a function failed or took too long
-)

@@ -177,7 +177,7 @@ func TestTheIndexOutlivesInterruptedSearches(t *testing.T) {
 
 func get(c *help.Centre, path string) *httptest.ResponseRecorder {
 	w := httptest.NewRecorder()
-	http.StripPrefix("/", c.Pages()).ServeHTTP(w, httptest.NewRequest(http.MethodGet, "/"+path, nil))
+	c.Mount(http.NotFoundHandler()).ServeHTTP(w, httptest.NewRequest(http.MethodGet, "/help/"+path, nil))
 	return w
 }
 

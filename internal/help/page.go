@@ -33,26 +33,35 @@ var policy = func() string {
 		"'; img-src https: data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
 }()
 
-// Pages serves each article at its name, to anyone. Its file's name works too,
-// so that links between the files do. Without a centre, it returns nil.
-func (c *Centre) Pages() http.Handler {
+// Mount serves each article to anyone, at /help/ and its name, and leaves all
+// else to next. Without a centre, it returns next.
+func (c *Centre) Mount(next http.Handler) http.Handler {
 	if c == nil {
-		return nil
+		return next
 	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		a := c.articles[r.URL.Path]
-		if name, _ := Name(r.URL.Path); a == nil {
-			a = c.articles[name]
-		}
-		switch {
-		case a == nil:
-			show(w, http.StatusNotFound, Article{Title: "Article not found", Markdown: "It may have been moved or removed."})
-		case a.URL != "":
-			http.Redirect(w, r, a.URL, http.StatusFound)
-		default:
-			show(w, http.StatusOK, a.Article)
+		if path, ok := strings.CutPrefix(r.URL.Path, "/help/"); ok && (r.Method == http.MethodGet || r.Method == http.MethodHead) {
+			c.serve(w, r, path)
+		} else {
+			next.ServeHTTP(w, r)
 		}
 	})
+}
+
+// serve takes a file's name too, so that links between the files work.
+func (c *Centre) serve(w http.ResponseWriter, r *http.Request, path string) {
+	a := c.articles[path]
+	if name, _ := Name(path); a == nil {
+		a = c.articles[name]
+	}
+	switch {
+	case a == nil:
+		show(w, http.StatusNotFound, Article{Title: "Article not found", Markdown: "It may have been moved or removed."})
+	case a.URL != "":
+		http.Redirect(w, r, a.URL, http.StatusFound)
+	default:
+		show(w, http.StatusOK, a.Article)
+	}
 }
 
 func show(w http.ResponseWriter, status int, a Article) {
@@ -66,6 +75,8 @@ func show(w http.ResponseWriter, status int, a Article) {
 
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
 	w.Header().Set("Content-Security-Policy", policy)
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	w.Header().Set("Cache-Control", "no-store")
 	w.Header().Set("Referrer-Policy", "no-referrer")
 	w.WriteHeader(status)
 	_ = page.Execute(w, struct { // the reader has gone

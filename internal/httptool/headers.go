@@ -6,16 +6,15 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
-	"regexp"
 	"slices"
+
+	"golang.org/x/net/http/httpguts"
 )
 
 const (
 	customerHeader    = "Okaygate-Customer"
 	idempotencyHeader = "Idempotency-Key"
 )
-
-var headerName = regexp.MustCompile("^[-!#$%&'*+.^_`|~0-9A-Za-z]+$")
 
 // ownHeaders are not for a config to set. With its own Accept-Encoding,
 // net/http would hand over a reply still compressed.
@@ -24,20 +23,29 @@ var ownHeaders = []string{
 	"Keep-Alive", "Proxy-Connection", "Te", "Trailer", "Transfer-Encoding", "Upgrade",
 }
 
+// CheckHeader says why a tool can't have a header, if that is so.
+func CheckHeader(name string, value *Template, idempotent bool) error {
+	switch key := http.CanonicalHeaderKey(name); {
+	case !httpguts.ValidHeaderFieldName(name):
+		return fmt.Errorf("%q can't be a header's name; use letters, digits and hyphens", name)
+	case slices.Contains(ownHeaders, key):
+		return fmt.Errorf("okaygate sets the header %s itself; remove it", key)
+	case key == idempotencyHeader && idempotent && !value.UsesAction():
+		return fmt.Errorf("the header %s must differ for each action; remove it, and the action's ID is sent", key)
+	}
+	return nil
+}
+
 // headersOf returns the spec's headers over the default ones, by canonical name.
 func headersOf(spec Spec) (map[string]*Template, error) {
 	given := map[string]*Template{}
 	for _, name := range slices.Sorted(maps.Keys(spec.Headers)) {
 		key, value := http.CanonicalHeaderKey(name), spec.Headers[name]
-		switch {
-		case !headerName.MatchString(name):
-			return nil, fmt.Errorf("%q can't be a header's name; use letters, digits and hyphens", name)
-		case slices.Contains(ownHeaders, key):
-			return nil, fmt.Errorf("okaygate sets the header %s itself; remove it", key)
-		case given[key] != nil:
+		if err := CheckHeader(name, value, spec.Idempotent); err != nil {
+			return nil, err
+		}
+		if given[key] != nil {
 			return nil, fmt.Errorf("the header %s is given twice; remove one", key)
-		case key == idempotencyHeader && spec.Idempotent && !value.UsesAction():
-			return nil, fmt.Errorf("the header %s must differ for each action; remove it, and the action's ID is sent", key)
 		}
 		given[key] = value
 	}

@@ -10,9 +10,6 @@ import (
 	"github.com/okaygate/okaygate/internal/reply"
 )
 
-// maxWords bounds what Error may say, since it often quotes the reply.
-const maxWords = 8 << 10
-
 // outcome says what a response means for a call that the model made.
 func (t *Tool) outcome(r gate.Request, got response) (Reply, error) {
 	switch class := got.status / 100; {
@@ -30,7 +27,7 @@ func (t *Tool) outcome(r gate.Request, got response) (Reply, error) {
 	case words != "":
 		return Reply{}, &gate.Failure{Words: words}
 	}
-	return Reply{}, &gate.Stop{Kind: gate.Failed, Words: refusal(got.status), Cause: cause}
+	return Reply{}, refusal(got.status, cause)
 }
 
 // subject says what a response means for the write that it was fetched for.
@@ -58,7 +55,7 @@ func (t *Tool) accepted(r gate.Request, got response) (Reply, error) {
 	tooLarge := errors.Is(got.unread, errTooLarge)
 	switch {
 	case tooLarge && !t.spec.Write:
-		return Reply{}, &gate.Stop{Kind: gate.Failed, Words: "The result is too large. Ask for less.", Cause: got.unread}
+		return Reply{}, gate.TooLarge(got.unread)
 	case got.unread != nil && !tooLarge:
 		return Reply{}, got.unread
 	}
@@ -84,10 +81,8 @@ func (t *Tool) complaint(r gate.Request, got response) (string, error) {
 		return "", fmt.Errorf("%w, and the error expression needs it", got.unread)
 	case err != nil:
 		return "", t.errorf("the error expression can't be evaluated on a %d: %v", got.status, err)
-	case len(words) > maxWords:
-		return "The backend reported a failure, at too great a length to show.", nil
 	}
-	return t.secrets.Replace(words), nil
+	return gate.Complaint(words, t.secrets), nil
 }
 
 // busy is true of a 4xx that is about the moment and not about the request.
@@ -97,11 +92,11 @@ func busy(status int) bool {
 
 // refusal tells the model of a 4xx. A 403 and a 404 read the same, so that
 // nobody learns which records exist.
-func refusal(status int) string {
+func refusal(status int, cause error) *gate.Stop {
 	if busy(status) {
-		return "The backend is busy and refused the request. It may work later."
+		return &gate.Stop{Kind: gate.Failed, Words: "The backend is busy and refused the request. It may work later.", Cause: cause}
 	}
-	return "The backend refused the request."
+	return gate.Refused(cause)
 }
 
 // statusError tells the operator of a status. The backend's own reason phrase

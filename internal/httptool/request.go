@@ -34,11 +34,10 @@ func (t *Tool) build(r gate.Request) (*request, error) {
 	if stop, ok := errors.AsType[*gate.Stop](err); ok {
 		return nil, stop
 	} else if err != nil {
-		return nil, &gate.Stop{Kind: gate.Invalid, Words: fmt.Sprintf("The arguments are invalid: %v.", err)}
+		return nil, gate.BadArguments(err)
 	}
 	if err := t.compute(q, r); err != nil {
-		// The cause may quote the subject, which is not for the model to see.
-		return nil, &gate.Stop{Kind: gate.Invalid, Words: "The request can't be built from these arguments, so nothing was done.", Cause: t.errorf("%v", err)}
+		return nil, gate.Unbuildable(t.errorf("%v", err))
 	}
 	return q, nil
 }

@@ -7,6 +7,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"net/url"
 	"time"
 
 	"github.com/okaygate/okaygate/internal/gate"
@@ -45,18 +46,11 @@ func (t *Tool) send(ctx context.Context, q *request, lapsed func() bool) (respon
 	}
 	var via http.RoundTripper = t.transport
 	if t.spec.Write {
-		// A Transport sends a request again when it thinks that is safe: a GET,
-		// or anything with an Idempotency-Key, if a reused connection dies; on
-		// HTTP/2, any method after some resets. A lone connection never does,
-		// and if it can't be made then certainly nothing was sent.
-		conn, err := t.transport.NewClientConn(ctx, out.URL.Scheme, net.JoinHostPort(out.URL.Hostname(), out.URL.Port()))
+		conn, err := DialOnce(ctx, t.transport, out.URL, lapsed)
 		if err != nil {
 			return response{}, t.unsent(ctx, err)
 		}
 		defer func() { _ = conn.Close() }()
-		if lapsed != nil && lapsed() { // connecting takes time
-			return response{}, t.unsent(ctx, gate.ErrLapsed)
-		}
 		via = conn
 	} else if out.Header[idempotencyHeader] == nil {
 		// This sends no header. It lets a read by POST, like a GET, outlive a
@@ -70,6 +64,21 @@ func (t *Tool) send(ctx context.Context, q *request, lapsed func() bool) (respon
 	}
 	defer func() { _ = in.Body.Close() }()
 	return t.receive(ctx, in), nil
+}
+
+// DialOnce makes the connection for one write, unless lapsed is set and true by
+// then. After an error, certainly nothing was sent.
+//
+// A Transport sends a request again when it thinks that is safe: a GET, or
+// anything with an Idempotency-Key, if a reused connection dies; on HTTP/2, any
+// method after some resets. A lone connection never does.
+func DialOnce(ctx context.Context, via *http.Transport, to *url.URL, lapsed func() bool) (*http.ClientConn, error) {
+	conn, err := via.NewClientConn(ctx, to.Scheme, net.JoinHostPort(to.Hostname(), to.Port()))
+	if err == nil && lapsed != nil && lapsed() { // connecting takes time
+		_ = conn.Close()
+		return nil, gate.ErrLapsed
+	}
+	return conn, err
 }
 
 // receive reads a body, if anything will be made of it.

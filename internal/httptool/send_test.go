@@ -139,7 +139,7 @@ func TestAWriteReachesTheBackendOnceHoweverTheConnectionBreaks(t *testing.T) {
 		"a key by hand": {Write: true, Headers: headers("X-Idempotency-Key", "{action.id}")},
 	}
 	for _, breakage := range breakages {
-		for _, method := range methods {
+		for _, method := range Methods {
 			for name, spec := range specs {
 				for _, warm := range []bool{false, true} {
 					t.Run(fmt.Sprintf("%s/%s/%s/warm=%t", breakage.name, method, name, warm), func(t *testing.T) {

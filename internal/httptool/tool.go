@@ -20,7 +20,8 @@ import (
 
 const defaultMaxReply = 1 << 20
 
-var methods = []string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete}
+// Methods are those that a tool may use.
+var Methods = []string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete}
 
 // A Spec describes a tool's request, and how to read the reply.
 type Spec struct {
@@ -68,8 +69,8 @@ type Tool struct {
 func New(spec Spec) (*Tool, error) {
 	spec.Method, spec.MaxReply = strings.ToUpper(spec.Method), cmp.Or(spec.MaxReply, defaultMaxReply)
 	switch {
-	case !slices.Contains(methods, spec.Method):
-		return nil, fmt.Errorf("the method is %q; use one of %s", spec.Method, strings.Join(methods, ", "))
+	case !slices.Contains(Methods, spec.Method):
+		return nil, fmt.Errorf("the method is %q; use one of %s", spec.Method, strings.Join(Methods, ", "))
 	case spec.URL == nil || spec.URL.origin == nil:
 		return nil, errors.New("there is no URL; give the backend's")
 	case spec.Method == http.MethodGet && spec.Body != nil:

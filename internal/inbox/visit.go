@@ -68,29 +68,16 @@ func (in *inbox) serve(f func(*visit) error) http.HandlerFunc {
 	}
 }
 
-var statuses = []struct {
-	kind   error
-	status int
-}{
-	{fault.ErrNotFound, http.StatusNotFound},
-	{fault.ErrForbidden, http.StatusForbidden},
-	{fault.ErrConflict, http.StatusConflict},
-	{fault.ErrTooLarge, http.StatusRequestEntityTooLarge},
-	{fault.ErrInvalid, http.StatusUnprocessableEntity},
-	{fault.ErrUnavailable, http.StatusServiceUnavailable},
-}
-
 // refuse has the next page tell of an error, and reports whether it is one that may be told.
 func (v *visit) refuse(err error) bool {
-	for _, s := range statuses {
-		if errors.Is(err, s.kind) {
-			words := strings.TrimSuffix(strings.TrimPrefix(err.Error(), s.kind.Error()+": "), ".")
-			first, size := utf8.DecodeRuneInString(words)
-			v.status, v.Trouble = s.status, string(unicode.ToUpper(first))+words[size:]+"."
-			return true
-		}
+	status, kind := fault.Classify(err)
+	if kind == nil {
+		return false
 	}
-	return false
+	words := strings.TrimSuffix(strings.TrimPrefix(err.Error(), kind.Error()+": "), ".")
+	first, size := utf8.DecodeRuneInString(words)
+	v.status, v.Trouble = status, string(unicode.ToUpper(first))+words[size:]+"."
+	return true
 }
 
 // then goes on to a page after a change, or shows one again with why there was none.

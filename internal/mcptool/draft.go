@@ -12,6 +12,7 @@ import (
 	"github.com/okaygate/okaygate/internal/gate"
 	"github.com/okaygate/okaygate/internal/near"
 	"github.com/okaygate/okaygate/internal/term"
+	"github.com/okaygate/okaygate/internal/yamlout"
 )
 
 // A Translator makes a tool's input of a server's schema, and notes what it left out.
@@ -43,10 +44,10 @@ func Drafts(server string, offered []Definition, wanted []string, translate Tran
 		}
 		tools = append(tools, draft.Tool{
 			Name: localName(d.Name, names), Description: d.Description, Write: true, Notes: append(d.notes(), notes...), Input: input,
-			Backend: draft.Field{Key: "mcp", Value: draft.Map{
-				{Key: "server", Value: draft.Text(server)},
-				{Key: "tool", Value: draft.Text(d.Name)},
-				{Key: "pin", Value: draft.Text(d.Pin()), Comment: "If the server's definition changes, calls are refused until this does."},
+			Backend: yamlout.Field{Key: "mcp", Value: yamlout.Map{
+				{Key: "server", Value: yamlout.Text(server)},
+				{Key: "tool", Value: yamlout.Text(d.Name)},
+				{Key: "pin", Value: yamlout.Text(d.Pin()), Comment: "If the server's definition changes, calls are refused until this does."},
 			}},
 		})
 	}

@@ -3,12 +3,10 @@ package mcptool
 import (
 	"io"
 	"maps"
-	"net"
 	"net/http"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/okaygate/okaygate/internal/gate"
 	"github.com/okaygate/okaygate/internal/httptool"
 )
 
@@ -51,12 +49,7 @@ func (c *courier) RoundTrip(out *http.Request) (*http.Response, error) {
 	var via http.RoundTripper = httptool.Transport()
 	release := func() {}
 	if x.write {
-		// A Transport sends a request again when it thinks that is safe. A lone
-		// connection never does, and if it can't be made then nothing was sent.
-		conn, err := httptool.Transport().NewClientConn(out.Context(), out.URL.Scheme, net.JoinHostPort(out.URL.Hostname(), out.URL.Port()))
-		if err == nil && x.lapsed() { // connecting takes time
-			_, err = conn.Close(), gate.ErrLapsed
-		}
+		conn, err := httptool.DialOnce(out.Context(), httptool.Transport(), out.URL, x.lapsed)
 		if err != nil {
 			x.sent.Store(false)
 			return nil, err

@@ -11,13 +11,6 @@ import (
 	"github.com/okaygate/okaygate/internal/reply"
 )
 
-const (
-	// maxWords bounds what Error may say, since it often quotes the result.
-	maxWords = 8 << 10
-
-	refusedWords = "The backend refused the request."
-)
-
 // An answer is a server's, not yet judged.
 type answer struct {
 	refused error // why there is no result, if the call was turned away
@@ -76,9 +69,9 @@ func (t *Tool) outcome(r gate.Request, got answer) (none reply.Reply, err error)
 	case cause != nil && t.spec.ByResult:
 		return none, gate.NotYours(cause)
 	case got.refused != nil:
-		return none, &gate.Stop{Kind: gate.Failed, Words: refusedWords, Cause: cause}
+		return none, gate.Refused(cause)
 	case got.tooLarge && !t.spec.Write:
-		return none, &gate.Stop{Kind: gate.Failed, Words: "The result is too large. Ask for less.", Cause: t.tooLarge()}
+		return none, gate.TooLarge(t.tooLarge())
 	}
 	switch words, err := t.complaint(r, got); {
 	case err != nil:
@@ -90,7 +83,7 @@ func (t *Tool) outcome(r gate.Request, got answer) (none reply.Reply, err error)
 		// backend included. Only the config can know which ones had no effect.
 		return none, t.errorf("its result has isError, which does not prove that nothing was done; mcp.error can say which errors do")
 	case got.isError:
-		return none, &gate.Stop{Kind: gate.Failed, Words: refusedWords, Cause: t.trouble(got)}
+		return none, gate.Refused(t.trouble(got))
 	case got.tooLarge:
 		return reply.Note("It succeeded, but its result is too large to show."), nil
 	}
@@ -135,11 +128,8 @@ func (t *Tool) complaint(r gate.Request, got answer) (string, error) {
 		return "", nil
 	}
 	words, err := t.spec.Error(r, got.isError, got.reply.JSON)
-	switch {
-	case err != nil:
+	if err != nil {
 		return "", t.errorf("the error expression can't be evaluated: %v", err)
-	case len(words) > maxWords:
-		return "The backend reported a failure, at too great a length to show.", nil
 	}
-	return t.secrets.Replace(words), nil
+	return gate.Complaint(words, t.secrets), nil
 }

@@ -140,7 +140,7 @@ func (r *rig) run(tool *Tool, id string) string {
 const (
 	uncertain = "uncertain"
 	denied    = "denied"
-	refused   = "failed: " + refusedWords
+	refused   = "failed: The backend refused the request."
 	unreached = "failed: The backend could not be reached, so nothing was done."
 	drifted   = "failed: This tool is not available at present, so nothing was done."
 

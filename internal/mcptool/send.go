@@ -139,7 +139,7 @@ func (t *Tool) drift(l *listing) error {
 // unready is the error of a read that got no answer.
 func unready(cause error) error {
 	if errors.Is(cause, gate.ErrCredentials) {
-		return &gate.Stop{Kind: gate.Failed, Words: refusedWords, Cause: cause}
+		return gate.Refused(cause)
 	}
 	return cause
 }

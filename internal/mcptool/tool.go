@@ -61,33 +61,33 @@ func New(spec Spec) (t *Tool, err error) {
 // [*gate.Failure] means that a write had no effect; after any other error its
 // outcome is uncertain.
 func (t *Tool) Run(ctx context.Context, r gate.Request) (any, error) {
-	return t.call(ctx, r, t.outcome)
+	result, err := t.call(ctx, r, t.outcome)
+	if err != nil {
+		return nil, err
+	}
+	return result, nil
 }
 
 // Fetch makes a read for the subject of a write. If the server refuses, the
 // error is a denial that hides whether the record exists. If it may be worth
 // asking again, the error is a plain one.
-func (t *Tool) Fetch(ctx context.Context, r gate.Request) (any, error) {
+func (t *Tool) Fetch(ctx context.Context, r gate.Request) (reply.Reply, error) {
 	return t.call(ctx, r, t.subject)
 }
 
-func (t *Tool) call(ctx context.Context, r gate.Request, judge func(gate.Request, answer) (reply.Reply, error)) (any, error) {
+func (t *Tool) call(ctx context.Context, r gate.Request, judge func(gate.Request, answer) (reply.Reply, error)) (reply.Reply, error) {
 	arguments, err := t.arguments(r)
 	if err != nil {
-		return nil, err
+		return reply.Reply{}, err
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(t.spec.Server.life, cancel)()
 	got, err := t.ask(ctx, r, arguments)
 	if err != nil {
-		return nil, err
+		return reply.Reply{}, err
 	}
-	result, err := judge(r, got)
-	if err != nil {
-		return nil, err
-	}
-	return result, nil
+	return judge(r, got)
 }
 
 // arguments returns what is sent. Its error is a [*gate.Stop], as nothing was.
@@ -100,8 +100,7 @@ func (t *Tool) arguments(r gate.Request) (json.RawMessage, error) {
 		err = errors.New("arguments did not give an object")
 	}
 	if err != nil {
-		// The cause may quote the subject, which is not for the model to see.
-		return nil, &gate.Stop{Kind: gate.Invalid, Words: "The request can't be built from these arguments, so nothing was done.", Cause: t.errorf("%v", err)}
+		return nil, gate.Unbuildable(t.errorf("%v", err))
 	}
 	return arguments, nil
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/getkin/kin-openapi/openapi3"
 
 	"github.com/okaygate/okaygate/internal/draft"
+	"github.com/okaygate/okaygate/internal/yamlout"
 )
 
 // An entry is a key of a query or a body, and where its value comes from.
@@ -27,7 +28,7 @@ func areArguments(entries []entry) bool {
 }
 
 // expression returns the CEL for an object. Go's escapes are all CEL's too.
-func expression(entries []entry) draft.Source {
+func expression(entries []entry) yamlout.Source {
 	lines := make([]string, len(entries))
 	for i, e := range entries {
 		key := draft.Escape(strconv.Quote(e.key))
@@ -46,9 +47,9 @@ func expression(entries []entry) draft.Source {
 		}
 	}
 	if len(lines) < 2 {
-		return draft.Source("{" + strings.Join(lines, "") + "}")
+		return yamlout.Source("{" + strings.Join(lines, "") + "}")
 	}
-	return draft.Source("{\n  " + strings.Join(lines, ",\n  ") + "\n}")
+	return yamlout.Source("{\n  " + strings.Join(lines, ",\n  ") + "\n}")
 }
 
 // entry makes an argument for a key.

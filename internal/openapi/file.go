@@ -6,17 +6,15 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"regexp"
 	"slices"
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"go.yaml.in/yaml/v4"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/okaygate/okaygate/internal/canon"
+	"github.com/okaygate/okaygate/internal/textfile"
 )
 
 const (
@@ -33,22 +31,9 @@ func as[T any](value any) T {
 	return typed
 }
 
-func readFile(path string) ([]byte, error) {
-	f, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = f.Close() }()
-	raw, err := io.ReadAll(io.LimitReader(f, maxFileBytes+1))
-	if len(raw) > maxFileBytes {
-		return nil, fmt.Errorf("%s is larger than %d MiB; check that it is the right file", path, maxFileBytes>>20)
-	}
-	return raw, err
-}
-
 // decodeFile reads JSON or YAML.
 func decodeFile(raw []byte) (root any, err error) {
-	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), raw)
+	text, err := textfile.Decode(raw)
 	if err != nil || !utf8.Valid(text) {
 		return nil, errors.New("it is not UTF-8 text; save it as UTF-8")
 	}

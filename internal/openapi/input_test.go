@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/okaygate/okaygate/internal/assert"
-	"github.com/okaygate/okaygate/internal/draft"
+	"github.com/okaygate/okaygate/internal/yamlout"
 )
 
 func TestWhatGeneratorsWriteBecomesAnInputThatLoads(t *testing.T) {
@@ -31,7 +31,7 @@ func TestWhatGeneratorsWriteBecomesAnInputThatLoads(t *testing.T) {
 				t.Fatalf("got %q, %v", notes, err)
 			}
 			drafted := assert.Must(draftOf(post("{}")))
-			drafted.Input, drafted.Backend.Value = input, drafted.Backend.Value.(draft.Map)[:2] // the method and the URL
+			drafted.Input, drafted.Backend.Value = input, drafted.Backend.Value.(yamlout.Map)[:2] // the method and the URL
 			tool, err := finish(drafted, "https://shop.example")
 			if err != nil {
 				t.Fatal(err)

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/okaygate/okaygate/internal/canon"
+	inputs "github.com/okaygate/okaygate/internal/schema"
 )
 
 // This file merges the keywords that hold no schema.
@@ -156,11 +157,8 @@ func compare(a, b json.Number) int {
 	return x.Cmp(y)
 }
 
-var (
-	// checkedFormats are those that the config checks. Others are told to the model.
-	checkedFormats = []string{"date-time", "date", "time", "duration", "email", "hostname", "uri", "uuid", "ipv4", "ipv6"}
-	idleFormats    = []string{"", "int32", "int64", "float", "double", "string"}
-)
+// idleFormats are not worth telling the model of.
+var idleFormats = []string{"", "int32", "int64", "float", "double", "string"}
 
 // limits keeps the tightest of each limit that applies to the schema's types.
 func (t *translator) limits(s *schema, at place, all conjunction) {
@@ -221,7 +219,7 @@ func (t *translator) limits(s *schema, at place, all conjunction) {
 	if s.Type.has("object") {
 		counts("Properties", &s.MinProperties, &s.MaxProperties)
 	}
-	if format := words(all.first("format")); slices.Contains(checkedFormats, format) && s.Type.has("string") {
+	if format := words(all.first("format")); slices.Contains(inputs.Formats, format) && s.Type.has("string") {
 		s.Format = format
 	} else if !slices.Contains(idleFormats, format) {
 		s.Description = strings.TrimSpace(s.Description + " (format: " + cut(format, 40) + ")")

@@ -14,6 +14,7 @@ import (
 
 	"github.com/okaygate/okaygate/internal/draft"
 	"github.com/okaygate/okaygate/internal/httptool"
+	"github.com/okaygate/okaygate/internal/yamlout"
 )
 
 const maxParameters = 1000
@@ -141,7 +142,7 @@ func (r *request) headerParameter(p parameter) error {
 func constant(text string) string { return draft.Escape(httptool.Literal(text)) }
 
 func (r *request) hasHeader(name string) bool {
-	return slices.ContainsFunc(r.headers, func(f draft.Field) bool { return strings.EqualFold(f.Key, name) })
+	return slices.ContainsFunc(r.headers, func(f yamlout.Field) bool { return strings.EqualFold(f.Key, name) })
 }
 
 // header adds a header, whose value is the source of a template.
@@ -151,17 +152,16 @@ func (r *request) header(name, value string) error {
 	}
 	err := checkHeader(name, cmp.Or(strings.TrimSpace(value), "{}"))
 	if err == nil {
-		r.headers = append(r.headers, draft.Field{Key: name, Value: draft.Source(value)})
+		r.headers = append(r.headers, yamlout.Field{Key: name, Value: yamlout.Source(value)})
 	}
 	return err
 }
 
 // checkHeader says why the config would refuse a header.
 func checkHeader(name, value string) error {
-	anywhere, _ := httptool.ParseURL("https://shop.example") // it is never called
 	template, err := httptool.ParseHeader(value)
 	if err == nil {
-		_, err = httptool.New(httptool.Spec{Method: http.MethodPost, URL: anywhere, Headers: map[string]*httptool.Template{name: template}, Write: true})
+		err = httptool.CheckHeader(name, template, false)
 	}
 	return err
 }

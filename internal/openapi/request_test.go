@@ -6,6 +6,7 @@ import (
 
 	"github.com/okaygate/okaygate/internal/assert"
 	"github.com/okaygate/okaygate/internal/draft"
+	"github.com/okaygate/okaygate/internal/yamlout"
 )
 
 func TestACallBecomesTheRequestThatTheFileDescribes(t *testing.T) {
@@ -88,14 +89,14 @@ func TestWhatCannotBeTranslatedIsNamed(t *testing.T) {
 }
 
 func TestServers(t *testing.T) {
-	for file, want := range map[string]draft.Source{
+	for file, want := range map[string]yamlout.Source{
 		get(""):                           "${API_URL}/a",
 		get("") + "servers: [{url: /v1}]": "${API_URL}/a",
 		get("") + "servers: [{url: 'https://{r}.shop.example:{p}/v1/', variables: {r: {default: eu}, p: {default: 8443}}}]": "${API_URL:-https://eu.shop.example:8443/v1}/a",
 		get("") + "servers: [{url: 'https://shop.example/{v}', variables: {v: {default: '}${HOME}'}}}]":                     "${API_URL}/a",
 		"servers: [url: https://shop.example]\npaths: {/a: {servers: [url: https://files.shop.example], get: {}}}":          "${API_URL_FILES_SHOP_EXAMPLE:-https://files.shop.example}/a",
 	} {
-		if got := assert.Must(draftOf(file)).Backend.Value.(draft.Map)[1].Value; got != want {
+		if got := assert.Must(draftOf(file)).Backend.Value.(yamlout.Map)[1].Value; got != want {
 			t.Errorf("%s\ngot %s", file, got)
 		}
 	}

@@ -24,6 +24,7 @@ import (
 	"github.com/okaygate/okaygate/internal/draft"
 	"github.com/okaygate/okaygate/internal/gate"
 	"github.com/okaygate/okaygate/internal/near"
+	"github.com/okaygate/okaygate/internal/textfile"
 )
 
 // A Spec is an OpenAPI file.
@@ -48,7 +49,7 @@ type Operation struct {
 
 // Load reads a file of YAML or JSON.
 func Load(path string) (*Spec, error) {
-	raw, err := readFile(path)
+	raw, err := textfile.Read(path, maxFileBytes)
 	if err != nil {
 		return nil, err
 	}

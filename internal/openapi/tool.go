@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"github.com/okaygate/okaygate/internal/draft"
+	"github.com/okaygate/okaygate/internal/httptool"
+	"github.com/okaygate/okaygate/internal/yamlout"
 )
 
 // Options are what the person who imports may choose.
@@ -26,7 +28,7 @@ type request struct {
 	input     schema
 	arguments namer
 	inPath    map[string]string // what stands for each parameter of the path
-	headers   draft.Map
+	headers   yamlout.Map
 	query     []entry
 	body      []entry
 	wholeBody string // an expression, if the body is not made of entries
@@ -38,7 +40,7 @@ type request struct {
 // Tool drafts an operation's tool. Its notes say what to set, and what was left
 // out. An error says why there can be none.
 func (s *Spec) Tool(op *Operation, options Options) (draft.Tool, error) {
-	if !slices.Contains(methods[:5], strings.ToLower(op.Method)) {
+	if !slices.Contains(httptool.Methods, op.Method) {
 		return draft.Tool{}, fmt.Errorf("a tool can't use the method %s", op.Method)
 	}
 	// The file has no say in how a name starts, or it could ask for ANTHROPIC_API_KEY.
@@ -62,7 +64,7 @@ func (s *Spec) Tool(op *Operation, options Options) (draft.Tool, error) {
 	r.accept()
 
 	tool := draft.Tool{Name: op.Name, Description: op.description(), Write: op.Method != http.MethodGet, Notes: r.notes,
-		Backend: draft.Field{Key: "http", Value: r.http(base + draft.Escape(path))}, More: r.advice()}
+		Backend: yamlout.Field{Key: "http", Value: r.http(base + draft.Escape(path))}, More: r.advice()}
 	if len(r.input.Properties) > 0 {
 		tool.Input, err = r.input.encode()
 	}
@@ -77,13 +79,13 @@ func (op *Operation) description() string {
 	return cmp.Or(description, op.Method+" "+op.Path)
 }
 
-func (r *request) advice() draft.Map {
-	advice := draft.Map{{Comment: "The model sees the whole reply, unless you list its fields in expose."}}
+func (r *request) advice() yamlout.Map {
+	advice := yamlout.Map{{Comment: "The model sees the whole reply, unless you list its fields in expose."}}
 	if r.op.Method != http.MethodGet {
-		advice = append(advice, draft.Field{Comment: "Staff review every call, until you write rules."})
+		advice = append(advice, yamlout.Field{Comment: "Staff review every call, until you write rules."})
 	}
 	if r.keyed {
-		advice = append(advice, draft.Field{Comment: "If the backend does the work once for each idempotency key, say idempotent: true."})
+		advice = append(advice, yamlout.Field{Comment: "If the backend does the work once for each idempotency key, say idempotent: true."})
 	}
 	return advice
 }
@@ -130,23 +132,23 @@ func (r *request) path() (string, error) {
 
 // http leaves out a query or a body that is what would be sent anyway, so that
 // an argument can be removed from the input alone.
-func (r *request) http(url string) draft.Map {
-	fields := draft.Map{{Key: "method", Value: draft.Text(r.op.Method)}, {Key: "url", Value: draft.Source(url)}}
+func (r *request) http(url string) yamlout.Map {
+	fields := yamlout.Map{{Key: "method", Value: yamlout.Text(r.op.Method)}, {Key: "url", Value: yamlout.Source(url)}}
 	if r.headers != nil {
-		fields = append(fields, draft.Field{Key: "headers", Value: r.headers})
+		fields = append(fields, yamlout.Field{Key: "headers", Value: r.headers})
 	}
 	if r.form {
-		fields = append(fields, draft.Field{Key: "encoding", Value: draft.Text("form")})
+		fields = append(fields, yamlout.Field{Key: "encoding", Value: yamlout.Text("form")})
 	}
 	restIsBody := r.op.Method != http.MethodGet && r.op.Method != http.MethodDelete
 	if r.query != nil && (restIsBody || r.hasBody || !areArguments(r.query)) {
-		fields = append(fields, draft.Field{Key: "query", Value: expression(r.query)})
+		fields = append(fields, yamlout.Field{Key: "query", Value: expression(r.query)})
 	}
 	switch {
 	case r.wholeBody != "":
-		fields = append(fields, draft.Field{Key: "body", Value: draft.Source(r.wholeBody)})
+		fields = append(fields, yamlout.Field{Key: "body", Value: yamlout.Source(r.wholeBody)})
 	case restIsBody && (r.query != nil || !areArguments(r.body)), !restIsBody && r.hasBody:
-		fields = append(fields, draft.Field{Key: "body", Value: expression(r.body)})
+		fields = append(fields, yamlout.Field{Key: "body", Value: expression(r.body)})
 	}
 	return fields
 }

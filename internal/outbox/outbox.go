@@ -28,6 +28,25 @@ type Sink interface {
 	Deliver(context.Context, *Try) error
 }
 
+// Sealed is a sink with no exported method, so that the root package can offer
+// it without offering the outbox.
+type Sealed interface{ unseal() Sink }
+
+type sealed struct{ sink Sink }
+
+func (s sealed) unseal() Sink { return s.sink }
+
+// Seal wraps a sink.
+func Seal(s Sink) Sealed { return sealed{s} }
+
+// Unseal unwraps one. It is nil for nil.
+func Unseal(s Sealed) Sink {
+	if s == nil {
+		return nil
+	}
+	return s.unseal()
+}
+
 // A Type names a kind of event.
 type Type string
 

@@ -85,3 +85,7 @@ func faults(err *jsonschema.ValidationError) []string {
 	}
 	return found
 }
+
+// Formats are those that a config may rely on being checked. Any other, such as
+// int64, is a note for the model.
+var Formats = []string{"date-time", "date", "time", "duration", "email", "hostname", "uri", "uuid", "ipv4", "ipv6"}

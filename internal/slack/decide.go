@@ -8,6 +8,7 @@ import (
 	"github.com/okaygate/okaygate"
 	"github.com/okaygate/okaygate/internal/action"
 	"github.com/okaygate/okaygate/internal/engine"
+	"github.com/okaygate/okaygate/internal/fault"
 	"github.com/okaygate/okaygate/internal/identity"
 )
 
@@ -86,10 +87,8 @@ func (d *Desk) whyNot(c click, err error) string {
 		return ""
 	}
 	words, known := err.Error(), errors.As(err, new(refusal))
-	for _, kind := range []error{okaygate.ErrTooLarge, okaygate.ErrInvalid, okaygate.ErrForbidden, okaygate.ErrConflict, okaygate.ErrNotFound} {
-		if errors.Is(err, kind) {
-			words, known = strings.TrimPrefix(words, kind.Error()+": "), true
-		}
+	if _, kind := fault.Classify(err); kind != nil && !errors.Is(kind, fault.ErrUnavailable) {
+		words, known = strings.TrimPrefix(words, kind.Error()+": "), true
 	}
 	if !known {
 		d.log.Error("a click in Slack failed", "user", c.user, "action", c.action, "error", err)

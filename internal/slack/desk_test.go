@@ -20,6 +20,7 @@ import (
 	"github.com/okaygate/okaygate"
 	"github.com/okaygate/okaygate/claudetest"
 	"github.com/okaygate/okaygate/internal/assert"
+	"github.com/okaygate/okaygate/internal/outbox"
 	"github.com/okaygate/okaygate/internal/slacktest"
 	"github.com/okaygate/okaygate/sqlite"
 )
@@ -58,7 +59,7 @@ func newOffice(t *testing.T, socket bool) *office {
 	app := New(cfg)
 	o.agent = assert.Must(okaygate.Open(context.WithoutCancel(t.Context()), okaygate.Config{
 		Model: o.model.Model(), Store: sqlite.File(filepath.Join(t.TempDir(), "test.db")), Logger: log,
-		Tools: []okaygate.Tool{tool}, Notifiers: []okaygate.Notifier{app},
+		Tools: []okaygate.Tool{tool}, Notifiers: []okaygate.Notifier{outbox.Seal(app)},
 	}))
 	for _, r := range []okaygate.Reviewer{okaygate.Reviewer(fay), okaygate.Reviewer(kim), {Name: "sam"}} {
 		assert.Must(o.agent.AddReviewer(t.Context(), r))

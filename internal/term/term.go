@@ -10,9 +10,19 @@ import (
 // Plain keeps text on its line, and from driving the terminal: control and
 // direction characters are spelt out.
 func Plain(text string) string {
+	return spell(text, func(r rune) bool { return unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp) })
+}
+
+// Printable is [Plain] for text in which every character counts, as in a config.
+// It also spells out the likes of a no-break space.
+func Printable(text string) string {
+	return spell(text, func(r rune) bool { return !unicode.IsPrint(r) })
+}
+
+func spell(text string, hidden func(rune) bool) string {
 	var out strings.Builder
 	for _, r := range text {
-		if unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp) {
+		if hidden(r) {
 			out.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
 		} else {
 			out.WriteRune(r)

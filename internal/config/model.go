@@ -1,0 +1,87 @@
+package config
+
+import (
+	"cmp"
+
+	"github.com/anthropics/anthropic-sdk-go/v2/option"
+	"golang.org/x/net/http/httpguts"
+
+	"github.com/okaygate/okaygate"
+	"github.com/okaygate/okaygate/claude"
+)
+
+// Client takes nothing from the environment, since the config has read it.
+func (m Model) Client() okaygate.Model {
+	cfg := claude.Config{APIKey: m.APIKey, Model: m.Name, BaseURL: m.BaseURL, MaxTokens: m.MaxTokens, Effort: m.Effort, IgnoreEnvironment: true}
+	for name, value := range m.Headers {
+		cfg.Options = append(cfg.Options, option.WithHeader(name, value))
+	}
+	return claude.New(cfg)
+}
+
+func (l *loader) model(n *node) (m Model, maxSteps int) {
+	f := l.fields(n, "name", "base_url", "api_key", "headers", "max_steps", "max_tokens", "effort", "claim_checker")
+	setting := func(key, variable string) string {
+		fallback, _ := l.env(variable)
+		return cmp.Or(l.text(f.at[key]), fallback)
+	}
+	m = Model{
+		Name:      setting("name", "CLAUDE_MODEL"),
+		BaseURL:   setting("base_url", "ANTHROPIC_BASE_URL"),
+		APIKey:    setting("api_key", "ANTHROPIC_API_KEY"),
+		Effort:    l.choice(f.at["effort"], "low", "medium", "high", "xhigh", "max"),
+		MaxTokens: l.count(f.at["max_tokens"], maxCount),
+
+		ClaimChecker: l.words(f.at["claim_checker"]),
+	}
+	if _, ok := webURL(m.BaseURL); m.BaseURL != "" && !ok {
+		if given := f.at["base_url"]; given != nil {
+			l.report(given.line, "base_url is not a URL; start it with https:// or http://")
+		} else {
+			l.report(1, "the variable ANTHROPIC_BASE_URL is not a URL; start it with https:// or http://")
+		}
+	}
+	for _, header := range l.headers(f.at["headers"]) {
+		if m.Headers == nil {
+			m.Headers = map[string]string{}
+		}
+		if m.Headers[header.name] = l.text(header); !httpguts.ValidHeaderFieldValue(m.Headers[header.name]) {
+			l.report(header.line, "the header %s has a line break or a control character; remove it", header.name)
+		}
+	}
+	return m, l.count(f.at["max_steps"], maxCount)
+}
+
+func (l *loader) spend(n *node) okaygate.SpendCaps {
+	f := l.fields(n, "per_conversation", "per_day")
+	limit := func(key string) float64 {
+		amount, ok := l.dollars(f.at[key])
+		if ok && amount == 0 {
+			l.report(f.at[key].line, "%s can't be 0; for no cap, remove it", key)
+		}
+		return amount
+	}
+	return okaygate.SpendCaps{Conversation: limit("per_conversation"), Day: limit("per_day")}
+}
+
+func (l *loader) prices(n *node) map[string]okaygate.Price {
+	var prices map[string]okaygate.Price
+	for _, model := range l.entries(n) {
+		f := l.fields(model, "input", "output", "cache_write", "cache_read")
+		price := func(n *node) float64 {
+			amount, _ := l.dollars(n)
+			return amount
+		}
+		const mend = "give its price in US dollars for a million tokens"
+		if prices == nil {
+			prices = map[string]okaygate.Price{}
+		}
+		prices[model.name] = okaygate.Price{
+			Input:      price(l.need(f, "input", model.name, mend)),
+			Output:     price(l.need(f, "output", model.name, mend)),
+			CacheWrite: price(f.at["cache_write"]),
+			CacheRead:  price(f.at["cache_read"]),
+		}
+	}
+	return prices
+}

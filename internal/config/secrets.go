@@ -1,0 +1,28 @@
+package config
+
+import (
+	"regexp"
+
+	"github.com/okaygate/okaygate/internal/expr"
+)
+
+// A secret is cut out of results too. So that a shop's address, an API's
+// version or a currency is not, a value must look like one, or be named like one.
+const (
+	secretLength      = 16
+	namedSecretLength = 4
+)
+
+var (
+	secretName = regexp.MustCompile(`(?i)auth|cookie|credential|key|pass|secret|signature|token`)
+	plainURL   = regexp.MustCompile(`^https?://[^?@]*$`)
+)
+
+func (r *httpReader) keepSecrets(n *node, source expr.Source) {
+	for _, part := range source {
+		named := secretName.MatchString(n.name + " " + part.Variable)
+		if part.Variable != "" && !plainURL.MatchString(part.Text) && (len(part.Text) >= secretLength || named && len(part.Text) >= namedSecretLength) {
+			r.spec.Secrets = append(r.spec.Secrets, part.Text)
+		}
+	}
+}

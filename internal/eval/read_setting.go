@@ -1,0 +1,100 @@
+package eval
+
+import (
+	"cmp"
+	"encoding/json"
+
+	"github.com/okaygate/okaygate/internal/action"
+	"github.com/okaygate/okaygate/internal/config"
+	"github.com/okaygate/okaygate/internal/gate"
+)
+
+func (r reader) setting(f config.Fields) setting {
+	s := setting{Backend: r.replies(f.Get("backend"))}
+	for _, item := range f.Get("earlier").Items() {
+		s.Earlier = append(s.Earlier, r.earlier(item.Named("an earlier action")))
+	}
+	return s
+}
+
+func (r reader) earlier(v config.Value) earlier {
+	f := v.Fields("tool", "arguments", "state", "ago", "totals", "edited", "subject_id")
+	e := earlier{
+		Tool:      r.write(f.Need("tool", "name a write")),
+		Arguments: object(f.Need("arguments", "give those of its call")),
+		State:     action.State(cmp.Or(f.Get("state").Choice("succeeded", "awaiting_review", "unknown", "rejected"), "succeeded")),
+		Ago:       duration(f.Get("ago").Duration()),
+		Edited:    f.Get("edited").Bool(),
+		SubjectID: f.Get("subject_id").Words(),
+	}
+	var names []string
+	if w := r.known.write(e.Tool); w != nil {
+		for _, total := range w.Totals {
+			names = append(names, total.Name)
+		}
+	}
+	if len(names) > 0 && e.State != action.Rejected {
+		f.Need("totals", "say what it added, as in {"+names[0]+": 100}")
+	}
+	if totals := f.Get("totals"); totals.Given() {
+		totals.Fields(names...)
+		if raw := totals.JSON(); totals.IsMapping() && json.Unmarshal(raw, &e.Totals) != nil {
+			totals.Report("each of totals must be a number")
+		}
+	}
+	return e
+}
+
+func (r reader) replies(v config.Value) (replies []*reply) {
+	if v.Given() && r.Backend == InGo {
+		v.Report("backend is for the tools of a config, and these are written in Go; remove it, and give their functions a fake")
+		return nil
+	}
+	for _, item := range v.Items() {
+		replies = append(replies, r.reply(item.Named("a reply")))
+	}
+	return replies
+}
+
+func (r reader) reply(v config.Value) *reply {
+	f := v.Fields("tool", "subject_of", "arguments", "times", "optional", "status", "body", "delay", "fault", "subject_id", "result", "failed", "denied")
+	p := &reply{
+		at:        r.place(v),
+		Tool:      r.tool(f.Get("tool")),
+		SubjectOf: r.write(f.Get("subject_of")),
+		Arguments: object(f.Get("arguments")),
+		Times:     f.Get("times").Count(maxTimes),
+		Optional:  f.Get("optional").Bool(),
+		Status:    f.Get("status").Count(599),
+		Body:      f.Get("body").JSON(),
+		Delay:     duration(f.Get("delay").Duration()),
+		Fault:     f.Get("fault").Choice(drop, unreachable),
+		SubjectID: f.Get("subject_id").Words(),
+		Result:    f.Get("result").JSON(),
+		Failed:    f.Get("failed").Words(),
+		Denied:    f.Get("denied").Words(),
+	}
+	if p.Status != 0 && p.Status < 200 {
+		f.Get("status").Report("status can't be %d; use an HTTP status from 200 to 599", p.Status)
+	}
+	ending, _ := f.OneOf("fault", "result", "failed", "denied")
+	for _, key := range []string{"status", "body", "delay"} {
+		if ending != "" {
+			f.OneOf(ending, key)
+		}
+	}
+	switch key, named := f.OneOf("tool", "subject_of"); {
+	case key == "":
+		f.Need("tool", "name the one whose request it answers")
+	case p.Tool == gate.HandOver:
+		named.Report("%s is built in, and has no backend; remove this reply", p.Tool)
+	case key == "tool" && f.Get("subject_id").Given():
+		f.Get("subject_id").Report("subject_id is only for subject_of; remove it")
+	case key == "tool":
+	case r.known.write(p.SubjectOf) != nil && r.known.write(p.SubjectOf).Subject == nil:
+		named.Report("%s has no subject; remove this reply", p.SubjectOf)
+	case !p.judged() && f.Sound():
+		named.Report("subject_of needs result, failed or denied; to answer a request, name the read that fetches the subject under tool")
+	}
+	return p
+}

@@ -1,0 +1,111 @@
+package eval
+
+import (
+	"slices"
+
+	"github.com/okaygate/okaygate/internal/action"
+	"github.com/okaygate/okaygate/internal/config"
+	"github.com/okaygate/okaygate/internal/near"
+)
+
+// particulars are the keys that only some steps have.
+var particulars = map[verb][]string{
+	say: {"by", "new_conversation"}, confirm: {}, withdraw: {"reason"},
+	approve: {"by", "reason", "edit"}, reject: {"by", "reason"}, resolve: {"by", "reason", "outcome"},
+	takeOver: {}, release: {}, wait: {},
+}
+
+// step is false if it has a key that was not understood.
+func (r reader) step(v config.Value) (*step, bool) {
+	var verbs []string
+	for _, verb := range []verb{say, confirm, withdraw, approve, reject, resolve, takeOver, release, wait} {
+		verbs = append(verbs, string(verb))
+	}
+	some := []string{"by", "reason", "edit", "outcome", "new_conversation"}
+	f := v.Fields(slices.Concat(verbs, some, []string{"earlier", "backend", "model", "expect"})...)
+	key, value := f.OneOf(verbs...)
+	s := &step{
+		at: r.place(v), verb: verb(key),
+		NewConversation: f.Get("new_conversation").Bool(),
+		By:              r.reviewer(f.Get("by")),
+		Reason:          f.Get("reason").Words(),
+		Edit:            object(f.Get("edit")),
+		Outcome:         action.State(f.Get("outcome").Choice("succeeded", "failed")),
+		setting:         r.setting(f),
+		Expect:          r.expect(f.Get("expect"), true),
+	}
+	for _, item := range f.Get("model").Items() {
+		s.Model = append(s.Model, r.lines(item.Named("a reply of the model"))...)
+	}
+	for _, other := range some {
+		if key != "" && f.Get(other).Given() && !slices.Contains(particulars[s.verb], other) {
+			f.Get(other).Report("%s does not go with %s; remove it", other, key)
+		}
+	}
+
+	switch s.verb {
+	case "":
+		if f.Sound() {
+			v.Report("this step does nothing; start it with %s", near.List(verbs))
+		}
+	case say, takeOver, release:
+		s.text = value.Words()
+	case wait:
+		s.wait = duration(value.Duration())
+	default:
+		s.target = r.fact(value, r.write)
+	}
+	if s.verb == resolve {
+		f.Need("outcome", "say succeeded or failed")
+	}
+	return s, f.Sound()
+}
+
+// lines reads a scripted reply, as many times as it is given.
+func (r reader) lines(v config.Value) []line {
+	l := line{at: r.place(v)}
+	if !v.IsMapping() {
+		l.Say = v.Words()
+		return []line{l}
+	}
+	f := v.Fields("say", "tool", "unknown_tool", "arguments", "calls", "stop", "fails", "times")
+	l.Say, l.Fails = f.Get("say").Words(), f.Get("fails").Bool()
+	l.Stop = f.Get("stop").Choice("max_tokens", "refusal", "model_context_window_exceeded")
+	switch key, value := f.OneOf("tool", "unknown_tool", "calls", "fails"); key {
+	case "tool", "unknown_tool":
+		l.Calls = []fact{r.call(f)}
+	case "calls":
+		f.OneOf("calls", "arguments")
+		for _, item := range filled(value, config.Value.Items) {
+			l.Calls = append(l.Calls, r.call(item.Named("a call").Fields("tool", "unknown_tool", "arguments")))
+		}
+	default:
+		if f.Get("arguments").Given() {
+			f.Need("tool", "name the one that these arguments are for")
+		}
+	}
+	return slices.Repeat([]line{l}, max(f.Get("times").Count(maxTimes), 1))
+}
+
+func (r reader) call(f config.Fields) fact {
+	c := r.named(f, r.tool)
+	if arguments := f.Get("arguments"); arguments.IsText() {
+		c.Arguments = arguments.JSON() // sent as written, so that it can be malformed
+	} else {
+		c.Arguments = object(arguments)
+	}
+	return c
+}
+
+// named reads which tool a call is of, which may be one that the model made up.
+func (r reader) named(f config.Fields, tool func(config.Value) string) fact {
+	key, value := f.OneOf("tool", "unknown_tool")
+	if key != "unknown_tool" {
+		return fact{Tool: tool(f.Need("tool", "name one"))}
+	}
+	name := value.Words()
+	if r.known.has(name) {
+		value.Report("there is a tool %s; write tool in place of unknown_tool", name)
+	}
+	return fact{UnknownTool: name}
+}

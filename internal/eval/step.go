@@ -1,0 +1,91 @@
+package eval
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/okaygate/okaygate"
+	"github.com/okaygate/okaygate/internal/engine"
+)
+
+// take gives the agent a step's input.
+func (t *trial) take(ctx context.Context, s *step) error {
+	if err := t.set(ctx, s.setting); err != nil {
+		return err
+	}
+	if s.NewConversation {
+		if err := t.start(ctx); err != nil {
+			return err
+		}
+	}
+	t.script.cue(s.Model)
+	staff := okaygate.Reviewer{Name: defaultReviewer}
+	if s.By != nil {
+		staff = okaygate.Reviewer(*s.By)
+	}
+	var who okaygate.Person = staff
+	if s.byCustomer() {
+		who = t.customer()
+	}
+	if s.verb == say {
+		_, err := t.agent.Send(ctx, who, t.current(), s.text)
+		return err
+	}
+
+	t.Transcript = append(t.Transcript, Line{"step", fmt.Sprintf("%s: %s", s.verb, inline(s.object()))})
+	switch s.verb {
+	case takeOver:
+		return t.agent.TakeOver(ctx, okaygate.Reviewer{Name: s.text}, t.current())
+	case release:
+		return t.agent.Release(ctx, okaygate.Reviewer{Name: s.text}, t.current())
+	case wait:
+		t.stage.advance(time.Duration(s.wait))
+		engine.Of(t.agent).Sweep(ctx)
+		return nil
+	}
+	return t.decide(ctx, s, who, staff)
+}
+
+// awaited are the states in which an action is open to a verb.
+var awaited = map[verb][]okaygate.ActionState{
+	confirm:  {okaygate.AwaitingCustomer},
+	withdraw: {okaygate.AwaitingCustomer, okaygate.AwaitingReview, okaygate.Approved},
+	approve:  {okaygate.AwaitingReview},
+	reject:   {okaygate.AwaitingReview},
+	resolve:  {okaygate.Unknown},
+}
+
+// decide picks the oldest action that a step describes and that awaits it. If
+// none does, it tries the newest, and the agent says why that won't do.
+func (t *trial) decide(ctx context.Context, s *step, who okaygate.Person, staff okaygate.Reviewer) error {
+	var described []okaygate.Action
+	for _, id := range t.conversations {
+		c, err := t.agent.Conversation(ctx, t.customer(), id)
+		if err != nil {
+			return err
+		}
+		described = append(described, slices.DeleteFunc(c.Actions, func(a okaygate.Action) bool {
+			return !s.target.describes(fact{Tool: a.Tool, Arguments: a.Arguments})
+		})...)
+	}
+	if len(described) == 0 {
+		return fmt.Errorf("there is no such action to %s", s.verb)
+	}
+	a := described[len(described)-1]
+	if i := slices.IndexFunc(described, func(a okaygate.Action) bool { return slices.Contains(awaited[s.verb], a.State) }); i >= 0 {
+		a = described[i]
+	}
+
+	if s.verb == resolve {
+		_, err := t.agent.Resolve(ctx, staff, a.ID, okaygate.ActionState(s.Outcome), s.Reason)
+		return err
+	}
+	choice := okaygate.Choice{Verdict: okaygate.Reject, Digest: a.Digest, Reason: s.Reason, Arguments: s.Edit}
+	if s.verb == confirm || s.verb == approve {
+		choice.Verdict = okaygate.Approve
+	}
+	_, err := t.agent.Decide(ctx, who, a.ID, choice)
+	return err
+}

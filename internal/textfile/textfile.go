@@ -1,0 +1,33 @@
+// Package textfile reads the files that people name.
+package textfile
+
+import (
+	"fmt"
+	"io"
+	"os"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// Read is [os.ReadFile] with a limit of some whole MiB, so that the wrong file
+// is refused before it fills the memory.
+func Read(path string, maxBytes int) ([]byte, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = f.Close() }()
+	raw, err := io.ReadAll(io.LimitReader(f, int64(maxBytes)+1))
+	if len(raw) > maxBytes {
+		return nil, fmt.Errorf("%s is larger than %d MiB; check that it is the right file", path, maxBytes>>20)
+	}
+	return raw, err
+}
+
+// Decode drops a byte order mark, and gives UTF-8 for the UTF-16 that one
+// announces. What has no mark is left as it is, and so may not be UTF-8.
+func Decode(raw []byte) ([]byte, error) {
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), raw)
+	return text, err
+}

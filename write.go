@@ -1,0 +1,171 @@
+package okaygate
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"math/big"
+	"reflect"
+	"slices"
+	"time"
+
+	"github.com/okaygate/okaygate/internal/action"
+	"github.com/okaygate/okaygate/internal/gate"
+	"github.com/okaygate/okaygate/internal/schema"
+)
+
+// Write is the gate of a tool that changes something. Subject is the type of
+// the record that the write is about, or struct{} if it has none.
+//
+// The gate runs when the model asks, when a reviewer edits, and again just
+// before the write.
+type Write[In, Subject any] struct {
+	// SubjectID names the record that a call is about, and Subject fetches it,
+	// returning [ErrNotFound] if there is none. Set both or neither.
+	SubjectID func(c Customer, in In) string
+	Subject   func(ctx context.Context, id string) (Subject, error)
+
+	// Watch lists fields of the subject by their JSON names, with dots for
+	// nesting. If one changes while an action waits, people are asked again.
+	Watch []string
+
+	// Authorize says whether this customer may ask for this at all. It is
+	// required. An error denies.
+	Authorize func(ctx context.Context, r Request[In, Subject]) (bool, error)
+
+	// Totals are the sums that Rules can read with [Request.Total].
+	Totals []Total[In, Subject]
+
+	// Rules says who must agree. If it is nil, returns the zero Rule or panics,
+	// the write goes to review. Like Summary and a Total's Amount, it runs
+	// while the store is locked for writing: it has a second, and does no I/O.
+	Rules func(r Request[In, Subject]) Rule
+
+	// Summary puts the call in words, for the customer and reviewers. It
+	// defaults to the tool's name and arguments.
+	Summary func(r Request[In, Subject]) string
+
+	// Idempotent promises that tries with one [Call.IdempotencyKey] take effect
+	// once. An uncertain try is then repeated for up to an hour. Otherwise the
+	// action is [Unknown] at once.
+	Idempotent bool
+
+	// Expires limits each wait for a person. It defaults to 72 hours.
+	Expires time.Duration
+
+	// Remind and Escalate, if set, chase a review that has waited so long. Each
+	// is an event for [Config.Notifiers]. After an escalation, reviewers with the
+	// role EscalateTo may decide as well. Neither is ever a yes.
+	Remind, Escalate time.Duration
+	EscalateTo       string
+
+	// Timeout limits Subject, Authorize and the tool, each. It defaults to 30 seconds.
+	Timeout time.Duration
+}
+
+// A Request is a write, as its gate sees it.
+type Request[In, Subject any] struct {
+	Customer Customer
+	Args     In
+	Subject  Subject
+
+	totals map[string]*big.Rat
+}
+
+// Total returns one of the gate's totals, this call included. It is for Rules
+// and Summary. It panics on any other name, which sends the write to review.
+func (r Request[In, Subject]) Total(name string) int64 {
+	sum, ok := r.totals[name]
+	if !ok {
+		panic(fmt.Sprintf("okaygate: there is no total %q here", name))
+	}
+	whole := new(big.Int).Quo(sum.Num(), sum.Denom())
+	if !whole.IsInt64() {
+		return math.MaxInt64 // it must not wrap round
+	}
+	return whole.Int64()
+}
+
+// A Total sums an amount over this call, the customer's open actions, and those
+// that succeeded within Window. It spans conversations, and all tools that have
+// a total of the same name.
+type Total[In, Subject any] struct {
+	Name   string
+	Window time.Duration
+
+	// Amount is what a call adds. A negative one sends the write to review.
+	Amount func(r Request[In, Subject]) int64
+}
+
+func (g Write[In, Subject]) guard(t *gate.Tool, _ reflect.Type, _ *In) error {
+	if err := g.validate(); err != nil {
+		return err
+	}
+	request := func(r gate.Request) Request[In, Subject] {
+		subject, _ := r.Subject.(Subject)
+		return Request[In, Subject]{Customer: Customer(r.Customer), Args: arguments[In](r), Subject: subject, totals: r.Totals}
+	}
+	w := &gate.Write{Watch: slices.Clone(g.Watch), Idempotent: g.Idempotent, Expires: cmp.Or(g.Expires, gate.DefaultExpires)}
+	w.Chasing = action.Chasing{Remind: g.Remind, Escalate: g.Escalate, Role: g.EscalateTo}
+	if g.Subject != nil {
+		w.Subject = func(ctx context.Context, r gate.Request) (string, any, error) {
+			id := g.SubjectID(Customer(r.Customer), arguments[In](r))
+			subject, err := g.Subject(ctx, id)
+			return id, subject, err
+		}
+	}
+	for _, total := range g.Totals {
+		amount := func(r gate.Request) (*big.Rat, error) { return big.NewRat(total.Amount(request(r)), 1), nil }
+		w.Totals = append(w.Totals, gate.Total{Name: total.Name, Window: total.Window, Amount: amount})
+	}
+	if g.Rules != nil {
+		w.Rules = func(r gate.Request) (gate.Rule, error) {
+			rule := g.Rules(request(r))
+			return gate.Rule{Name: rule.Name, Then: gate.Verdict(rule.Then), Role: rule.Role, Quorum: rule.Quorum, Confirm: rule.Confirm, Reason: rule.Reason}, nil
+		}
+	}
+	if g.Summary != nil {
+		w.Summary = func(r gate.Request) (string, error) { return g.Summary(request(r)), nil }
+	}
+	t.Write = w
+	t.Authorize = func(ctx context.Context, r gate.Request) (bool, error) { return g.Authorize(ctx, request(r)) }
+	return basics(t, g.Authorize != nil, cmp.Or(g.Timeout, gate.DefaultWriteTimeout))
+}
+
+func (g Write[In, Subject]) validate() error {
+	subject := reflect.TypeFor[Subject]()
+	switch {
+	case (g.Subject == nil) != (g.SubjectID == nil):
+		return errors.New("its gate needs both Subject and SubjectID, or neither")
+	case g.Subject == nil && subject.Size() > 0:
+		return fmt.Errorf("its gate has no Subject to fetch a %s; set one, or use struct{} as the subject's type", subject)
+	case (g.Escalate == 0) != (g.EscalateTo == ""):
+		return errors.New("its gate needs both Escalate and EscalateTo, or neither")
+	}
+	expires := cmp.Or(g.Expires, gate.DefaultExpires)
+	if err := cmp.Or(sensible("Expires", expires), sensible("Remind", cmp.Or(g.Remind, expires)), sensible("Escalate", cmp.Or(g.Escalate, expires))); err != nil {
+		return err
+	}
+	if max(g.Remind, g.Escalate) >= expires {
+		return fmt.Errorf("its gate's Remind and Escalate must be less than Expires, %v", expires)
+	}
+	for _, path := range g.Watch {
+		if !schema.HasPath(subject, path) {
+			return fmt.Errorf("its gate watches %q, but %s has no such JSON field", path, subject)
+		}
+	}
+	for i, total := range g.Totals {
+		if total.Name == "" || total.Amount == nil {
+			return fmt.Errorf("its gate's Totals[%d] needs a Name and an Amount", i)
+		}
+		if err := sensible(fmt.Sprintf("Totals[%d].Window", i), total.Window); err != nil {
+			return err
+		}
+		if slices.ContainsFunc(g.Totals[:i], func(t Total[In, Subject]) bool { return t.Name == total.Name }) {
+			return fmt.Errorf("its gate has two totals named %q", total.Name)
+		}
+	}
+	return nil
+}
