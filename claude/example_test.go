@@ -2,13 +2,18 @@ package claude_test
 
 import (
 	"context"
+	"fmt"
+	"net/http"
 	"os"
+	"path/filepath"
 
 	"github.com/anthropics/anthropic-sdk-go/v2/bedrock"
 	"github.com/anthropics/anthropic-sdk-go/v2/option"
 
 	"github.com/okaygate/okaygate"
 	"github.com/okaygate/okaygate/claude"
+	"github.com/okaygate/okaygate/claudetest"
+	"github.com/okaygate/okaygate/sqlite"
 )
 
 // The key comes from ANTHROPIC_API_KEY.
@@ -36,4 +41,33 @@ func ExampleNew_bedrock() {
 		Model:   os.Getenv("BEDROCK_MODEL_ID"),
 		Options: []option.RequestOption{bedrock.WithLoadDefaultConfig(context.Background())},
 	})
+}
+
+// Every request goes through HTTPClient, which here leads to a scripted API.
+func ExampleNew_httpClient() {
+	api := claudetest.New(claudetest.Say("Hello."))
+	model := claude.New(claude.Config{
+		APIKey: "any key", BaseURL: "http://127.0.0.1", Model: "claude-haiku-5-5",
+		HTTPClient: &http.Client{Transport: api}, IgnoreEnvironment: true,
+	})
+
+	ctx, customer, dir := context.Background(), okaygate.Customer{ID: "cus_1"}, must(os.MkdirTemp("", "example"))
+	defer os.RemoveAll(dir)
+	agent := must(okaygate.Open(ctx, okaygate.Config{Model: model, Store: sqlite.File(filepath.Join(dir, "example.db"))}))
+	defer agent.Close()
+
+	chat := must(agent.Start(ctx, customer))
+	must(agent.Send(ctx, customer, chat.ID, "Hello?"))
+	said := must(agent.Wait(ctx, customer, chat.ID)).Result.Summary
+	fmt.Printf("%s said: %s\n", api.Requests()[0].Model, said)
+
+	// Output:
+	// claude-haiku-5-5 said: Hello.
+}
+
+func must[T any](v T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return v
 }

@@ -1,13 +1,18 @@
 package claudetest_test
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"log"
 	"net/http"
+	"os"
+	"path/filepath"
 	"strings"
 
+	"github.com/okaygate/okaygate"
 	"github.com/okaygate/okaygate/claudetest"
+	"github.com/okaygate/okaygate/sqlite"
 )
 
 func Example() {
@@ -52,4 +57,46 @@ func Example() {
 	// messages.1: `tool_use` ids were found without `tool_result` blocks immediately after: toolu_000001_0. Each `tool_use` block must have a corresponding `tool_result` block in the next message.
 	// [{"type":"text","text":"Your order has shipped."}]
 	// shipped
+}
+
+// An agent is tested against a model that answers by a function of what it is sent.
+func ExampleAPI_Model() {
+	api := claudetest.New()
+	api.Respond(func(r claudetest.Request) claudetest.Reply {
+		if strings.Contains(r.System, "We ship to Norway.") {
+			return claudetest.Say("Yes, we do.")
+		}
+		return claudetest.Say("I don't know.")
+	})
+
+	ctx, customer := context.Background(), okaygate.Customer{ID: "cus_1"}
+	dir, err := os.MkdirTemp("", "example") // in a test, t.TempDir()
+	if err != nil {
+		panic(err)
+	}
+	defer os.RemoveAll(dir)
+	agent, err := okaygate.Open(ctx, okaygate.Config{
+		Model: api.Model(), Store: sqlite.File(filepath.Join(dir, "test.db")), Instructions: "We ship to Norway.",
+	})
+	if err != nil {
+		panic(err)
+	}
+	defer agent.Close()
+
+	chat, err := agent.Start(ctx, customer)
+	if err == nil {
+		_, err = agent.Send(ctx, customer, chat.ID, "Do you ship to Norway?")
+	}
+	if err == nil {
+		chat, err = agent.Wait(ctx, customer, chat.ID)
+	}
+	if err != nil {
+		panic(err)
+	}
+	fmt.Println(chat.Result.Summary)
+	fmt.Println("requests that the real API would refuse:", len(api.Refusals()))
+
+	// Output:
+	// Yes, we do.
+	// requests that the real API would refuse: 0
 }
