@@ -55,8 +55,7 @@ type backend struct {
 }
 
 type caller interface {
-	// Run is [gate.Tool.Run]. Its result is a [reply.Reply].
-	Run(context.Context, gate.Request) (any, error)
+	Run(context.Context, gate.Request) (reply.Reply, error)
 
 	// Fetch is Run, for a write's subject.
 	Fetch(context.Context, gate.Request) (reply.Reply, error)

@@ -82,12 +82,12 @@ func answer(status int, body string) http.HandlerFunc {
 }
 
 // meaning puts a call's result as the gate takes it.
-func meaning(result any, err error) string {
+func meaning(result Reply, err error) string {
 	stop, stopped := errors.AsType[*gate.Stop](err)
 	failure, said := errors.AsType[*gate.Failure](err)
 	switch {
 	case err == nil:
-		return "ok: " + string(result.(Reply).ForModel())
+		return "ok: " + string(result.ForModel())
 	case said:
 		return "said: " + failure.Words
 	case !stopped:

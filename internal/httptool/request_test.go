@@ -137,9 +137,9 @@ func TestARequestThatCantBeBuiltStopsBeforeAnythingIsSent(t *testing.T) {
 		c.spec.Write = true
 		tool := toolAt("POST "+shop.URL+c.path, c.spec)
 		assert.Equal(t, "CheckArguments", tool.CheckArguments(json.RawMessage(`{}`)), nil)
-		assert.Equal(t, "Wire", meaning(nil, vet(tool, callWith(`{}`))), c.want)
+		assert.Equal(t, "Wire", meaning(Reply{}, vet(tool, callWith(`{}`))), c.want)
 		_, err := tool.Run(t.Context(), callWith(`{}`))
-		assert.Equal(t, "Run", meaning(nil, err), c.want)
+		assert.Equal(t, "Run", meaning(Reply{}, err), c.want)
 		assert.Contains(t, "the cause", logged(err), c.cause)
 	}
 	assert.Equal(t, "requests", len(shop.requests()), 0)

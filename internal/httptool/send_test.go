@@ -191,7 +191,7 @@ func TestAWriteThatNeverLeftFailsUnlessItCanBeTriedAgain(t *testing.T) {
 
 	for url, cause := range map[string]string{closed.URL: "refused", untrusted.URL: "certificate"} {
 		_, err := toolAt("POST "+url, Spec{Write: true}).Run(t.Context(), callWith(`{}`))
-		assert.Equal(t, "a write", meaning(nil, err), "failed: The backend could not be reached, so nothing was done.")
+		assert.Equal(t, "a write", meaning(Reply{}, err), "failed: The backend could not be reached, so nothing was done.")
 		assert.Contains(t, "the cause", logged(err), cause)
 		assert.Equal(t, "an idempotent write", meaning(toolAt("POST "+url, Spec{Write: true, Idempotent: true}).Run(t.Context(), callWith(`{}`))), "uncertain")
 		assert.Equal(t, "a subject", meaning(toolAt("GET "+url, Spec{}).Fetch(t.Context(), callWith(`{}`))), "uncertain")
@@ -210,7 +210,7 @@ func TestAWriteThatIsGivenUpOnIsUncertain(t *testing.T) {
 			panic(http.ErrAbortHandler)
 		})
 		_, err := toolAt("POST "+shop.URL, Spec{Write: true}).Run(ctx, callWith(`{}`))
-		assert.Equal(t, "the outcome", meaning(nil, err), "uncertain")
+		assert.Equal(t, "the outcome", meaning(Reply{}, err), "uncertain")
 		assert.Equal(t, "it is the context's error", errors.Is(err, context.Canceled), true)
 	}
 }
@@ -220,7 +220,7 @@ func TestARedirectIsNotFollowed(t *testing.T) {
 		for _, write := range []bool{false, true} {
 			shop := serve(t, func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, "/elsewhere?key=hush", status) })
 			_, err := toolAt("POST "+shop.URL, Spec{Write: write}).Run(t.Context(), callWith(`{}`))
-			assert.Equal(t, "the outcome", meaning(nil, err), "uncertain")
+			assert.Equal(t, "the outcome", meaning(Reply{}, err), "uncertain")
 			assert.Contains(t, "the error", logged(err), "redirects are not followed")
 			assert.Lacks(t, "the error", logged(err), "hush")
 			assert.Equal(t, "requests", len(shop.requests()), 1)

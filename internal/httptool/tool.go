@@ -95,15 +95,10 @@ func New(spec Spec) (*Tool, error) {
 	return t, nil
 }
 
-// Run makes the call, and returns a [Reply]. A [*gate.Stop] or a
-// [*gate.Failure] means that a write had no effect; after any other error its
-// outcome is uncertain.
-func (t *Tool) Run(ctx context.Context, r gate.Request) (any, error) {
-	result, err := t.call(ctx, r, t.outcome)
-	if err != nil {
-		return nil, err
-	}
-	return result, nil
+// Run makes the call. A [*gate.Stop] or a [*gate.Failure] means that a write had
+// no effect; after any other error its outcome is uncertain.
+func (t *Tool) Run(ctx context.Context, r gate.Request) (Reply, error) {
+	return t.call(ctx, r, t.outcome)
 }
 
 // Fetch makes a read for the subject of a write. If the backend refuses, the

@@ -149,10 +149,10 @@ const (
 )
 
 // ending says what the gate would make of a call.
-func (r *rig) ending(result any, err error) string {
+func (r *rig) ending(result reply.Reply, err error) string {
 	r.t.Helper()
 	if err == nil {
-		return string(result.(reply.Reply).ForModel())
+		return string(result.ForModel())
 	}
 	r.t.Log(err)
 	if text := err.Error(); strings.Contains(text, "private") || strings.Contains(text, mcptest.Token) {
