@@ -3,7 +3,6 @@ package evaltest_test
 import (
 	"testing"
 
-	"github.com/okaygate/okaygate"
 	"github.com/okaygate/okaygate/evaltest"
 )
 
@@ -14,11 +13,10 @@ func ExampleRun() {
 	}
 }
 
-// Each scenario is given new tools, so that none sees what another refunded.
+// The function refunds returns an agent's config, with its tools on a new fake
+// backend. So no scenario sees what another has refunded.
 func ExampleRunGo() {
 	_ = func(t *testing.T) { // such as TestScenarios
-		evaltest.RunGo(t, func(t *testing.T) okaygate.Config {
-			return refunds(t) // your agent's config, with its tools on a fake backend
-		}, "testdata/refunds.yaml")
+		evaltest.RunGo(t, refunds, "testdata/refunds.yaml")
 	}
 }
