@@ -58,7 +58,11 @@ func encode(p params, req model.Request) ([]byte, error) {
 	for lastUser >= 0 && history[lastUser].Assistant {
 		lastUser--
 	}
-	body := append(reopen(head, "}"), `,"messages":[`...)
+	size := len(head) + 100
+	for _, message := range history {
+		size += len(message.Content) + len(`{"role":"assistant","content":},`)
+	}
+	body := append(append(make([]byte, 0, size), reopen(head, "}")...), `,"messages":[`...)
 	for i, message := range history {
 		content := message.Content
 		switch {

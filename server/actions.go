@@ -11,7 +11,7 @@ type actionQuery struct {
 	State    okaygate.ActionState `query:"state"`
 	Customer string               `query:"customer"`
 	Tool     string               `query:"tool"`
-	Cursor   string               `query:"cursor" pattern:"^act_[0-9a-f]{32}$" patternDescription:"the next of the page before"`
+	Cursor   string               `query:"cursor" pattern:"^act_[0-9a-z]{26}$" patternDescription:"the next of the page before"`
 	Limit    int                  `query:"limit" minimum:"1" maximum:"1000" default:"100"`
 }
 

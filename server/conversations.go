@@ -27,7 +27,7 @@ func (h *Handler) getConversation(ctx context.Context, who okaygate.Person, in *
 type conversationQuery struct {
 	State    okaygate.ConversationState `query:"state"`
 	Customer string                     `query:"customer"`
-	Cursor   string                     `query:"cursor" pattern:"^conv_[0-9a-f]{32}$" patternDescription:"the next of the page before"`
+	Cursor   string                     `query:"cursor" pattern:"^conv_[0-9a-z]{26}$" patternDescription:"the next of the page before"`
 	Limit    int                        `query:"limit" minimum:"1" maximum:"1000" default:"100"`
 }
 

@@ -16,14 +16,14 @@ import (
 
 // An Action is a write that passed its first check.
 type Action struct {
-	ID string `json:"id"`
+	ID string `json:"id,omitzero"`
 	Origin
 	Terms
 
 	State     State      `json:"state"`
-	Revision  int        `json:"revision"`
-	Digest    string     `json:"digest"`
-	Nonce     string     `json:"nonce"`
+	Revision  int        `json:"revision,omitzero"`
+	Digest    string     `json:"digest,omitzero"`
+	Nonce     string     `json:"nonce,omitzero"`
 	Decisions []Decision `json:"decisions,omitempty"` // of every revision
 	Changes   []Change   `json:"changes,omitempty"`   // what made this revision
 	Outcome   Outcome    `json:"outcome,omitzero"`
@@ -37,6 +37,9 @@ type Action struct {
 
 	Reminded    bool   `json:"reminded,omitzero"`     // in this wait
 	EscalatedTo string `json:"escalated_to,omitzero"` // a role that may decide it, beside the one that it needs
+
+	// Logged is the last event of its conversation that holds the whole of it.
+	Logged int64 `json:"logged,omitzero"`
 
 	// Place orders the customer's open actions by when they were made or edited.
 	Place int `json:"place"`
@@ -54,33 +57,42 @@ type Action struct {
 	Idempotent bool      `json:"idempotent,omitzero"` // the first try carried the key
 	Sent       string    `json:"sent,omitzero"`       // a hash of its request, if that is known
 
-	CreatedAt time.Time `json:"created_at"`
+	CreatedAt time.Time `json:"created_at,omitzero"`
 	MovedAt   time.Time `json:"moved_at"` // when it entered its state
 	ExpiresAt time.Time `json:"expires_at,omitzero"`
 }
 
+// On returns a copy of the action with what seldom changes taken from another. On(&Action{})
+// leaves only the rest.
+func (a *Action) On(base *Action) *Action {
+	b := *a
+	b.ID, b.Origin, b.Terms, b.CreatedAt, b.Logged = base.ID, base.Origin, base.Terms, base.CreatedAt, base.Logged
+	b.Revision, b.Digest, b.Nonce = base.Revision, base.Digest, base.Nonce
+	return &b
+}
+
 // An Origin says who asked for an action, and where.
 type Origin struct {
-	Customer     identity.Customer `json:"customer"`
+	Customer     identity.Customer `json:"customer,omitzero"`
 	Actors       []string          `json:"actors,omitempty"` // all who spoke for the customer; none may review
-	Conversation string            `json:"conversation"`
-	Reply        int64             `json:"reply"` // the model's reply, by its place in the event log
-	Call         string            `json:"call"`
-	Tool         string            `json:"tool"`
+	Conversation string            `json:"conversation,omitzero"`
+	Reply        int64             `json:"reply,omitzero"` // the model's reply, by its place in the event log
+	Call         string            `json:"call,omitzero"`
+	Tool         string            `json:"tool,omitzero"`
 }
 
 // Terms are the gate's findings on one set of arguments.
 type Terms struct {
-	Arguments json.RawMessage            `json:"arguments"` // canonical
-	Summary   string                     `json:"summary"`
+	Arguments json.RawMessage            `json:"arguments,omitzero"` // canonical
+	Summary   string                     `json:"summary,omitzero"`
 	SubjectID string                     `json:"subject_id,omitzero"`
 	Subject   json.RawMessage            `json:"subject,omitempty"`
 	Watched   map[string]json.RawMessage `json:"watched,omitempty"` // canonical, by path
 	Amounts   map[string]json.Number     `json:"amounts,omitempty"` // what it adds to each total
 	Rule      string                     `json:"rule,omitzero"`     // the name of the one that matched
 	Need      Need                       `json:"need,omitzero"`
-	Doubts    []string                   `json:"doubts,omitempty"` // what the gate could not settle, so that a reviewer must
-	Patience  time.Duration              `json:"patience"`         // how long each wait may last
+	Doubts    []string                   `json:"doubts,omitempty"`  // what the gate could not settle, so that a reviewer must
+	Patience  time.Duration              `json:"patience,omitzero"` // how long each wait may last
 	Chasing   Chasing                    `json:"chasing,omitzero"`
 }
 

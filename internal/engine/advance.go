@@ -103,7 +103,7 @@ func (u *unit) endTurn(c *record.Conversation, open []*action.Action) {
 		u.notify(c, noticeInvalid, "")
 	}
 	result := c.Turn.Result(len(open) > 0 || c.Human != nil && !c.Closed)
-	u.tx.Append(c, record.KindResult, result)
+	u.tx.AppendOn(c.Turn.Said, c, record.KindResult, result)
 	u.reportTurn(c, result)
 	c.Turn = nil
 }

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"reflect"
 	"slices"
 
 	"github.com/okaygate/okaygate/internal/action"
@@ -21,14 +22,16 @@ func (u *unit) change(a *action.Action, f func() error) error {
 // changed stores an action, and tells the customer, the model, the turn's
 // tally and the runner whatever each needs to know of its change.
 func (u *unit) changed(was action.Action, a *action.Action) error {
-	u.tx.SaveAction(a)
 	c, err := u.touch(a.Conversation)
 	if err != nil {
 		return err
 	}
 	moved := a.State != was.State || a.Digest != was.Digest
+	if !reflect.DeepEqual(a.On(&was), a) {
+		a.Logged = 0
+	}
 	if moved || len(a.Decisions) != len(was.Decisions) {
-		u.tx.Append(c, record.KindAction, a)
+		u.logAction(c, a)
 		u.auditAction(&was, a, moved)
 		kind := outbox.ApprovalAdded
 		if moved {
@@ -36,6 +39,7 @@ func (u *unit) changed(was action.Action, a *action.Action) error {
 		}
 		u.announce(kind, c, a)
 	}
+	u.tx.SaveAction(a)
 	if a.Delayed && !was.Delayed {
 		u.notify(c, delayNotice(a), a.ID)
 	}
@@ -66,6 +70,16 @@ func (u *unit) changed(was action.Action, a *action.Action) error {
 		c.Prompted = c.Prompted || ended && !c.Silent() && !a.Replaced()
 	}
 	return nil
+}
+
+// logAction adds an action to its conversation's log, without what the log has already.
+func (u *unit) logAction(c *record.Conversation, a *action.Action) {
+	if a.Logged != 0 {
+		u.tx.AppendOn(a.Logged, c, record.KindAction, a.On(&action.Action{}))
+		return
+	}
+	a.Logged = c.LastEvent + 1
+	u.tx.Append(c, record.KindAction, a)
 }
 
 // expire ends an action if its wait has run out, and reports whether it had.

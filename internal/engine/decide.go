@@ -141,8 +141,10 @@ func (e *Engine) updateAction(ctx context.Context, customer, id string, f func(*
 		if err != nil {
 			return err
 		}
-		a.Actors = slices.Clone(c.Actors) // more may have spoken since it was made
-		return u.change(a, func() error { return f(u, a) })
+		return u.change(a, func() error {
+			a.Actors = slices.Clone(c.Actors) // more may have spoken since it was made
+			return f(u, a)
+		})
 	})
 	if err == nil && expired {
 		err = fault.New(fault.ErrConflict, "the action has expired")

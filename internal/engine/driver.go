@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
 
 	"github.com/okaygate/okaygate/internal/live"
 	"github.com/okaygate/okaygate/internal/model"
@@ -36,19 +35,19 @@ func (u *unit) nextInTurn(id string) (step, error) {
 
 // request puts together what the model is to answer.
 func (u *unit) request(c *record.Conversation) (model.Request, error) {
-	h, prompt := u.lease, u.prompt
-	events, err := u.tx.Events(c.ID, h.readTo, c.Asking, record.KindUser, record.KindAssistant)
+	exchanged, prompt := strand{c.ID, record.KindUser, record.KindAssistant}, u.prompt
+	events, err := u.recall.read(u.tx, exchanged, c.Asking)
 	if err == nil && c.Prompt != u.promptID {
 		prompt, err = u.tx.Prompt(c.Prompt)
 	}
 	if err != nil {
 		return model.Request{}, err
 	}
-	history, upTo := slices.Clip(h.history), c.Asking
-	for _, event := range events {
-		history = append(history, model.Message{Assistant: event.Kind == record.KindAssistant, Content: event.Data})
+	u.after = append(u.after, func() { u.recall.keep(exchanged, events) })
+	history := make([]model.Message, len(events))
+	for i, event := range events {
+		history[i] = model.Message{Assistant: event.Kind == record.KindAssistant, Content: event.Data}
 	}
-	u.after = append(u.after, func() { h.history, h.readTo = history, upTo })
 	return model.Request{Prompt: *prompt, Preamble: c.Preamble, History: history, Concessions: c.Concessions}, nil
 }
 
@@ -114,15 +113,14 @@ func (u *unit) hear(c *record.Conversation, reply model.Reply, draft *live.Draft
 	}
 
 	turn.Steps++
-	turn.Nudged = false
-	turn.Said(reply.Text)
+	turn.Nudged, turn.Said = false, 0
 	seq := u.tx.Append(c, record.KindAssistant, reply.Content)
 	if reply.Text == "" {
 		draft.Retract()
 	} else {
-		said := u.tx.Append(c, record.KindMessage, record.Message{ID: draft.Message(), Role: record.Agent, Text: reply.Text, Sources: c.Sources})
+		turn.Said = u.tx.Append(c, record.KindMessage, record.Message{ID: draft.Message(), Role: record.Agent, Text: reply.Text, Sources: c.Sources})
 		c.Sources = nil
-		turn.Unchecked = cmp.Or(turn.Unchecked, said)
+		turn.Unchecked = cmp.Or(turn.Unchecked, turn.Said)
 		u.after = append(u.after, draft.Keep)
 	}
 

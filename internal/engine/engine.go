@@ -86,6 +86,7 @@ type Engine struct {
 	metrics   *telemetry.Metrics
 	spans     telemetry.Spans
 	hub       live.Hub
+	recall    recall
 	unpriced  sync.Once
 
 	ctx  context.Context // ends when Close begins

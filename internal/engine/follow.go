@@ -37,7 +37,7 @@ func (e *Engine) Wait(ctx context.Context, who identity.Person, id string) (s Sn
 	for {
 		err := e.viewConversation(ctx, who, id, func(tx *sqlstore.Tx, c *record.Conversation) (err error) {
 			if c.Turn == nil {
-				s, err = snapshot(tx, c)
+				s, err = e.snapshot(tx, who, c)
 			}
 			return err
 		})
@@ -76,6 +76,9 @@ func (e *Engine) Follow(ctx context.Context, who identity.Person, id string, aft
 					}
 					continue
 				}
+				if n.Seq <= after {
+					continue
+				}
 				events, err := e.visibleEvents(ctx, who, id, after, n.Seq)
 				if err != nil {
 					yield(Item{}, err)
@@ -97,8 +100,8 @@ func (e *Engine) Follow(ctx context.Context, who identity.Person, id string, aft
 }
 
 func (e *Engine) visibleEvents(ctx context.Context, who identity.Person, id string, after, upTo int64) (events []record.Event, err error) {
-	err = e.viewConversation(ctx, who, id, func(tx *sqlstore.Tx, _ *record.Conversation) error {
-		events, err = tx.Events(id, after, upTo, record.Shown...)
+	err = e.viewConversation(ctx, who, id, func(tx *sqlstore.Tx, c *record.Conversation) error {
+		events, err = tx.Events(id, after, min(upTo, c.LastShown), record.Shown...)
 		return err
 	})
 	return events, err

@@ -8,7 +8,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/okaygate/okaygate/internal/model"
 	"github.com/okaygate/okaygate/internal/sqlstore"
 )
 
@@ -24,10 +23,6 @@ type holding struct {
 
 	// renewed is a moment by this node's clock before the last renewal began.
 	renewed atomic.Pointer[time.Time]
-
-	// A driver keeps the history that it has read, which ends at an event.
-	history []model.Message
-	readTo  int64
 }
 
 func (h *holding) job() job { return job{h.Kind, h.ID} }

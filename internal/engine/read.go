@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"slices"
 
 	"github.com/okaygate/okaygate/internal/action"
 	"github.com/okaygate/okaygate/internal/fault"
@@ -37,27 +38,32 @@ func (e *Engine) viewConversation(ctx context.Context, who identity.Person, id s
 // A Snapshot is a conversation at one moment.
 type Snapshot struct {
 	*record.Conversation
-	Events  []record.Event // its messages and attempts, then its last result
+	Events  []record.Event // its messages and, for staff, its attempts; then its last result
 	Actions []*action.Action
 }
 
-func snapshot(tx *sqlstore.Tx, c *record.Conversation) (Snapshot, error) {
-	events, err := tx.Events(c.ID, 0, c.LastEvent, record.KindMessage, record.KindAttempt)
+func (e *Engine) snapshot(tx *sqlstore.Tx, who identity.Person, c *record.Conversation) (Snapshot, error) {
+	seen := strand{c.ID, record.KindMessage, ""}
+	if _, staff := who.(identity.Reviewer); staff {
+		seen.also = record.KindAttempt
+	}
+	events, err := e.recall.read(tx, seen, c.LastEvent)
 	if err != nil {
 		return Snapshot{}, err
 	}
+	e.recall.keep(seen, events)
 	result, err := tx.LastEvent(c.ID, record.KindResult)
 	if err != nil {
 		return Snapshot{}, err
 	}
 	actions, err := tx.Actions(sqlstore.Filter{Conversation: c.ID})
-	return Snapshot{c, append(events, result...), actions}, err
+	return Snapshot{c, slices.Concat(events, result), actions}, err
 }
 
 // Conversation reads a conversation that a person may see.
 func (e *Engine) Conversation(ctx context.Context, who identity.Person, id string) (s Snapshot, err error) {
 	err = e.viewConversation(ctx, who, id, func(tx *sqlstore.Tx, c *record.Conversation) error {
-		s, err = snapshot(tx, c)
+		s, err = e.snapshot(tx, who, c)
 		return err
 	})
 	return s, err
@@ -75,7 +81,7 @@ func (e *Engine) Conversations(ctx context.Context, who identity.Person, f sqlst
 		found, err := tx.Conversations(f)
 		list = make([]Snapshot, len(found))
 		for i := 0; err == nil && i < len(found); i++ {
-			list[i], err = snapshot(tx, found[i])
+			list[i], err = e.snapshot(tx, who, found[i])
 		}
 		return err
 	})

@@ -26,6 +26,7 @@ func (e *Engine) sweepDue(ctx context.Context) {
 	if e.draining.Load() {
 		return
 	}
+	e.recall.age()
 	var actions, conversations []sqlstore.Due
 	e.reportSweep(ctx, e.view(ctx, func(tx *sqlstore.Tx) (err error) {
 		if actions, err = tx.DueActions(sweepBatch); err == nil {

@@ -3,7 +3,7 @@
 package record
 
 import (
-	"encoding/hex"
+	"encoding/base32"
 	"time"
 
 	"github.com/google/uuid"
@@ -13,10 +13,12 @@ import (
 	"github.com/okaygate/okaygate/internal/price"
 )
 
+var sortable = base32.NewEncoding("0123456789abcdefghjkmnpqrstvwxyz").WithPadding(base32.NoPadding)
+
 // NewID returns a random ID that sorts after those made before it.
 func NewID(prefix string) string {
 	id := uuid.Must(uuid.NewV7())
-	return prefix + "_" + hex.EncodeToString(id[:])
+	return prefix + "_" + sortable.EncodeToString(id[:])
 }
 
 // A State is what a conversation is doing.

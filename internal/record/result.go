@@ -20,7 +20,7 @@ const (
 type Turn struct {
 	Steps   int     `json:"steps,omitzero"`  // replies since the customer last wrote
 	Nudged  bool    `json:"nudged,omitzero"` // the last reply was empty
-	Summary string  `json:"summary,omitzero"`
+	Said    int64   `json:"said,omitzero"`   // the event of its latest reply's words, if that had any
 	Entries []Entry `json:"entries,omitempty"`
 	Failure string  `json:"failure,omitzero"` // why it broke off, code first
 	Refused bool    `json:"refused,omitzero"` // by the model
@@ -39,9 +39,6 @@ type Entry struct {
 	Status Status `json:"status"`
 	Note   string `json:"note"` // safe for the customer
 }
-
-// Said records the text of the turn's latest reply.
-func (t *Turn) Said(text string) { t.Summary = cut(text, maxSummary) }
 
 // Enter records where a call stands, in place of what was known before.
 func (t *Turn) Enter(e Entry) {
@@ -78,10 +75,10 @@ type Evidence struct {
 	Note    string `json:"note"`
 }
 
-// Result sums the turn up. The model's words fill the summary and nothing
-// else. needsPerson says that an action is open or a person has the conversation.
+// Result sums the turn up. The model's words are no part of that: [Complete] adds
+// them as the summary. needsPerson says that an action is open or a person has the conversation.
 func (t *Turn) Result(needsPerson bool) Result {
-	r := Result{Summary: t.Summary, Evidence: []Evidence{}, Warnings: []string{}}
+	r := Result{Evidence: []Evidence{}, Warnings: []string{}}
 	if t.Failure != "" {
 		r.Warnings = append(r.Warnings, cut(t.Failure, maxWarning))
 	}

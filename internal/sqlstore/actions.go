@@ -1,11 +1,14 @@
 package sqlstore
 
 import (
+	"cmp"
 	"database/sql"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/okaygate/okaygate/internal/action"
+	"github.com/okaygate/okaygate/internal/record"
 )
 
 // A storedAction remembers the state and digest that the table holds.
@@ -15,15 +18,24 @@ type storedAction struct {
 	digest string
 }
 
+// readActions takes a query for id and data, and decodes only those that are new to the transaction.
 func (t *Tx) readActions(query string, args ...any) ([]*action.Action, error) {
-	found, err := records[action.Action](t, query, args...)
-	for i, a := range found {
-		if t.actions[a.ID] == nil {
-			t.actions[a.ID] = &storedAction{a, a.State, a.Digest}
+	return scan(t, func(rows *sql.Rows, into **action.Action) error {
+		var id string
+		var data sql.RawBytes
+		if err := rows.Scan(&id, &data); err != nil {
+			return err
 		}
-		found[i] = t.actions[a.ID].Action
-	}
-	return found, err
+		if t.actions[id] == nil {
+			a := new(action.Action)
+			if err := record.Unmarshal(data, a); err != nil {
+				return err
+			}
+			t.actions[id] = &storedAction{a, a.State, a.Digest}
+		}
+		*into = t.actions[id].Action
+		return nil
+	}, query, args...)
 }
 
 // Action reads an action.
@@ -31,29 +43,43 @@ func (t *Tx) Action(id string) (*action.Action, error) {
 	if stored := t.actions[id]; stored != nil {
 		return stored.Action, nil
 	}
-	found, err := t.readActions(`SELECT data FROM actions WHERE id = $1`, id)
+	found, err := t.readActions(`SELECT id, data FROM actions WHERE id = $1`, id)
 	return only("action", id, found, err)
 }
 
 // Actions lists actions.
 func (t *Tx) Actions(f Filter) ([]*action.Action, error) {
-	query, args := f.query("data", "actions")
+	query, args := f.query("id, data", "actions")
 	return t.readActions(query, args...)
 }
 
-// OpenActions lists the open actions of the customer whose lock is held.
-func (t *Tx) OpenActions() ([]*action.Action, error) {
-	return t.readActions(`SELECT data FROM actions WHERE customer = $1 AND ended_at IS NULL`, t.Customer)
+// OpenActions lists the open actions of the customer whose lock is held, oldest first.
+func (t *Tx) OpenActions() (open []*action.Action, err error) {
+	if !t.hasOpen {
+		_, err = t.readActions(`SELECT id, data FROM actions WHERE customer = $1 AND ended_at IS NULL`, t.Customer)
+		t.hasOpen = err == nil
+	}
+	for _, stored := range t.actions {
+		if stored.Customer.ID == t.Customer && stored.state.Open() {
+			open = append(open, stored.Action)
+		}
+	}
+	return oldestFirst(open), err
 }
 
 // RecentActions lists a customer's actions that are open, belong to a
 // conversation, or ended after a time.
 func (t *Tx) RecentActions(customer, conversation string, since time.Time) ([]*action.Action, error) {
-	return t.readActions(`SELECT data FROM actions WHERE id IN (
-			SELECT id FROM actions WHERE customer = $1 AND ended_at IS NULL
-			UNION SELECT id FROM actions WHERE conversation = $2
-			UNION SELECT id FROM actions WHERE customer = $1 AND ended_at > $3
-		) ORDER BY id`, customer, conversation, since.UnixMilli())
+	found, err := t.readActions(`SELECT id, data FROM actions WHERE customer = $1 AND ended_at IS NULL
+		UNION ALL SELECT id, data FROM actions WHERE customer = $1 AND ended_at > $3
+		UNION ALL SELECT id, data FROM actions WHERE conversation = $2 AND ended_at <= $3`, customer, conversation, since.UnixMilli())
+	t.hasOpen = t.hasOpen || err == nil && customer == t.Customer
+	return oldestFirst(found), err
+}
+
+func oldestFirst(actions []*action.Action) []*action.Action {
+	slices.SortFunc(actions, func(a, b *action.Action) int { return cmp.Compare(a.ID, b.ID) })
+	return actions
 }
 
 // DueActions lists those whose wait has run out or whose retry has come.

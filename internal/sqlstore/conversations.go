@@ -4,10 +4,6 @@ import (
 	"crypto/sha256"
 	"database/sql"
 	"encoding/hex"
-	"encoding/json"
-	"fmt"
-	"slices"
-	"time"
 
 	"github.com/okaygate/okaygate/internal/identity"
 	"github.com/okaygate/okaygate/internal/model"
@@ -66,61 +62,6 @@ func (t *Tx) SaveConversation(c *record.Conversation) {
 		t.exec(`UPDATE conversations SET data = $2, state = $3, due_at = $4, ended_at = $5 WHERE id = $1`,
 			c.ID, t.encode(c), string(keys.state), keys.dueAt, keys.endedAt)
 	}
-}
-
-// Append adds an event to a conversation's log and returns its number. The
-// conversation must be saved afterwards.
-func (t *Tx) Append(c *record.Conversation, kind record.Kind, data any) int64 {
-	c.LastEvent++
-	if c.UpdatedAt = t.Now; slices.Contains(record.Shown, kind) {
-		c.LastShown = c.LastEvent
-	}
-	t.exec(`INSERT INTO events (conversation, seq, kind, at, data) VALUES ($1, $2, $3, $4, $5)`,
-		c.ID, c.LastEvent, string(kind), millis(t.Now), t.encode(data))
-	return c.LastEvent
-}
-
-// Events reads a conversation's events of some kinds, numbered above after and
-// up to upTo.
-func (t *Tx) Events(conversation string, after, upTo int64, kinds ...record.Kind) ([]record.Event, error) {
-	args, list := []any{conversation, after, upTo}, ""
-	for _, kind := range kinds {
-		args = append(args, string(kind))
-		list += fmt.Sprintf(", $%d", len(args))
-	}
-	return scan(t, scanEvent, `SELECT seq, kind, at, data FROM events
-		WHERE conversation = $1 AND seq > $2 AND seq <= $3 AND kind IN (`+list[len(", "):]+`) ORDER BY seq`, args...)
-}
-
-// LastEvent reads a conversation's latest event of a kind, if it has one.
-func (t *Tx) LastEvent(conversation string, kind record.Kind) ([]record.Event, error) {
-	return scan(t, scanEvent, `SELECT seq, kind, at, data FROM events
-		WHERE conversation = $1 AND kind = $2 ORDER BY seq DESC LIMIT 1`, conversation, string(kind))
-}
-
-func scanEvent(rows *sql.Rows, e *record.Event) error {
-	var at int64
-	var data []byte
-	err := rows.Scan(&e.Seq, &e.Kind, &at, &data)
-	e.At, e.Data = time.UnixMilli(at).UTC(), json.RawMessage(data)
-	return err
-}
-
-// Call reads a call.
-func (t *Tx) Call(id string) (*record.Call, error) {
-	found, err := records[record.Call](t, `SELECT data FROM calls WHERE id = $1`, id)
-	return only("call", id, found, err)
-}
-
-// Calls lists a conversation's calls, oldest first.
-func (t *Tx) Calls(conversation string) ([]*record.Call, error) {
-	return records[record.Call](t, `SELECT data FROM calls WHERE conversation = $1 ORDER BY id`, conversation)
-}
-
-// SaveCall stores a new or changed call.
-func (t *Tx) SaveCall(c *record.Call) {
-	t.exec(`INSERT INTO calls (id, conversation, data) VALUES ($1, $2, $3)
-		ON CONFLICT (id) DO UPDATE SET data = excluded.data`, c.ID, c.Conversation, t.encode(c))
 }
 
 // Prompt reads a prompt by its hash.

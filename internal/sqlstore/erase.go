@@ -23,6 +23,7 @@ func (t *Tx) Erase(conversations ...string) error {
 			return err
 		}
 	}
+	t.forget()
 	t.chaining = true // no reader may see a blank without the erasure that accounts for it
 	for _, id := range conversations {
 		for _, table := range []string{"events", "calls", "actions", "sends", "deliveries", "memos"} {

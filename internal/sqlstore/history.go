@@ -21,6 +21,11 @@ func (t *Tx) CustomerCalls(customer string) ([]*record.Call, error) {
 
 // ActionVersions lists each of a customer's actions as it was after each change, in the order of those changes.
 func (t *Tx) ActionVersions(customer string) ([]*action.Action, error) {
-	return records[action.Action](t, `SELECT events.data FROM conversations JOIN events ON events.conversation = conversations.id
-		WHERE conversations.customer = $1 AND events.kind = $2 ORDER BY events.conversation, events.seq`, customer, string(record.KindAction))
+	events, err := t.events(`conversation IN (SELECT id FROM conversations WHERE customer = $1) AND kind = $2
+		ORDER BY conversation, seq`, customer, string(record.KindAction))
+	versions := make([]*action.Action, len(events))
+	for i := 0; err == nil && i < len(events); i++ {
+		err = record.Unmarshal(events[i].Data, &versions[i])
+	}
+	return versions, err
 }

@@ -16,8 +16,7 @@ func (t *Tx) SaveSend(conversation string, seq int64, customer, keyHash string) 
 
 // SentWithKey reads the message that was sent with a key, if one was.
 func (t *Tx) SentWithKey(conversation, keyHash string) ([]record.Event, error) {
-	return scan(t, scanEvent, `SELECT seq, kind, at, data FROM events WHERE conversation = $1
-		AND seq = (SELECT seq FROM sends WHERE conversation = $1 AND key_hash = $2)`, conversation, keyHash)
+	return t.events(`conversation = $1 AND seq = (SELECT seq FROM sends WHERE conversation = $1 AND key_hash = $2)`, conversation, keyHash)
 }
 
 // NthLastSend returns when the customer whose lock is held sent their nth last

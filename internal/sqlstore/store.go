@@ -144,7 +144,8 @@ func (s *Store) View(ctx context.Context, f func(*Tx) error) error {
 
 func (s *Store) body(customer string, f func(*Tx) error) body {
 	return func(ctx context.Context, q Querier) error {
-		tx := &Tx{Customer: customer, ctx: ctx, db: &s.db, sql: q, conversations: map[string]*storedConversation{}, actions: map[string]*storedAction{}}
+		tx := &Tx{Customer: customer, ctx: ctx, db: &s.db, sql: q}
+		tx.forget()
 		if err := tx.begin(); err != nil {
 			return away(err)
 		}

@@ -1,7 +1,6 @@
 package sqlstore
 
 import (
-	"bytes"
 	"context"
 	"database/sql"
 	"encoding/json"
@@ -19,7 +18,7 @@ import (
 //
 // Its writing methods return no error. As with a bufio.Writer, the first one
 // sticks: later statements do nothing, and the transaction fails with it.
-// A conversation or action that is read twice is the same pointer both times.
+// A conversation, call or action that is read twice is the same pointer both times.
 type Tx struct {
 	Customer string    // whose lock is held; empty in a view
 	Now      time.Time // by the database's clock, to the millisecond
@@ -37,7 +36,14 @@ type Tx struct {
 	chaining bool // it holds the chain's lock, and its customer has no entry queued
 
 	conversations map[string]*storedConversation
+	calls         map[string]*record.Call
 	actions       map[string]*storedAction
+	hasOpen       bool // all of the customer's open actions are among those
+}
+
+// forget starts afresh on the records that it has read.
+func (t *Tx) forget() {
+	t.conversations, t.calls, t.actions, t.hasOpen = map[string]*storedConversation{}, map[string]*record.Call{}, map[string]*storedAction{}, false
 }
 
 // begin reads the clock once it has the lock, so that a customer's times never run backwards.
@@ -85,7 +91,7 @@ func (t *Tx) exec(query string, args ...any) int64 {
 
 // encode leaves raw JSON as it is: equal arguments must stay equal bytes.
 func (t *Tx) encode(v any) string {
-	var out bytes.Buffer
+	var out strings.Builder
 	enc := json.NewEncoder(&out)
 	enc.SetEscapeHTML(false)
 	if err := enc.Encode(v); err != nil && t.err == nil {
@@ -106,11 +112,11 @@ func scan[T any](t *Tx, read func(*sql.Rows, *T) error, query string, args ...an
 	defer func() { _ = rows.Close() }()
 	var all []T
 	for rows.Next() {
-		var one T
-		if err := read(rows, &one); err != nil {
+		var zero T
+		all = append(all, zero)
+		if err := read(rows, &all[len(all)-1]); err != nil {
 			return nil, err
 		}
-		all = append(all, one)
 	}
 	return all, rows.Err()
 }

@@ -107,6 +107,8 @@ func (p *partial) field(name string) string {
 	return string(text)
 }
 
+func (p *partial) isOpenText() bool { return p != nil && !p.closed && p.kind == "text" }
+
 func (p *partial) isCall() bool { return strings.HasSuffix(p.kind, "tool_use") }
 
 func (p *partial) add(d *delta) (text string, err error) {

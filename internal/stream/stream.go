@@ -77,6 +77,10 @@ func (a *Accumulator) Add(name string, data []byte) (text string, err error) {
 	if len(data) == 0 || !slices.Contains(known, name) {
 		return "", nil
 	}
+	if index, text, ok := plainText(data); ok && a.blocks[index].isOpenText() {
+		a.blocks[index].text = append(a.blocks[index].text, text...)
+		return a.live.say(index, text), nil
+	}
 	var e event
 	if err := json.Unmarshal(data, &e, lax); err != nil {
 		// An unknown event may use a known field's name for something else.
@@ -111,6 +115,27 @@ func (a *Accumulator) Add(name string, data []byte) (text string, err error) {
 		a.stopped, a.ended = true, true
 	}
 	return "", nil
+}
+
+// plainText reads a text delta that is spelt as the API spells it. Nearly all
+// events are, and this takes a fraction of the time that decoding one does.
+func plainText(data []byte) (index int, text string, ok bool) {
+	const blanks = " \t\r\n" // with which the API pads an event
+	data, ok = bytes.CutPrefix(data, []byte(`{"type":"content_block_delta","index":`))
+	if !ok || len(data) == 0 || data[0] < '0' || data[0] > '9' {
+		return 0, "", false
+	}
+	quoted, ok := bytes.CutPrefix(data[1:], []byte(`,"delta":{"type":"text_delta","text":`))
+	for i := 0; ok && i < len("}}"); i++ {
+		quoted, ok = bytes.CutSuffix(quoted, []byte("}"))
+		quoted = bytes.TrimRight(quoted, blanks)
+	}
+	if !ok {
+		return 0, "", false
+	}
+	var room [128]byte
+	unquoted, err := jsontext.AppendUnquote(room[:0], quoted)
+	return int(data[0] - '0'), string(unquoted), err == nil
 }
 
 func (a *Accumulator) start(e *event) (string, error) {

@@ -216,3 +216,26 @@ func FuzzAccumulator(f *testing.F) {
 		}
 	})
 }
+
+// A space after its first brace keeps a delta from being read by its spelling.
+func FuzzADeltaReadsTheSameHoweverItIsSpelt(f *testing.F) {
+	for _, tail := range []string{
+		`"Hi"}}`, `"Hi"}   }`, `"Hi" }	}`, `""}}`, `"\u00e9\n\"}}"}}`, `"\ud800"}}`, "\"\xff\"}}", "\"a\nb\"}}", `"Hi"}`, `"Hi"}}}`, `"Hi}}`, `null}}`,
+		`"a","text":"b"}}`, `"a"},"index":1}`, `"a"},"delta":{"text":"b"}}`, `"` + strings.Repeat("long ", 99) + `"}}`,
+	} {
+		f.Add("0", tail)
+	}
+	for _, index := range []string{"1", "2", "3", "00", "10", "-1", ""} {
+		f.Add(index, `"Hi"}}`)
+	}
+	f.Fuzz(func(t *testing.T, index, tail string) {
+		read := func(brace string) string {
+			event := brace + `"type":"content_block_delta","index":` + index + `,"delta":{"type":"text_delta","text":` + tail
+			m, live, err := accumulate(message(start(0, textBlock), start(1, textBlock), stop(1), start(2, callBlock), event))
+			return fmt.Sprintf("%q %q %t", m.Text(), live, err == nil)
+		}
+		if got, want := read("{"), read("{ "); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	})
+}

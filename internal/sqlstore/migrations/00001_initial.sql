@@ -34,6 +34,7 @@ CREATE TABLE events (
     seq          BIGINT NOT NULL,
     kind         TEXT NOT NULL,
     at           BIGINT NOT NULL,
+    base         BIGINT, -- an earlier event, which has what the data leaves out
     data         TEXT NOT NULL,
     PRIMARY KEY (conversation, seq)
 );
