@@ -32,8 +32,8 @@ var (
 	// ErrInvalid too.
 	ErrTooLarge = fault.ErrTooLarge
 
-	// ErrUnavailable means that the agent is closed, that the store's disk is
-	// full, or that an edit could not be checked just now.
+	// ErrUnavailable means that the agent is closed or has [Limits.Turns] in hand,
+	// that the store's disk is full, or that an edit could not be checked just now.
 	ErrUnavailable = fault.ErrUnavailable
 )
 

@@ -70,11 +70,12 @@ func (h *Handler) stream(ctx context.Context, x *exchange, id string, after int6
 	frames := make(chan frame)
 	follower.Go(func() { h.follow(ctx, x.session.who, id, after, frames) })
 
-	for {
+	quiet := time.NewTimer(heartbeat)
+	for ; ; quiet.Reset(heartbeat) {
 		var next frame
 		select {
 		case next = <-frames:
-		case <-time.After(heartbeat):
+		case <-quiet.C:
 			next.text = []byte(": heartbeat\n\n")
 		case <-ctx.Done():
 		}

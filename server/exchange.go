@@ -19,6 +19,7 @@ const patience = 10 * time.Second
 type exchange struct {
 	http.ResponseWriter
 	session session // once the caller is admitted
+	leave   func()  // gives up a customer's share of the capacity
 	status  int     // once the header is written
 	unread  bool    // an HTTP/1 body is still on the wire
 }
@@ -61,6 +62,9 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 	defer h.logRequest(x, r, time.Now())
 	defer func() {
+		if x.leave != nil {
+			x.leave()
+		}
 		v := recover()
 		if v == nil {
 			return

@@ -87,6 +87,9 @@ func refusals(doc *huma.OpenAPI, op huma.Operation) map[string]*huma.Response {
 	if len(op.Security) > 0 {
 		list = append(list, http.StatusUnauthorized, http.StatusUnprocessableEntity)
 	}
+	if slices.ContainsFunc(op.Security, func(by map[string][]string) bool { return by["customer"] != nil }) {
+		list = append(list, http.StatusTooManyRequests)
+	}
 	if len(op.Security) == 1 {
 		list = append(list, http.StatusForbidden)
 	}

@@ -40,6 +40,9 @@ func (p *problem) GetStatus() int { return p.Status }
 
 func (p *problem) setHeaders(set func(name, value string)) {
 	set("Content-Type", problemType)
+	if p.Status == http.StatusServiceUnavailable {
+		set("Retry-After", retrySoon)
+	}
 	for name, values := range p.header {
 		set(name, values[0])
 	}

@@ -81,6 +81,11 @@ func admit[Who okaygate.Person](h *Handler, r *http.Request) (err error) {
 	if _, ok := x.session.who.(Who); !ok {
 		return newProblem(http.StatusForbidden, "only a %s may do this", kindsOf[Who]()[0])
 	}
+	if c, ok := x.session.who.(okaygate.Customer); ok {
+		if x.leave, err = h.capacity.enter(c.ID); err != nil {
+			return err
+		}
+	}
 	if err := checkQuery(r.URL.RawQuery); err != nil || r.Method == http.MethodGet || r.Method == http.MethodHead {
 		return err
 	}

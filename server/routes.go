@@ -9,7 +9,7 @@ const (
 
 // route lists the API. Who may call a private route is in its handler's signature.
 func (h *Handler) route(cfg Config) http.Handler {
-	const conflict, tooMany = http.StatusConflict, http.StatusTooManyRequests
+	const conflict = http.StatusConflict
 	rt := newRouter(h)
 
 	private(rt, route{
@@ -25,7 +25,7 @@ func (h *Handler) route(cfg Config) http.Handler {
 		summary: "Read a conversation",
 	}, h.getConversation)
 	private(rt, route{
-		pattern: "POST /v1/conversations/{id}/messages", id: "sendMessage", status: http.StatusAccepted, refuses: []int{conflict, tooMany},
+		pattern: "POST /v1/conversations/{id}/messages", id: "sendMessage", status: http.StatusAccepted, refuses: []int{conflict},
 		summary: "Send a message; a reviewer must have taken the conversation over",
 	}, h.sendMessage)
 	private(rt, route{

@@ -19,8 +19,9 @@ import (
 )
 
 const (
-	defaultMaxBody  = 1 << 20
-	defaultMaxDepth = 64
+	defaultMaxBody     = 1 << 20
+	defaultMaxDepth    = 64
+	defaultMaxRequests = 10_000
 )
 
 // Config is what a [Handler] is made from. Agent and Customers are required.
@@ -49,6 +50,10 @@ type Config struct {
 	// An edit is a request, so raise it with [okaygate.Limits.JSONDepth].
 	MaxDepth int
 
+	// MaxRequests limits customers' requests in flight, streams included. Past it
+	// they get 503, and one who has a tenth of it (or ten) gets 429. It defaults to 10,000.
+	MaxRequests int
+
 	// Metrics, if set, is served to reviewers at /metrics.
 	Metrics http.Handler
 
@@ -67,6 +72,7 @@ type Handler struct {
 	customers Verifier
 	maxBody   int64
 	maxDepth  int
+	capacity  *capacity
 	log       *slog.Logger
 	chat      map[string]http.Handler // by path
 	routes    http.Handler
@@ -90,6 +96,7 @@ func New(cfg Config) (*Handler, error) {
 		customers: cfg.Customers,
 		maxBody:   cmp.Or(cfg.MaxBody, defaultMaxBody),
 		maxDepth:  cmp.Or(cfg.MaxDepth, defaultMaxDepth),
+		capacity:  &capacity{most: cmp.Or(cfg.MaxRequests, defaultMaxRequests), each: map[string]int{}},
 		log:       cmp.Or(cfg.Logger, slog.Default()),
 	}
 	h.serving, h.drain = context.WithCancel(context.Background())
@@ -110,6 +117,9 @@ func (cfg Config) check() error {
 	}
 	if cfg.MaxDepth < 0 {
 		errs = append(errs, errors.New("MaxDepth is negative"))
+	}
+	if cfg.MaxRequests < 0 {
+		errs = append(errs, errors.New("MaxRequests is negative"))
 	}
 	if cfg.OIDC != nil {
 		errs = append(errs, cfg.OIDC.check())

@@ -104,7 +104,7 @@ func TestAStoresErrorIsLoggedAndNotShown(t *testing.T) {
 	events := r.follow(chat, ann)
 	db := must(sql.Open("sqlite", r.path+"?_pragma=busy_timeout(60000)"))
 	defer func() { _ = db.Close() }()
-	must(db.ExecContext(r.ctx, "ALTER TABLE events RENAME TO mislaid"))
+	must(db.ExecContext(r.ctx, "ALTER TABLE conversations RENAME TO mislaid"))
 
 	for line, body := range map[string]string{"GET " + chat: "", "GET " + chat + "/events": "", "POST " + chat + "/messages": message("Hello")} {
 		assert.Lacks(t, line, r.do(line, ann, body).is(503, "try again").body, "table", "SQL")

@@ -43,6 +43,7 @@ type Config struct {
 	Chat         server.Chat
 	Slack        *slack.App // nil if it is not set; else one of Agent.Notifiers
 	RequestBytes int64
+	Requests     int // 0 for the server's default
 	Drain        time.Duration
 	Tools        []ToolInfo // in the order of Agent.Tools
 	Rules        []RuleInfo
@@ -164,7 +165,7 @@ func (l *loader) config(root *node) *Config {
 		l.report(f.at["metrics_listen"].line, "metrics_listen is the same as listen; give it another port")
 	}
 	c.Model, c.Agent.MaxSteps = l.model(f.at["model"])
-	c.Agent.Limits, c.RequestBytes, l.backendBytes = l.limits(f.at["limits"])
+	l.limits(f.at["limits"], c)
 	l.servers = l.mcpServers(f.at["mcp_servers"])
 	c.MCP = l.servers
 	c.Agent.Tools, c.Tools = l.tools(f.at["tools"])

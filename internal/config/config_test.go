@@ -75,7 +75,7 @@ instructions_file: prompt.md
 review_all: ${CAREFUL:-true}
 model: {name: m, base_url: "https://gateway.example", api_key: "$${k}$", max_steps: "${PORT}", max_tokens: 8_000, effort: low, headers: {X-Version: 2030-01-01}}
 customers: {jwks_url: "http://127.0.0.1:9/keys", issuer: i, audience: a}
-limits: {message_chars: 1.0, messages_per_minute: 2, calls_per_reply: 3, json_depth: 4, result_bytes: 5, request_bytes: 6, backend_bytes: 7}
+limits: {message_chars: 1.0, messages_per_minute: 2, calls_per_reply: 3, json_depth: 4, result_bytes: 5, request_bytes: 6, backend_bytes: 7, turns: 8, requests: 9}
 spend: {per_conversation: 0.5, per_day: 20}
 prices:
   m: {input: 4, output: 20}
@@ -83,12 +83,12 @@ prices:
 `)
 	assert.Equal(t, "the config", assert.Must(config.Load(path, env("PORT", "81", "CAREFUL", "", "CLAUDE_MODEL", "other"))), &config.Config{
 		Listen: ":81", MetricsListen: "[::1]:9090", Store: filepath.Join(dir, "data", "shop.db"), StoreLine: 4,
-		Origins: []string{"https://shop.example", "http://localhost:3000"}, Drain: 36*time.Hour + 30*time.Minute, RequestBytes: 6,
+		Origins: []string{"https://shop.example", "http://localhost:3000"}, Drain: 36*time.Hour + 30*time.Minute, RequestBytes: 6, Requests: 9,
 		Model:     config.Model{Name: "m", BaseURL: "https://gateway.example", APIKey: "${k}$", Effort: "low", MaxTokens: 8000, Headers: map[string]string{"X-Version": "2030-01-01"}},
 		Customers: server.JWT{JWKSURL: "http://127.0.0.1:9/keys", Issuer: "i", Audience: "a"},
 		Agent: okaygate.Config{
 			Instructions: "Be brief about ${PRICES}.", MaxSteps: 81, ReviewAll: true,
-			Limits: okaygate.Limits{MessageChars: 1, MessagesPerMinute: 2, CallsPerReply: 3, JSONDepth: 4, ResultBytes: 5},
+			Limits: okaygate.Limits{MessageChars: 1, MessagesPerMinute: 2, CallsPerReply: 3, JSONDepth: 4, ResultBytes: 5, Turns: 8},
 			Spend:  okaygate.SpendCaps{Conversation: 0.5, Day: 20},
 			Prices: map[string]okaygate.Price{"m": {Input: 4, Output: 20}, "free": {Input: 1, Output: 2, CacheWrite: 3}},
 		},

@@ -98,15 +98,17 @@ func (l *loader) customers(n *node) server.JWT {
 	return c
 }
 
-func (l *loader) limits(n *node) (limits okaygate.Limits, requestBytes, backendBytes int64) {
-	f := l.fields(n, "message_chars", "messages_per_minute", "request_bytes", "json_depth", "calls_per_reply", "backend_bytes", "result_bytes")
+func (l *loader) limits(n *node, c *Config) {
+	f := l.fields(n, "message_chars", "messages_per_minute", "request_bytes", "json_depth", "calls_per_reply", "backend_bytes", "result_bytes", "turns", "requests")
 	count := func(key string) int { return l.count(f.at[key], maxCount) }
-	limits = okaygate.Limits{
+	c.Agent.Limits = okaygate.Limits{
 		MessageChars:      count("message_chars"),
 		MessagesPerMinute: count("messages_per_minute"),
 		CallsPerReply:     count("calls_per_reply"),
 		ResultBytes:       count("result_bytes"),
 		JSONDepth:         l.count(f.at["json_depth"], maxJSONDepth),
+		Turns:             count("turns"),
 	}
-	return limits, int64(cmp.Or(count("request_bytes"), defaultRequestBytes)), int64(cmp.Or(count("backend_bytes"), defaultBackendBytes))
+	c.Requests = count("requests")
+	c.RequestBytes, l.backendBytes = int64(cmp.Or(count("request_bytes"), defaultRequestBytes)), int64(cmp.Or(count("backend_bytes"), defaultBackendBytes))
 }
