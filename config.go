@@ -25,7 +25,7 @@ import (
 
 // A Model answers for an agent. Get one from package claude, or from package
 // claudetest in a test.
-type Model interface{ model.Client }
+type Model interface{ model.Sealed }
 
 // A Store says where an agent keeps its record. Get one from package sqlite or postgres.
 type Store sqlstore.Source
@@ -125,7 +125,7 @@ const maxJSONDepth = 500
 func (cfg Config) engine() (engine.Config, error) {
 	l := cfg.Limits
 	ec := engine.Config{
-		Model: cfg.Model, Checker: cfg.ClaimChecker, Store: sqlstore.Source(cfg.Store), Instructions: cfg.Instructions, Retention: cfg.Retention, Passive: cfg.Passive,
+		Model: model.Unseal(cfg.Model), Checker: model.Unseal(cfg.ClaimChecker), Store: sqlstore.Source(cfg.Store), Instructions: cfg.Instructions, Retention: cfg.Retention, Passive: cfg.Passive,
 		Policy: gate.Policy{MaxDepth: cmp.Or(l.JSONDepth, 64), MaxResult: cmp.Or(l.ResultBytes, 64<<10), ReviewAll: cfg.ReviewAll},
 		Limits: engine.Limits{
 			Steps: cmp.Or(cfg.MaxSteps, 20), Calls: cmp.Or(l.CallsPerReply, 50),

@@ -82,14 +82,14 @@ func New(cfg Config) okaygate.Model {
 	if cfg.BaseURL != "" {
 		options = append(options, option.WithBaseURL(cfg.BaseURL))
 	}
-	return &client{
+	return model.Seal(&client{
 		messages: anthropic.NewClient(options...).Messages,
 		params: params{
 			Model:        cmp.Or(cfg.Model, defaultModel),
 			MaxTokens:    cmp.Or(cfg.MaxTokens, defaultMaxTokens),
 			OutputConfig: outputConfig{Effort: cfg.Effort},
 		},
-	}
+	})
 }
 
 type client struct {

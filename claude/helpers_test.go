@@ -15,6 +15,7 @@ import (
 	"testing"
 	"testing/synctest"
 
+	"github.com/okaygate/okaygate"
 	"github.com/okaygate/okaygate/claude"
 	"github.com/okaygate/okaygate/claudetest"
 	"github.com/okaygate/okaygate/internal/assert"
@@ -41,7 +42,7 @@ func TestMain(m *testing.M) {
 const loopback = "http://127.0.0.1"
 
 // connect returns the real client over an in-memory transport.
-func connect(transport http.RoundTripper, cfg claude.Config) model.Client {
+func connect(transport http.RoundTripper, cfg claude.Config) okaygate.Model {
 	cfg.APIKey, cfg.BaseURL, cfg.IgnoreEnvironment = "dummy", loopback, true
 	cfg.HTTPClient = &http.Client{Transport: transport}
 	return claude.New(cfg)
@@ -84,8 +85,8 @@ type chat struct {
 	screen screen
 }
 
-func newChat(client model.Client) *chat {
-	c := &chat{client: client}
+func newChat(m okaygate.Model) *chat {
+	c := &chat{client: model.Unseal(m)}
 	c.Prompt.Instructions = "Help the customer."
 	c.say("Hello")
 	return c

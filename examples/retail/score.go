@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/okaygate/okaygate/internal/eval"
+	"github.com/okaygate/okaygate/internal/model"
 )
 
 // maxBroken trials in a row end a run, since the cause is then not chance.
@@ -52,7 +53,7 @@ func (c scoreCmd) Run(ctx context.Context, r run) error {
 			return err
 		}
 	}
-	r.print("agent %s, customer %s, tasks %d, trials of each %d", b.agent.Name(), b.customer.Name(), len(tasks), c.Trials)
+	r.print("agent %s, customer %s, tasks %d, trials of each %d", model.Unseal(b.agent).Name(), model.Unseal(b.customer).Name(), len(tasks), c.Trials)
 
 	board := &scoreboard{run: r, tasks: tasks, scores: map[*task]eval.Score{}}
 	var mu sync.Mutex

@@ -87,7 +87,7 @@ func (c Customer) Next(ctx context.Context, seen okaygate.Conversation) (Move, e
 	if err != nil {
 		return Move{}, err
 	}
-	reply, err := c.Model.Reply(ctx, model.Request{
+	reply, err := model.Unseal(c.Model).Reply(ctx, model.Request{
 		Prompt:   model.Prompt{Instructions: part, Tools: moveTools},
 		Preamble: c.Brief,
 		History:  []model.Message{{Content: shown}},

@@ -104,10 +104,10 @@ func (r *Runner) report(scenarios []*Scenario, outcomes []Outcome) *Report {
 	}
 
 	if r.Player != nil {
-		report.Player = r.Player.Name()
+		report.Player = model.Unseal(r.Player).Name()
 	}
 	if r.Model != nil {
-		report.Model = r.Model.Name()
+		report.Model = model.Unseal(r.Model).Name()
 		for k := range max(r.Trials, 1) {
 			chance, _ := PassK(scores, k+1)
 			report.PassK = append(report.PassK, chance)

@@ -58,12 +58,16 @@ func (s *script) next() claudetest.Reply {
 // A liveModel tells a trial when the API lets it down, so that this is not
 // taken for what the model chose to do.
 type liveModel struct {
-	okaygate.Model
+	model.Client
 	notes *notes
 }
 
+func (t *trial) live(m okaygate.Model) okaygate.Model {
+	return model.Seal(liveModel{model.Unseal(m), &t.notes})
+}
+
 func (m liveModel) Reply(ctx context.Context, req model.Request, live model.Listener) (model.Reply, error) {
-	reply, err := m.Model.Reply(ctx, req, live)
+	reply, err := m.Client.Reply(ctx, req, live)
 	if failure, ok := errors.AsType[*model.Error](err); ok {
 		switch failure.Code {
 		case model.Unauthorized, model.NotFound, model.SpendLimit, model.BadRequest, model.RateLimited, model.Unavailable:

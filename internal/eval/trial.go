@@ -105,7 +105,7 @@ func (t *trial) config() okaygate.Config {
 		Model: t.script.model(), Store: t.stage.forAgent, Logger: t.notes.logger(),
 	}
 	if t.Model != nil { // a script's tokens are made up
-		cfg.Model, cfg.ClaimChecker, cfg.Spend = liveModel{t.Model, &t.notes}, from.ClaimChecker, from.Spend
+		cfg.Model, cfg.ClaimChecker, cfg.Spend = t.live(t.Model), from.ClaimChecker, from.Spend
 	}
 	for _, sealed := range from.Tools {
 		tool, _ := gate.Unseal(gate.Sealed(sealed)) // they have been checked
@@ -245,7 +245,7 @@ func (t *trial) price(a model.Attempt) Spend {
 
 // improvise has a model play the customer until they leave.
 func (t *trial) improvise(ctx context.Context) error {
-	customer := Customer{Model: liveModel{t.Player, &t.notes}, Brief: t.scenario.Brief}
+	customer := Customer{Model: t.live(t.Player), Brief: t.scenario.Brief}
 	moves, err := customer.Play(ctx, t.agent, t.customer(), t.current(), maxMoves)
 	for _, move := range moves {
 		for _, attempt := range move.Attempts {

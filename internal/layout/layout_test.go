@@ -112,7 +112,7 @@ func TestTheLibraryLinksNoMoreThanItNeeds(t *testing.T) {
 }
 
 // opaque are the internal types that public ones are made of.
-var opaque = []string{"gate.Sealed", "outbox.Sealed", "sqlstore.Source", "model.Client"}
+var opaque = []string{"gate.Sealed", "outbox.Sealed", "sqlstore.Source", "model.Sealed"}
 
 // What a public type or function mentions is supported for good, fields and methods included.
 func TestNoInternalTypeIsPublic(t *testing.T) {

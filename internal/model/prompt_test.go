@@ -82,7 +82,7 @@ func TestToolsAreStrictWhileTheyFitAndWritesComeFirst(t *testing.T) {
 
 			api := claudetest.New(claudetest.Say("Hi"))
 			hello := []model.Message{{Content: []byte(`[{"type":"text","text":"Hello"}]`)}}
-			if _, err := api.Model().Reply(t.Context(), model.Request{Prompt: prompt, History: hello}, model.Deaf{}); err != nil || api.Refusals() != nil {
+			if _, err := model.Unseal(api.Model()).Reply(t.Context(), model.Request{Prompt: prompt, History: hello}, model.Deaf{}); err != nil || api.Refusals() != nil {
 				t.Errorf("the API refused the prompt: %v %q", err, api.Refusals())
 			}
 		})
