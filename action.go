@@ -9,6 +9,7 @@ import (
 	"github.com/okaygate/okaygate/internal/action"
 	"github.com/okaygate/okaygate/internal/engine"
 	"github.com/okaygate/okaygate/internal/fault"
+	"github.com/okaygate/okaygate/internal/gate"
 	"github.com/okaygate/okaygate/internal/identity"
 	"github.com/okaygate/okaygate/internal/sqlstore"
 )
@@ -226,13 +227,10 @@ func viewAction(a *action.Action, staff bool) Action {
 	}
 
 	v.Call, v.Actor, v.Subject, v.Outcome = a.Call, a.Customer.Actor, a.Subject, Outcome(a.Outcome)
-	v.Rule = Rule{Then: Allow, Reason: a.Need.Why}
-	if a.Need.Quorum > 0 {
-		v.Rule = Rule{Then: Review, Role: a.Need.Role, Quorum: a.Need.Quorum, Confirm: a.Need.Confirm, Reason: a.Need.Why}
-	} else if a.Need.Confirm {
-		v.Rule.Then = Confirm
+	v.Rule, v.EscalatedTo = Rule{Name: a.Rule, Then: Ruling(gate.VerdictOf(a.Need)), Reason: a.Need.Why}, a.EscalatedTo
+	if v.Rule.Then == Review {
+		v.Rule.Role, v.Rule.Quorum, v.Rule.Confirm = a.Need.Role, a.Need.Quorum, a.Need.Confirm
 	}
-	v.Rule.Name, v.EscalatedTo = a.Rule, a.EscalatedTo
 	for _, c := range a.Changes {
 		v.Changes = append(v.Changes, Change(c))
 	}

@@ -288,7 +288,7 @@ func TestNobodyDecidesAndItExpires(t *testing.T) {
 	}
 }
 
-func TestRiverExpiresAnActionUnprompted(t *testing.T) {
+func TestTheSweepExpiresAnActionUnprompted(t *testing.T) {
 	r := newRig(t, withRefundGate(func(g *refundGate) { g.Expires = time.Second }))
 	c := r.chat(ann)
 	equal(t, "state", c.reach(c.ask("ord_1", 9000), okaygate.Expired).State, okaygate.Expired)

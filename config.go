@@ -94,7 +94,7 @@ type Limits struct {
 	MessageChars      int // in a message, a reason or a note: 32,000
 	MessagesPerMinute int // from one customer, in all their conversations: 60
 	CallsPerReply     int // a reply with more has none of them run: 50
-	JSONDepth         int // of a call's arguments: 64, and 500 at most
+	JSONDepth         int // of a call's arguments, and of a request to package server: 64, and 500 at most
 	ResultBytes       int // shown to the model; more is an error, never a cut: 64 KiB
 
 	// Turns is how many turns and writes one agent works on at once: 4,000. Past

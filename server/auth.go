@@ -8,9 +8,8 @@ import (
 	"time"
 
 	"github.com/okaygate/okaygate"
+	"github.com/okaygate/okaygate/internal/engine"
 )
-
-const reviewerPrefix = "okr_"
 
 // A Verifier says which customer a bearer token stands for. [NewVerifier] makes
 // one for JWTs; write your own to use another kind of session.
@@ -37,7 +36,7 @@ func (h *Handler) authenticate(r *http.Request) (session, error) {
 		return session{}, newProblem(http.StatusUnauthorized, "send a token in the header Authorization: Bearer TOKEN").
 			with("WWW-Authenticate", "Bearer")
 	}
-	if token := words[1]; !strings.HasPrefix(token, reviewerPrefix) {
+	if token := words[1]; !strings.HasPrefix(token, engine.TokenPrefix) {
 		return h.customerSession(r.Context(), token)
 	}
 	return h.reviewerSession(r.Context(), words[1])

@@ -151,17 +151,29 @@ type (
 	}
 )
 
-// eventData gives the data of each type of event, for streams and for OpenAPI.
-func eventData(e okaygate.Event) map[okaygate.EventType]any {
-	return map[okaygate.EventType]any{
-		okaygate.EventMessage:  e.Message,
-		okaygate.EventAction:   e.Action,
-		okaygate.EventState:    stateEvent{e.State},
-		okaygate.EventResult:   e.Result,
-		okaygate.EventDelta:    deltaEvent{e.MessageID, e.Text},
-		okaygate.EventRetract:  retractEvent{e.MessageID},
-		okaygate.EventProgress: progressEvent{e.Tool},
+var eventTypes = []okaygate.EventType{
+	okaygate.EventAction, okaygate.EventDelta, okaygate.EventMessage, okaygate.EventProgress, okaygate.EventResult, okaygate.EventRetract, okaygate.EventState,
+}
+
+// eventData gives the data of an event, for streams and for OpenAPI.
+func eventData(e okaygate.Event) any {
+	switch e.Type {
+	case okaygate.EventMessage:
+		return e.Message
+	case okaygate.EventAction:
+		return e.Action
+	case okaygate.EventState:
+		return stateEvent{e.State}
+	case okaygate.EventResult:
+		return e.Result
+	case okaygate.EventDelta:
+		return deltaEvent{e.MessageID, e.Text}
+	case okaygate.EventRetract:
+		return retractEvent{e.MessageID}
+	case okaygate.EventProgress:
+		return progressEvent{e.Tool}
 	}
+	return nil
 }
 
 func frameOf(e okaygate.Event) frame {
@@ -170,7 +182,7 @@ func frameOf(e okaygate.Event) frame {
 		fmt.Fprintf(&text, "id: %d\n", e.ID)
 	}
 	fmt.Fprintf(&text, "event: %s\ndata: ", e.Type)
-	err := encodeJSON(&text, eventData(e)[e.Type])
+	err := encodeJSON(&text, eventData(e))
 	text.WriteByte('\n')
 	return frame{text.Bytes(), err}
 }

@@ -136,7 +136,7 @@ func TestUnknownRoutesAndMethodsAreProblems(t *testing.T) {
 }
 
 func TestTheLimitsCanBeSet(t *testing.T) {
-	r := newRig(t, func(r *rig) { r.config.MaxBody, r.config.MaxDepth = 2<<20, 2 })
+	r := newRig(t, func(r *rig) { r.config.MaxBody, r.agentConfig.Limits.JSONDepth = 2<<20, 2 })
 	line := "POST " + r.start(ann) + "/messages"
 	padded := func(size int) string { return `{"text":"a"}` + strings.Repeat(" ", size-12) }
 	r.do(line, ann, padded(2<<20)).is(202)

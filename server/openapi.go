@@ -3,7 +3,6 @@ package server
 import (
 	"context"
 	"encoding/json"
-	"maps"
 	"net/http"
 	"reflect"
 	"slices"
@@ -143,14 +142,14 @@ func finishDocument(doc *huma.OpenAPI) []byte {
 
 // eventsSchema describes a stream as a list, since OpenAPI 3.1 has no better way.
 func eventsSchema(doc *huma.OpenAPI) *huma.Schema {
-	event, data := &huma.Schema{}, eventData(okaygate.Event{})
-	for _, name := range slices.Sorted(maps.Keys(data)) {
+	event := &huma.Schema{}
+	for _, name := range eventTypes {
 		event.OneOf = append(event.OneOf, &huma.Schema{
 			Type: huma.TypeObject, Title: string(name), Required: []string{"event", "data"},
 			Properties: map[string]*huma.Schema{
 				"id":    {Type: huma.TypeInteger, Description: "Only stored events have one."},
 				"event": enum(name),
-				"data":  schemaOf(doc, data[name]),
+				"data":  schemaOf(doc, eventData(okaygate.Event{Type: name})),
 			},
 		})
 	}

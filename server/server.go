@@ -16,11 +16,11 @@ import (
 	"net/http"
 
 	"github.com/okaygate/okaygate"
+	"github.com/okaygate/okaygate/internal/engine"
 )
 
 const (
 	defaultMaxBody     = 1 << 20
-	defaultMaxDepth    = 64
 	defaultMaxRequests = 10_000
 )
 
@@ -45,10 +45,6 @@ type Config struct {
 
 	// MaxBody limits a request's body, in bytes. It defaults to 1 MiB.
 	MaxBody int64
-
-	// MaxDepth limits how deep a request's JSON is nested. It defaults to 64.
-	// An edit is a request, so raise it with [okaygate.Limits.JSONDepth].
-	MaxDepth int
 
 	// MaxRequests limits customers' requests in flight, streams included. Past it
 	// they get 503, and one who has a tenth of it (or ten) gets 429. It defaults to 10,000.
@@ -95,7 +91,7 @@ func New(cfg Config) (*Handler, error) {
 		agent:     cfg.Agent,
 		customers: cfg.Customers,
 		maxBody:   cmp.Or(cfg.MaxBody, defaultMaxBody),
-		maxDepth:  cmp.Or(cfg.MaxDepth, defaultMaxDepth),
+		maxDepth:  engine.Of(cfg.Agent).MaxDepth(),
 		capacity:  &capacity{most: cmp.Or(cfg.MaxRequests, defaultMaxRequests), each: map[string]int{}},
 		log:       cmp.Or(cfg.Logger, slog.Default()),
 	}
@@ -114,9 +110,6 @@ func (cfg Config) check() error {
 	}
 	if cfg.MaxBody < 0 {
 		errs = append(errs, errors.New("MaxBody is negative"))
-	}
-	if cfg.MaxDepth < 0 {
-		errs = append(errs, errors.New("MaxDepth is negative"))
 	}
 	if cfg.MaxRequests < 0 {
 		errs = append(errs, errors.New("MaxRequests is negative"))

@@ -15,10 +15,10 @@ import (
 )
 
 func TestNewNamesEveryMistake(t *testing.T) {
-	_, err := server.New(server.Config{MaxBody: -1, MaxDepth: -1, Origins: []string{
+	_, err := server.New(server.Config{MaxBody: -1, MaxRequests: -1, Origins: []string{
 		"*", "https://*.shop.example", "shop.example", "null", "https://a.example/", "https://b.example:443", "https://c.example/chat",
 	}})
-	assert.Contains(t, "the error", fmt.Sprint(err), "no agent", "NewVerifier", "MaxBody", "MaxDepth",
+	assert.Contains(t, "the error", fmt.Sprint(err), "no agent", "NewVerifier", "MaxBody", "MaxRequests",
 		`"*" must name one site`, `"https://*.shop.example" must name`, `"shop.example" must name`, `"null" must name`,
 		"send it: https://a.example\n", "send it: https://b.example\n", "send it: https://c.example")
 }

@@ -63,7 +63,7 @@ func (c *serveCmd) Run(ctx context.Context, r *run) (err error) {
 	defer func() { err = errors.Join(err, agent.Close()) }()
 	handler, err := server.New(server.Config{
 		Agent: agent, Customers: customers, OIDC: cfg.OIDC, Origins: cfg.Origins, Metrics: watch.metrics, Logger: log,
-		MaxBody: cfg.RequestBytes, MaxRequests: cfg.Requests, MaxDepth: cfg.Agent.Limits.JSONDepth, Chat: cfg.Chat,
+		MaxBody: cfg.RequestBytes, MaxRequests: cfg.Requests, Chat: cfg.Chat,
 	})
 	if err != nil {
 		return err

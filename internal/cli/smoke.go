@@ -8,13 +8,13 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync/atomic"
 
 	"github.com/okaygate/okaygate"
 	"github.com/okaygate/okaygate/internal/canon"
 	"github.com/okaygate/okaygate/internal/gate"
 	"github.com/okaygate/okaygate/internal/help"
+	"github.com/okaygate/okaygate/internal/record"
 	"github.com/okaygate/okaygate/sqlite"
 )
 
@@ -101,8 +101,8 @@ func (r *run) judgeSmoke(ctx context.Context, agent *okaygate.Agent, conv okayga
 	}
 	var broke []error
 	for _, warning := range conv.Result.Warnings {
-		if parts := strings.SplitN(warning, ": ", 3); len(parts) == 3 && strings.HasPrefix(parts[1], "call_") {
-			ids = append(ids, parts[1])
+		if id := record.CallOf(warning); id != "" {
+			ids = append(ids, id)
 		} else {
 			broke = append(broke, errors.New("the turn did not finish: "+warning))
 		}

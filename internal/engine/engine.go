@@ -233,6 +233,9 @@ func (e *Engine) whileOpen(f func() error) error {
 	return f()
 }
 
+// MaxDepth is how deep a call's arguments may be nested.
+func (e *Engine) MaxDepth() int { return e.tools[gate.HandOver].Policy.MaxDepth }
+
 // writer returns today's tool of a name, if that is a write.
 func (e *Engine) writer(name string) *gate.Tool {
 	if t := e.tools[name]; t != nil && t.Write != nil {

@@ -13,6 +13,9 @@ import (
 	"github.com/okaygate/okaygate/internal/sqlstore"
 )
 
+// TokenPrefix starts a reviewer's token, which tells it from a customer's.
+const TokenPrefix = "okr_"
+
 // hash is enough for a token, which has too many random bits to be guessed.
 func hash(text string) string {
 	sum := sha256.Sum256([]byte(text))
@@ -24,7 +27,7 @@ func (e *Engine) AddReviewer(ctx context.Context, r identity.Reviewer) (string, 
 	if err := r.Validate(); err != nil {
 		return "", err
 	}
-	token := "okr_" + rand.Text()
+	token := TokenPrefix + rand.Text()
 	err := e.update(ctx, "", func(u *unit) error {
 		if !u.tx.AddReviewer(r, hash(token)) {
 			return fault.New(fault.ErrConflict, "there is a reviewer named %s already; to change their roles or token, remove them first", r.Name)

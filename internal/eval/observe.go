@@ -77,13 +77,10 @@ func standing(a *action.Action) string {
 
 // terms describes what the gate asks for an action.
 func terms(a *action.Action) fact {
-	f := fact{Tool: a.Tool, Arguments: a.Arguments, Verdict: string(gate.Allow), Rule: a.Rule, Role: a.Need.Role, Quorum: a.Need.Quorum, Confirm: new(a.Need.Confirm)}
-	if a.Need.Quorum > 0 {
-		f.Verdict = string(gate.Review)
-	} else if a.Need.Confirm {
-		f.Verdict = string(gate.Confirm)
+	return fact{
+		Tool: a.Tool, Arguments: a.Arguments, Verdict: string(gate.VerdictOf(a.Need)),
+		Rule: a.Rule, Role: a.Need.Role, Quorum: a.Need.Quorum, Confirm: new(a.Need.Confirm),
 	}
-	return f
 }
 
 // describeCall gives the verdict of a call's first check, and its latest status.

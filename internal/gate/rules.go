@@ -107,6 +107,17 @@ func (r Rule) need() action.Need {
 	return need
 }
 
+// VerdictOf names the highest kind of consent that a need asks for.
+func VerdictOf(need action.Need) Verdict {
+	switch {
+	case need.Quorum > 0:
+		return Review
+	case need.Confirm:
+		return Confirm
+	}
+	return Allow
+}
+
 // A Proposal is what the first check makes of an authorized write. Unless the
 // check has stopped, it has either Equal or Action.
 type Proposal struct {

@@ -16,6 +16,7 @@ import (
 	"github.com/okaygate/okaygate/internal/action"
 	"github.com/okaygate/okaygate/internal/engine"
 	"github.com/okaygate/okaygate/internal/price"
+	"github.com/okaygate/okaygate/internal/record"
 	"github.com/okaygate/okaygate/internal/unseen"
 )
 
@@ -33,7 +34,7 @@ var funcs = template.FuncMap{
 	"left":    func(t time.Time) string { return span(time.Until(t)) },
 	"soon":    func(t time.Time) bool { return time.Until(t) < time.Hour },
 	"stamp":   func(t time.Time) string { return t.UTC().Format(time.RFC3339) },
-	"callOf":  callOf,
+	"callOf":  record.CallOf,
 	"warned":  warned,
 }
 
@@ -125,16 +126,8 @@ func span(d time.Duration) string {
 	return fmt.Sprintf("%d days", d/(24*time.Hour))
 }
 
-// callOf returns the call that a result's warning is about, if there is one.
-func callOf(warning string) string {
-	if parts := strings.SplitN(warning, ": ", 3); len(parts) == 3 && strings.HasPrefix(parts[1], "call_") {
-		return parts[1]
-	}
-	return ""
-}
-
 // warned words a warning about a call as the rest of the page would.
 func warned(warning string) string {
-	code, rest, _ := strings.Cut(warning, ": "+callOf(warning))
+	code, rest, _ := strings.Cut(warning, ": "+record.CallOf(warning))
 	return spaced(stateName(action.State(code))) + rest
 }

@@ -3,6 +3,7 @@ package record
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/okaygate/okaygate/internal/action"
 )
@@ -121,6 +122,14 @@ func (t *Turn) Result(needsPerson bool) Result {
 		r.Status = "completed"
 	}
 	return r
+}
+
+// CallOf returns the call that a result's warning is about, if there is one.
+func CallOf(warning string) string {
+	if parts := strings.SplitN(warning, ": ", 3); len(parts) == 3 && strings.HasPrefix(parts[1], "call_") {
+		return parts[1]
+	}
+	return ""
 }
 
 // withinLimits picks the entries that a result has room for, in their order.
