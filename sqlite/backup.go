@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"time"
 
 	"github.com/pressly/goose/v3"
@@ -100,7 +101,7 @@ func withCopy(ctx context.Context, from, to string, place func(made string) erro
 	}
 	defer func() { _ = os.Remove(file.Name()) }()
 
-	source, made := pool(from, 1, "mode=rw&_pragma=synchronous(FULL)"), pool(file.Name(), 1, "_pragma=synchronous(FULL)")
+	source, made := pool(from, 1, "mode=rw&"+synced), pool(file.Name(), 1, synced)
 	if err = file.Close(); err == nil {
 		_, err = source.ExecContext(ctx, `VACUUM INTO $1`, file.Name())
 	}
@@ -115,5 +116,20 @@ func withCopy(ctx context.Context, from, to string, place func(made string) erro
 	if err := errors.Join(err, source.Close(), made.Close()); err != nil {
 		return fmt.Errorf("copy %s: %w", from, err)
 	}
-	return place(file.Name())
+	if err := place(file.Name()); err != nil {
+		return err
+	}
+	return syncFolder(filepath.Dir(to))
+}
+
+// syncFolder makes a rename outlast a power cut. Windows has no way to ask for that.
+func syncFolder(path string) error {
+	if runtime.GOOS == "windows" {
+		return nil
+	}
+	folder, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(folder.Sync(), folder.Close())
 }

@@ -20,11 +20,17 @@ import (
 	"github.com/okaygate/okaygate/internal/sqlstore"
 )
 
-const readers = 8
+const (
+	readers = 8
+
+	// synced has each commit reach the disk. On macOS a plain fsync stops at the drive's cache.
+	synced = "_pragma=synchronous(FULL)&_pragma=fullfsync(1)"
+)
 
 // File is the store in the SQLite file at path. [okaygate.Open] creates the
-// file if need be, readable by its owner alone; its folder must exist, on a
-// local disk. Every commit is synced before it is acknowledged.
+// file if need be, readable by its owner alone (on Windows, by whoever can read
+// its folder). The folder must exist, on a local disk. Every commit is synced
+// before it is acknowledged.
 //
 // Beside it are SQLite's own -wal and -shm files, and an empty -lock.
 func File(path string) okaygate.Store {
@@ -54,7 +60,7 @@ func open(ctx context.Context, path string) (db sqlstore.Database, err error) {
 
 	// One connection writes, and each of its transactions takes the write lock first.
 	// That is every customer's lock. Its savepoints are journalled in memory.
-	writer := pool(path, 1, "_journal_mode=WAL&_pragma=synchronous(FULL)&_pragma=temp_store(MEMORY)&_txlock=immediate")
+	writer := pool(path, 1, synced+"&_journal_mode=WAL&_pragma=temp_store(MEMORY)&_txlock=immediate")
 	if err := writer.PingContext(ctx); err != nil {
 		unlock()
 		return db, errors.Join(err, writer.Close())
