@@ -116,3 +116,32 @@ func TestATakeoverJustBeforeTheModelIsAskedStopsIt(t *testing.T) {
 	r.must(r.Shutdown(r.ctx))
 	assert.Equal(t, "requests", len(r.api.Requests()), 0)
 }
+
+func TestAReaderHearsOfWhatAnotherProcessStoresOrErases(t *testing.T) {
+	r := newRig(t, func(r *rig) { r.cfg.Passive = true })
+	other := r.node()
+	var chats []*chat
+	var readers []func(okaygate.EventType) []okaygate.Event
+	for range 55 { // more than one query looks at
+		c := r.chat(ann)
+		c.send("Anyone there?")
+		next := c.listen()
+		next(okaygate.EventState)
+		chats, readers = append(chats, c), append(readers, next)
+	}
+	for _, c := range chats {
+		r.must(other.TakeOver(r.ctx, sam, c.id))
+	}
+	for _, next := range readers {
+		seen := next(okaygate.EventState)
+		assert.Equal(t, "the state", seen[len(seen)-1].State, okaygate.WithHuman)
+	}
+
+	for event, err := range r.Events(r.ctx, ann, chats[0].id, 0) {
+		if err != nil {
+			isErr(t, "the end of the events", err, okaygate.ErrNotFound)
+		} else if event.State == okaygate.WithHuman {
+			assert.Must(other.Erase(r.ctx, ann.ID))
+		}
+	}
+}

@@ -2,6 +2,7 @@ package server
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -52,69 +53,65 @@ func (h *Handler) streamEvents(ctx context.Context, who okaygate.Person, in *eve
 
 var errReaderGone = errors.New("the reader has gone, or stopped reading")
 
-// A frame is the text of one event, or the error that ends a stream.
-type frame struct {
-	text []byte
-	err  error
-}
-
-// stream writes events and heartbeats, and returns why it stopped.
+// stream writes a conversation's events, and returns why it stopped.
 func (h *Handler) stream(ctx context.Context, x *exchange, id string, after int64) error {
-	if err := flush(x, nil); err != nil {
-		return err
-	}
-	var follower sync.WaitGroup
-	defer follower.Wait()
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	frames := make(chan frame)
-	follower.Go(func() { h.follow(ctx, x.session.who, id, after, frames) })
+	ctx, stop := context.WithCancelCause(ctx)
+	out := &outlet{stop: stop, write: func(text []byte) error {
+		if err := cmp.Or(ctx.Err(), h.recheck(ctx, x.session)); err != nil {
+			return err
+		}
+		return flush(x, text)
+	}}
+	defer out.close()
 
-	quiet := time.NewTimer(heartbeat)
-	for ; ; quiet.Reset(heartbeat) {
-		var next frame
-		select {
-		case next = <-frames:
-		case <-quiet.C:
-			next.text = []byte(": heartbeat\n\n")
-		case <-ctx.Done():
+	out.send(nil)
+	for event, err := range h.agent.Events(ctx, x.session.who, id, after) {
+		var text []byte
+		if err == nil {
+			text, err = frameOf(event)
 		}
-		if err := errors.Join(ctx.Err(), next.err); err != nil {
+		if err := cmp.Or(context.Cause(ctx), err); err != nil {
 			return err
 		}
-		if err := h.recheck(ctx, x.session); err != nil {
-			return err
-		}
-		if err := flush(x, next.text); err != nil {
-			return err
-		}
+		out.send(text)
 	}
+	return nil
 }
 
-// follow sends a conversation's events as frames, until ctx ends or one fails.
-func (h *Handler) follow(ctx context.Context, who okaygate.Person, id string, after int64, frames chan<- frame) {
-	send := func(f frame) bool {
-		select {
-		case frames <- f:
-			return f.err == nil
-		case <-ctx.Done():
-			return false
-		}
-	}
+// An outlet writes frames, and a heartbeat when there has been none for a while.
+// That comes from a timer, since a second goroutine would be much of a stream's memory.
+type outlet struct {
+	write func([]byte) error // fails once stop has been called
+	stop  func(cause error)
+
+	mu    sync.Mutex
+	quiet *time.Timer
+}
+
+func (o *outlet) send(text []byte) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
 	defer func() {
-		if v := recover(); v != nil { // no server stands behind this goroutine
-			send(frame{err: panicked(v)})
+		if v := recover(); v != nil { // no server stands behind the timer
+			o.stop(panicked(v))
 		}
 	}()
-	for event, err := range h.agent.Events(ctx, who, id, after) {
-		next := frame{err: err}
-		if err == nil {
-			next = frameOf(event)
-		}
-		if !send(next) {
-			return
-		}
+	if o.quiet == nil {
+		o.quiet = time.AfterFunc(heartbeat, func() { o.send([]byte(": heartbeat\n\n")) })
 	}
+	if err := o.write(text); err != nil {
+		o.stop(err)
+		return
+	}
+	o.quiet.Reset(heartbeat)
+}
+
+// close waits for a heartbeat that is being written, since the handler is about to return.
+func (o *outlet) close() {
+	o.stop(nil)
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.quiet.Stop()
 }
 
 // flush gives the reader a while to take text. Between writes there is no
@@ -176,7 +173,7 @@ func eventData(e okaygate.Event) any {
 	return nil
 }
 
-func frameOf(e okaygate.Event) frame {
+func frameOf(e okaygate.Event) ([]byte, error) {
 	var text bytes.Buffer
 	if e.ID != 0 {
 		fmt.Fprintf(&text, "id: %d\n", e.ID)
@@ -184,5 +181,5 @@ func frameOf(e okaygate.Event) frame {
 	fmt.Fprintf(&text, "event: %s\ndata: ", e.Type)
 	err := encodeJSON(&text, eventData(e))
 	text.WriteByte('\n')
-	return frame{text.Bytes(), err}
+	return text.Bytes(), err
 }

@@ -161,6 +161,7 @@ func (e *Engine) start(ctx context.Context, prompt *model.Prompt) error {
 	if relay := e.store.Relay(); relay != nil {
 		e.afterWork = append(e.afterWork, e.hub.Join(relay, e.log))
 	}
+	e.beforeWork = append(e.beforeWork, every(pollInterval, e.poller()))
 	stopWatching, err := e.metrics.Watch(e.standing)
 	if err != nil {
 		return err

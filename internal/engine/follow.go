@@ -15,14 +15,38 @@ import (
 // pollInterval is how soon a reader learns what another process has stored.
 const pollInterval = time.Second
 
-// await returns the next news for a reader. When there is none for a while, it
-// says to look in the store.
+// lookAgain sends a reader to the store.
+var lookAgain = live.News{Kind: live.Stored, Seq: math.MaxInt64}
+
+// poller returns a function that finds the logs that have grown since it last ran,
+// and tells their readers. One look serves them all, so an idle reader costs little.
+func (e *Engine) poller() func() {
+	var seen map[string]int64
+	return func() {
+		followed := e.hub.Followed()
+		if len(followed) == 0 {
+			return
+		}
+		var ends map[string]int64 // if this fails, each reader finds out why
+		_ = e.view(e.ctx, func(tx *sqlstore.Tx) (err error) {
+			ends, err = tx.LogEnds(followed)
+			return err
+		})
+		for _, id := range followed {
+			was, known := seen[id]
+			if is, found := ends[id]; !known || !found || is != was {
+				e.hub.PublishHere(id, lookAgain)
+			}
+		}
+		seen = ends
+	}
+}
+
+// await returns the next news for a reader.
 func (e *Engine) await(ctx context.Context, r *live.Reader) ([]live.News, error) {
 	select {
 	case <-r.Ready:
 		return r.Take(), nil
-	case <-time.After(pollInterval):
-		return []live.News{{Kind: live.Stored, Seq: math.MaxInt64}}, nil
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	case <-e.ctx.Done():
@@ -66,7 +90,7 @@ func (e *Engine) Follow(ctx context.Context, who identity.Person, id string, aft
 		// A read of the store can get ahead of the queue. Text of a message
 		// that has been delivered whole is old news.
 		whole := map[string]bool{}
-		news := []live.News{{Kind: live.Stored, Seq: math.MaxInt64}}
+		news := []live.News{lookAgain}
 		var err error
 		for ; err == nil; news, err = e.await(ctx, r) {
 			for _, n := range news {

@@ -6,6 +6,7 @@ package live
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -125,6 +126,20 @@ func (h *Hub) Publish(conversation string, n News) {
 	defer h.mu.Unlock()
 	h.publish(conversation, n)
 	h.outbox.add(conversation, n, 0)
+}
+
+// PublishHere tells those on this node.
+func (h *Hub) PublishHere(conversation string, n News) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.publish(conversation, n)
+}
+
+// Followed lists the conversations that have a reader on this node.
+func (h *Hub) Followed() []string {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return slices.Collect(maps.Keys(h.readers))
 }
 
 func (h *Hub) publish(conversation string, n News) {

@@ -4,6 +4,7 @@ import (
 	"database/sql"
 	"encoding/json"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -46,6 +47,29 @@ func (t *Tx) Events(conversation string, after, upTo int64, kinds ...record.Kind
 // LastEvent reads a conversation's latest event of a kind, if it has one.
 func (t *Tx) LastEvent(conversation string, kind record.Kind) ([]record.Event, error) {
 	return t.events(`conversation = $1 AND kind = $2 ORDER BY seq DESC LIMIT 1`, conversation, string(kind))
+}
+
+// LogEnds reads the number of each conversation's last event. One that is gone is left out.
+func (t *Tx) LogEnds(conversations []string) (map[string]int64, error) {
+	const atOnce = 50 // so that there are few statements to prepare
+	ends := map[string]int64{}
+	for some := range slices.Chunk(conversations, atOnce) {
+		args, marks := make([]any, len(some)), make([]string, len(some))
+		for i, id := range some {
+			args[i], marks[i] = id, "$"+strconv.Itoa(i+1)
+		}
+		_, err := scan(t, func(rows *sql.Rows, id *string) error {
+			var end int64
+			err := rows.Scan(id, &end)
+			ends[*id] = end
+			return err
+		}, `SELECT id, (SELECT COALESCE(MAX(seq), 0) FROM events WHERE conversation = conversations.id)
+			FROM conversations WHERE id IN (`+strings.Join(marks, ", ")+`)`, args...)
+		if err != nil {
+			return nil, err
+		}
+	}
+	return ends, nil
 }
 
 func (t *Tx) events(where string, args ...any) ([]record.Event, error) {
