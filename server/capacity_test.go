@@ -1,6 +1,7 @@
 package server_test
 
 import (
+	"io"
 	"net/http"
 	"testing"
 
@@ -11,13 +12,13 @@ import (
 
 func TestPastItsCapacityTheServerSaysWhenToComeBack(t *testing.T) {
 	r := newRig(t, func(r *rig) { r.config.MaxRequests = 12 })
-	listen := func(token string, streams int) (last *http.Response) {
+	listen := func(token string, streams int) (last io.Closer) {
 		chat := r.start(token)
 		for range streams {
 			res := assert.Must(r.web.Client().Do(r.request("GET "+chat+"/events", token, "")))
 			t.Cleanup(func() { _ = res.Body.Close() })
 			assert.Equal(t, "a stream's status", res.StatusCode, http.StatusOK)
-			last = res
+			last = res.Body
 		}
 		return last
 	}
@@ -34,7 +35,7 @@ func TestPastItsCapacityTheServerSaysWhenToComeBack(t *testing.T) {
 	r.do("GET /v1/actions", r.sam, "").is(http.StatusOK)
 	r.do("GET /readyz", "", "").is(http.StatusOK)
 
-	assert.Equal(t, "closing a stream", stream.Body.Close(), nil)
+	assert.Equal(t, "closing a stream", stream.Close(), nil)
 	r.logged("/events")
 	r.do("GET /v1/conversations", cal, "").is(http.StatusOK)
 }
