@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"slices"
 	"time"
 
 	"github.com/okaygate/okaygate/internal/action"
@@ -200,10 +201,11 @@ func viewActions(stored []*action.Action, staff bool) []Action {
 }
 
 // viewAction is the one place that decides what a customer sees of an action.
+// Its JSON is a copy, since the second check may be reading the original.
 func viewAction(a *action.Action, staff bool) Action {
 	v := Action{
 		ID: a.ID, Conversation: a.Conversation, Customer: a.Customer.ID, Tool: a.Tool,
-		Arguments: a.Arguments, Summary: a.Summary, State: ActionState(a.State),
+		Arguments: slices.Clone(a.Arguments), Summary: a.Summary, State: ActionState(a.State),
 		Digest: a.Digest, Decisions: []Decision{}, Repeats: a.Repeats, CreatedAt: a.CreatedAt, ExpiresAt: a.ExpiresAt,
 	}
 	for _, d := range a.Decisions {
@@ -226,7 +228,7 @@ func viewAction(a *action.Action, staff bool) Action {
 		return v
 	}
 
-	v.Call, v.Actor, v.Subject, v.Outcome = a.Call, a.Customer.Actor, a.Subject, Outcome(a.Outcome)
+	v.Call, v.Actor, v.Subject, v.Outcome = a.Call, a.Customer.Actor, slices.Clone(a.Subject), Outcome(a.Outcome)
 	v.Rule, v.EscalatedTo = Rule{Name: a.Rule, Then: Ruling(gate.VerdictOf(a.Need)), Reason: a.Need.Why}, a.EscalatedTo
 	if v.Rule.Then == Review {
 		v.Rule.Role, v.Rule.Quorum, v.Rule.Confirm = a.Need.Role, a.Need.Quorum, a.Need.Confirm

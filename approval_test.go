@@ -11,6 +11,7 @@ import (
 
 	"github.com/okaygate/okaygate"
 	"github.com/okaygate/okaygate/claudetest"
+	"github.com/okaygate/okaygate/internal/assert"
 )
 
 func TestTheCustomerConfirms(t *testing.T) {
@@ -322,4 +323,15 @@ func TestTheCustomerSeesOnlyTheirShareOfAnAction(t *testing.T) {
 	for _, err := range r.Events(context.Background(), bob, c.id, 0) {
 		isErr(t, "its events", err, okaygate.ErrNotFound)
 	}
+}
+
+func TestChangingWhatDecideReturnsChangesNothingElse(t *testing.T) {
+	r := newRig(t)
+	c := r.chat(ann)
+	a := c.ask("ord_1", 9000)
+	decided := assert.Must(r.Decide(r.ctx, sam, a.ID, okaygate.Choice{Verdict: okaygate.Approve, Digest: a.Digest}))
+	clear(decided.Arguments) // the race detector sees this, if the second check has the same bytes
+	clear(decided.Subject)
+	assert.Equal(t, "the state", c.now(a).State, okaygate.Succeeded)
+	r.paid(9000)
 }

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
 
 	"go.opentelemetry.io/otel/trace"
@@ -143,5 +145,28 @@ func TestAReaderHearsOfWhatAnotherProcessStoresOrErases(t *testing.T) {
 		} else if event.State == okaygate.WithHuman {
 			assert.Must(other.Erase(r.ctx, ann.ID))
 		}
+	}
+}
+
+func TestABurstOfMessagesStartsNoMoreTurnsThanTheLimit(t *testing.T) {
+	r := newRig(t, func(r *rig) { r.cfg.Limits.Turns = 2 })
+	resume := make(chan struct{})
+	defer close(resume)
+	r.api.Respond(func(claudetest.Request) claudetest.Reply { return stalled(resume, claudetest.Text("One moment.")) })
+	var chats []*chat
+	for i := range 30 {
+		chats = append(chats, r.chat(okaygate.Customer{ID: fmt.Sprint("cus_", i)}))
+	}
+	var taken atomic.Int32
+	var wg sync.WaitGroup
+	for _, c := range chats {
+		wg.Go(func() {
+			if r.trySend(c.who, c.id, "Hello.") == nil {
+				taken.Add(1)
+			}
+		})
+	}
+	if wg.Wait(); taken.Load() < 1 || taken.Load() > 2 {
+		t.Errorf("%d messages were taken", taken.Load())
 	}
 }

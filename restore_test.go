@@ -8,6 +8,7 @@ import (
 
 	"github.com/okaygate/okaygate"
 	"github.com/okaygate/okaygate/claudetest"
+	"github.com/okaygate/okaygate/internal/assert"
 	"github.com/okaygate/okaygate/internal/sqlstore"
 	"github.com/okaygate/okaygate/sqlite"
 )
@@ -158,4 +159,20 @@ func TestARestoredActionIsResolvedWithoutItsCustomer(t *testing.T) {
 	r.must(r.MarkRestored(r.ctx))
 	equal(t, "the state", must(r.Resolve(r.ctx, sam, a.ID, okaygate.Succeeded, "")).State, okaygate.Succeeded)
 	r.paid()
+}
+
+func TestNothingEndsAsNotDoneBeforeARestoreIsNoticed(t *testing.T) {
+	r := newRig(t)
+	c := r.chat(ann)
+	a := c.ask("ord_1", 1000)
+	r.restart(func(r *rig) { r.cfg.Passive = true }) // so that only the test sweeps
+	r.sql(sqlstore.MarkCopy)
+	isErr(t, "withdrawing", r.try(ann, a, okaygate.Reject), okaygate.ErrUnavailable)
+	r.ahead.Add(int64(100 * time.Hour))
+	isErr(t, "finding it expired", r.try(ann, a, okaygate.Approve), okaygate.ErrUnavailable)
+
+	r.Sweep(r.ctx)
+	a = assert.Must(r.Action(r.ctx, sam, a.ID))
+	assert.Equal(t, "the state", a.State, okaygate.AwaitingCustomer)
+	assert.Contains(t, "what a reviewer will be told", a.Rule.Reason, "may have run since")
 }

@@ -1,6 +1,7 @@
 package server_test
 
 import (
+	"bufio"
 	"io"
 	"net/http"
 	"testing"
@@ -11,7 +12,7 @@ import (
 )
 
 func TestPastItsCapacityTheServerSaysWhenToComeBack(t *testing.T) {
-	r := newRig(t, func(r *rig) { r.config.MaxRequests = 12 })
+	r := newRig(t, func(r *rig) { r.config.MaxRequests = 13 })
 	listen := func(token string, streams int) (last io.Closer) {
 		chat := r.start(token)
 		for range streams {
@@ -22,21 +23,30 @@ func TestPastItsCapacityTheServerSaysWhenToComeBack(t *testing.T) {
 		}
 		return last
 	}
-	refused := func(token string, status int, words string) {
+	refused := func(line, token string, status int, words string) {
 		t.Helper()
-		assert.Equal(t, "Retry-After", r.do("GET /v1/conversations", token, "").is(status, words).header.Get("Retry-After"), "2")
+		assert.Equal(t, "Retry-After", r.do(line, token, "").is(status, words).header.Get("Retry-After"), "2")
+		r.logged(words)
 	}
 	cal := sign(jwt.MapClaims{"sub": "cal"})
+	events := "GET " + r.start(cal) + "/events"
 
 	listen(ann, 10)
-	refused(ann, http.StatusTooManyRequests, "has 10 requests open")
-	stream := listen(bob, 2)
-	refused(cal, http.StatusServiceUnavailable, "all the requests that it can take")
+	refused("GET /v1/conversations", ann, http.StatusTooManyRequests, "has 10 requests open")
+	stream := listen(bob, 1)
+	refused(events, cal, http.StatusServiceUnavailable, "all the requests that it can take")
+	r.do("GET /v1/conversations", cal, "").is(http.StatusOK) // streams leave room for this
+
+	for range 2 { // each is asked for its body once it is admitted, and never sends it
+		conn := r.dial("POST /v1/conversations", "Authorization: Bearer "+bob, "Content-Length: 2", "Expect: 100-continue")
+		assert.Contains(t, "the answer", assert.Must(bufio.NewReader(conn).ReadString('\n')), "100 Continue")
+	}
+	refused("GET /v1/conversations", cal, http.StatusServiceUnavailable, "all the requests that it can take")
 	r.do("GET /v1/actions", r.sam, "").is(http.StatusOK)
 	r.do("GET /readyz", "", "").is(http.StatusOK)
 
 	assert.Equal(t, "closing a stream", stream.Close(), nil)
-	r.logged("/events")
+	r.logged("/events status=200")
 	r.do("GET /v1/conversations", cal, "").is(http.StatusOK)
 }
 

@@ -21,6 +21,7 @@ type exchange struct {
 	session session // once the caller is admitted
 	leave   func()  // gives up a customer's share of the capacity
 	status  int     // once the header is written
+	refusal string  // why it was told to come back later, if it was
 	unread  bool    // an HTTP/1 body is still on the wire
 }
 
@@ -87,8 +88,13 @@ func (h *Handler) logRequest(x *exchange, r *http.Request, start time.Time) {
 	if route == livePath || route == readyPath || r.Header.Get(inbox.RefreshHeader) != "" && x.status == http.StatusOK && strings.HasPrefix(route, "/inbox") {
 		level = slog.LevelDebug
 	}
-	h.log.Log(r.Context(), level, "request",
-		"method", clip(r.Method, 16), "route", route, "status", x.status, "duration", time.Since(start))
+	attrs := []slog.Attr{
+		slog.String("method", clip(r.Method, 16)), slog.String("route", route), slog.Int("status", x.status), slog.Duration("duration", time.Since(start)),
+	}
+	if x.refusal != "" {
+		attrs = append(attrs, slog.String("reason", x.refusal))
+	}
+	h.log.LogAttrs(r.Context(), level, "request", attrs...)
 }
 
 // linger prepares a request to outlast the server's time-outs. Its context

@@ -55,7 +55,12 @@ func (p *problem) write(w http.ResponseWriter) {
 }
 
 // explain is the one place where an error becomes a reply.
-func (h *Handler) explain(ctx context.Context, err error) *problem {
+func (h *Handler) explain(ctx context.Context, err error) (p *problem) {
+	defer func() {
+		if p.Status == http.StatusTooManyRequests || p.Status == http.StatusServiceUnavailable {
+			exchangeOf(ctx).refusal = p.Detail
+		}
+	}()
 	if p, ok := errors.AsType[*problem](err); ok {
 		return p
 	}

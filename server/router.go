@@ -82,7 +82,7 @@ func admit[Who okaygate.Person](h *Handler, r *http.Request) (err error) {
 		return newProblem(http.StatusForbidden, "only a %s may do this", kindsOf[Who]()[0])
 	}
 	if c, ok := x.session.who.(okaygate.Customer); ok {
-		if x.leave, err = h.capacity.enter(c.ID); err != nil {
+		if x.leave, err = h.capacity.enter(c.ID, strings.HasSuffix(r.Pattern, "/events")); err != nil {
 			return err
 		}
 	}

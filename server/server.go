@@ -46,8 +46,9 @@ type Config struct {
 	// MaxBody limits a request's body, in bytes. It defaults to 1 MiB.
 	MaxBody int64
 
-	// MaxRequests limits customers' requests in flight, streams included. Past it
-	// they get 503, and one who has a tenth of it (or ten) gets 429. It defaults to 10,000.
+	// MaxRequests limits customers' requests in flight, of which nine tenths may be
+	// streams. Past it they get 503, and one who has a tenth of it (or ten) gets 429.
+	// It defaults to 10,000.
 	MaxRequests int
 
 	// Metrics, if set, is served to reviewers at /metrics.

@@ -22,6 +22,9 @@ func (u *unit) change(a *action.Action, f func() error) error {
 // changed stores an action, and tells the customer, the model, the turn's
 // tally and the runner whatever each needs to know of its change.
 func (u *unit) changed(was action.Action, a *action.Action) error {
+	if err := u.mayEnd(&was, a); err != nil {
+		return err
+	}
 	c, err := u.touch(a.Conversation)
 	if err != nil {
 		return err

@@ -95,6 +95,7 @@ type Engine struct {
 
 	mu       sync.Mutex
 	held     map[job]*holding
+	reserved int // places for workers whose leases are not yet committed
 	draining atomic.Bool
 
 	// Close stops some things before it waits for the workers, and some after.
@@ -161,7 +162,7 @@ func (e *Engine) start(ctx context.Context, prompt *model.Prompt) error {
 	if relay := e.store.Relay(); relay != nil {
 		e.afterWork = append(e.afterWork, e.hub.Join(relay, e.log))
 	}
-	e.beforeWork = append(e.beforeWork, every(pollInterval, e.poller()))
+	e.beforeWork = append(e.beforeWork, every(pollInterval, e.poller()), every(recallTime, e.recall.age))
 	stopWatching, err := e.metrics.Watch(e.standing)
 	if err != nil {
 		return err
@@ -210,7 +211,7 @@ func (e *Engine) Shutdown(ctx context.Context) error {
 func (e *Engine) inHand() int {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	return len(e.held)
+	return len(e.held) + e.reserved
 }
 
 // Ping reads from the store.

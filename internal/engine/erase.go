@@ -50,7 +50,7 @@ func (u *unit) erase(who string, conversations ...*record.Conversation) error {
 	for i, c := range conversations {
 		ids[i] = c.ID
 		u.tx.Audit(audit.Entry{Event: audit.Erasure, Who: who, Customer: c.Customer.ID, Conversation: c.ID})
-		u.after = append(u.after, func() { u.hub.Interrupt(c.ID) })
+		u.after = append(u.after, func() { u.hub.Interrupt(c.ID); u.recall.forget(c.ID) })
 	}
 	return u.tx.Erase(ids...)
 }

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"bytes"
+	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -13,7 +14,7 @@ import (
 const (
 	recallFrom  = 20 // events; fewer are as quick to read again
 	recallBytes = 16 << 20
-	recallTime  = 5 * time.Minute
+	recallTime  = 5 * time.Minute // between generations
 )
 
 // A strand is a conversation's events of one or two kinds.
@@ -28,7 +29,6 @@ type recall struct {
 	mu           sync.Mutex
 	newer, older map[strand][]record.Event
 	size         int
-	since        time.Time
 }
 
 // read returns a strand up to an event. Nobody may change what it returns.
@@ -74,15 +74,21 @@ func sizeOf(events []record.Event) (size int) {
 	return size
 }
 
-// age forgets what has not been read for a while, which includes what has been erased.
+// age forgets what has not been read for a while, which includes what another node has erased.
 func (r *recall) age() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if time.Since(r.since) > recallTime {
-		r.turnOver()
-	}
+	r.turnOver()
+}
+
+func (r *recall) forget(conversation string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	its := func(s strand, _ []record.Event) bool { return s.conversation == conversation }
+	maps.DeleteFunc(r.newer, its)
+	maps.DeleteFunc(r.older, its)
 }
 
 func (r *recall) turnOver() {
-	r.older, r.newer, r.size, r.since = r.newer, map[strand][]record.Event{}, 0, time.Now()
+	r.older, r.newer, r.size = r.newer, map[strand][]record.Event{}, 0
 }

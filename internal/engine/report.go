@@ -41,6 +41,7 @@ func (u *unit) reportMove(was, is action.Action) {
 }
 
 func (e *Engine) standing(ctx context.Context) (s telemetry.Standing, err error) {
+	s.InHand = e.inHand()
 	err = e.view(ctx, func(tx *sqlstore.Tx) error {
 		p, pauseErr := tx.Pause()
 		s.Paused = p.Paused

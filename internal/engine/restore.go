@@ -3,7 +3,9 @@ package engine
 import (
 	"context"
 
+	"github.com/okaygate/okaygate/internal/action"
 	"github.com/okaygate/okaygate/internal/audit"
+	"github.com/okaygate/okaygate/internal/fault"
 	"github.com/okaygate/okaygate/internal/record"
 	"github.com/okaygate/okaygate/internal/sqlstore"
 )
@@ -48,6 +50,19 @@ func (e *Engine) secure(ctx context.Context) error {
 		u.tx.EndSessions() // some have been signed out since
 		return u.tx.Claim()
 	})
+}
+
+// mayEnd keeps an action from ending as not done, between a restore under this node
+// and the securing of it. It may have been done, and could then be asked for again.
+func (u *unit) mayEnd(was, is *action.Action) error {
+	if is.State.Open() || was.State == action.Running || was.State == action.Unknown {
+		return nil
+	}
+	restored, err := u.tx.Restored()
+	if restored && err == nil {
+		return fault.New(fault.ErrUnavailable, "the store has just been restored from a backup; try again in a moment")
+	}
+	return err
 }
 
 // whileRestored runs f as a unit, unless another node has secured the store by now.

@@ -79,7 +79,7 @@ func (u *unit) add(c *record.Conversation, who identity.Person, key string, m *r
 		if !oldest.IsZero() {
 			return &fault.RateLimit{RetryAfter: oldest.Add(time.Minute).Sub(u.tx.Now)}
 		}
-		if !c.Driven() && !c.Silent() && u.inHand() >= u.limits.Turns {
+		if !c.Driven() && !c.Silent() && !u.reserve(u.limits.Turns) {
 			return errBusy
 		}
 		u.present(c, who)

@@ -23,10 +23,9 @@ func (e *Engine) Sweep(ctx context.Context) {
 }
 
 func (e *Engine) sweepDue(ctx context.Context) {
-	if e.draining.Load() {
+	if !e.fitToSweep(ctx) {
 		return
 	}
-	e.recall.age()
 	var actions, conversations []sqlstore.Due
 	e.reportSweep(ctx, e.view(ctx, func(tx *sqlstore.Tx) (err error) {
 		if actions, err = tx.DueActions(sweepBatch); err == nil {
@@ -47,11 +46,7 @@ func (e *Engine) sweepDue(ctx context.Context) {
 
 // takeUp starts workers for work whose lease has lapsed.
 func (e *Engine) takeUp(ctx context.Context) {
-	if e.draining.Load() {
-		return
-	}
-	if err := e.secure(ctx); err != nil { // in case a restore was made under this node
-		e.reportSweep(ctx, err)
+	if !e.fitToSweep(ctx) {
 		return
 	}
 	var leases []sqlstore.Lease
@@ -67,6 +62,16 @@ func (e *Engine) takeUp(ctx context.Context) {
 			return nil
 		}))
 	}
+}
+
+// fitToSweep first secures the store, in case a restore was made under this node.
+func (e *Engine) fitToSweep(ctx context.Context) bool {
+	if e.draining.Load() {
+		return false
+	}
+	err := e.secure(ctx)
+	e.reportSweep(ctx, err)
+	return err == nil
 }
 
 // sweepOne updates a record that may have been erased since it was listed.

@@ -17,6 +17,7 @@ type unit struct {
 	lease     *holding // of the worker that it acts for, if any
 	lapsed    bool     // that lease ran out during the worker's step
 	leaveWork bool     // work is recorded for a sweep to find, and not started
+	placed    bool     // it has reserved a place for a worker
 	touched   []*record.Conversation
 	hired     []*holding // leases that it has taken, whose first steps are yet to be picked
 	after     []func()
@@ -29,6 +30,7 @@ func (e *Engine) update(ctx context.Context, customer string, f func(*unit) erro
 
 func (e *Engine) commit(ctx context.Context, customer string, f func(*unit) error) error {
 	u := &unit{Engine: e, leaveWork: e.passive}
+	defer u.unreserve()
 	err := e.store.Update(ctx, customer, func(tx *sqlstore.Tx) error {
 		u.tx = tx
 		if err := f(u); err != nil {
@@ -96,7 +98,7 @@ func (u *unit) need(kind sqlstore.LeaseKind, id string) {
 	if u.lease != nil && u.lease.job() == (job{kind, id}) {
 		return
 	}
-	if u.leaveWork || u.inHand() >= 2*u.limits.Turns {
+	if u.leaveWork || !u.reserve(2*u.limits.Turns) {
 		u.tx.Offer(kind, id)
 		return
 	}
@@ -110,6 +112,26 @@ func (u *unit) need(kind sqlstore.LeaseKind, id string) {
 		h := &holding{Lease: l}
 		h.renewed.Store(new(u.tx.Began))
 		u.hired = append(u.hired, h)
+	}
+}
+
+// reserve reports whether the node has less in hand than a limit. If so it keeps a place
+// until the unit is over, since many units can be under way before any starts its worker.
+func (u *unit) reserve(limit int) bool {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	if !u.placed && len(u.held)+u.reserved < limit {
+		u.placed = true
+		u.reserved++
+	}
+	return u.placed
+}
+
+func (u *unit) unreserve() {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	if u.placed {
+		u.reserved--
 	}
 }
 

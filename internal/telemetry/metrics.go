@@ -52,17 +52,19 @@ func NewMetrics(provider metric.MeterProvider) (*Metrics, error) {
 	return m, errors.Join(append(errs, costErr, waitedErr)...)
 }
 
-// A Standing is what the store holds now, for all nodes.
+// A Standing is what the store holds now, for all nodes, and what this one is doing.
 type Standing struct {
 	Open   map[action.State]int64
 	Paused bool
+	InHand int
 }
 
 // Watch has each collection call read, until stop is called.
 func (m *Metrics) Watch(read func(context.Context) (Standing, error)) (stop func() error, err error) {
 	open, openErr := m.meter.Int64ObservableGauge("okaygate.open_actions", metric.WithDescription("Open actions in the store, by state."))
 	paused, pausedErr := m.meter.Int64ObservableGauge("okaygate.writes_paused", metric.WithDescription("1 while writes are paused."))
-	if err := errors.Join(openErr, pausedErr); err != nil {
+	inHand, inHandErr := m.meter.Int64ObservableGauge("okaygate.turns_in_progress", metric.WithDescription("Turns and writes that this process is working on."))
+	if err := errors.Join(openErr, pausedErr, inHandErr); err != nil {
 		return nil, err
 	}
 	registration, err := m.meter.RegisterCallback(func(ctx context.Context, o metric.Observer) error {
@@ -78,8 +80,9 @@ func (m *Metrics) Watch(read func(context.Context) (Standing, error)) (stop func
 			flag = 1
 		}
 		o.ObserveInt64(paused, flag)
+		o.ObserveInt64(inHand, int64(standing.InHand))
 		return nil
-	}, open, paused)
+	}, open, paused, inHand)
 	if err != nil {
 		return nil, err
 	}

@@ -106,7 +106,7 @@ export class Session {
         if (![400, 404, 409, 413, 422].includes(error.status)) {
           entry.status = error.status === 429 ? "too_fast" : "unsent";
           this.#changed();
-          await (error.retryAfter ? pause(error.retryAfter) : backOff(failures++));
+          await Promise.all([pause(error.retryAfter || 0), backOff(failures++)]);
           continue;
         }
         this.draft = [entry.text, this.draft].filter(Boolean).join("\n");
