@@ -16,7 +16,7 @@ func TestPastItsCapacityTheServerSaysWhenToComeBack(t *testing.T) {
 	listen := func(token string, streams int) (last io.Closer) {
 		chat := r.start(token)
 		for range streams {
-			res := assert.Must(r.web.Client().Do(r.request("GET "+chat+"/events", token, "")))
+			res := assert.Must(r.web.Client().Do(r.request("GET "+chat+"/events", token, ""))) //nolint:bodyclose // when the test ends
 			t.Cleanup(func() { _ = res.Body.Close() })
 			assert.Equal(t, "a stream's status", res.StatusCode, http.StatusOK)
 			last = res.Body
