@@ -125,7 +125,7 @@ func TestAServerCanBeWatched(t *testing.T) {
 	request(t, "GET", n.url+"/metrics", customer, "", 403)
 	for _, metrics := range []string{request(t, "GET", n.url+"/metrics", staff, "", 200), request(t, "GET", n.nextURL(), "", "", 200)} {
 		inOrder(t, metrics, "go_goroutines", `okaygate_actions_total{state="awaiting_review",tool="refund_order"} 1`, "okaygate_cost_usd_total",
-			`okaygate_open_actions{state="awaiting_review"} 1`, "okaygate_stop_reason_mismatches_total", `type="cache_read"`, "okaygate_writes_paused 0", "okaygate_turns_in_progress ")
+			`okaygate_open_actions{state="awaiting_review"} 1`, "okaygate_stop_reason_mismatches_total", `type="cache_read"`, "okaygate_turns_in_progress ", "okaygate_writes_paused 0")
 	}
 
 	n.terminate()
