@@ -3,7 +3,6 @@ package okaygate
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"slices"
 	"time"
 
@@ -94,11 +93,12 @@ type Usage struct {
 	Output     int64 `json:"output_tokens"`
 }
 
-// Start begins a conversation.
+// Start begins a conversation. A customer may start 600 in a minute, or
+// [Limits.MessagesPerMinute] if that is more.
 func (a *Agent) Start(ctx context.Context, c Customer) (Conversation, error) {
 	started, err := a.engine.Start(ctx, identity.Customer(c))
 	if err != nil {
-		return Conversation{}, err
+		return Conversation{}, limited(err)
 	}
 	return viewConversation(engine.Snapshot{Conversation: started}, false)
 }
@@ -114,11 +114,8 @@ func (a *Agent) Send(ctx context.Context, from Person, conversationID, text stri
 // an [ErrInvalid] if its text was different. An empty key is no key.
 func (a *Agent) SendOnce(ctx context.Context, from Person, conversationID, key, text string) (Message, error) {
 	m, at, err := a.engine.Send(ctx, identify(from), conversationID, key, text)
-	if limit, ok := errors.AsType[*fault.RateLimit](err); ok {
-		return Message{}, (*RateLimitError)(limit)
-	}
 	if err != nil {
-		return Message{}, err
+		return Message{}, limited(err)
 	}
 	return viewMessage(m, at, isStaff(from)), nil
 }

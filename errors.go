@@ -1,6 +1,8 @@
 package okaygate
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"time"
 
@@ -37,14 +39,24 @@ var (
 	ErrUnavailable = fault.ErrUnavailable
 )
 
-// A RateLimitError says that a customer has sent [Limits.MessagesPerMinute].
-// The message was not stored.
+// A RateLimitError says that a customer has sent [Limits.MessagesPerMinute], or
+// started more conversations than [Agent.Start] allows. Nothing was stored.
 type RateLimitError struct {
-	RetryAfter time.Duration // when there is room for it
+	RetryAfter time.Duration // when there is room for one more
+
+	of string
 }
 
 func (e *RateLimitError) Error() string {
-	return fmt.Sprintf("too many messages; send it again in %v", (e.RetryAfter + time.Second - 1).Truncate(time.Second))
+	return fmt.Sprintf("too many %s; try again in %v", cmp.Or(e.of, "requests"), (e.RetryAfter + time.Second - 1).Truncate(time.Second))
+}
+
+// limited gives the engine's rate limit its public type.
+func limited(err error) error {
+	if limit, ok := errors.AsType[*fault.RateLimit](err); ok {
+		return &RateLimitError{limit.RetryAfter, limit.Of}
+	}
+	return err
 }
 
 // Fail is how a tool says that it certainly had no effect, in words that the

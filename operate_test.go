@@ -165,6 +165,24 @@ func TestACustomersMessagesAreLimitedOverAnyMinute(t *testing.T) {
 	}
 }
 
+func TestACustomersNewConversationsAreLimited(t *testing.T) {
+	r := newRig(t)
+	began := time.Now()
+	for range 600 {
+		must(r.Start(r.ctx, ann))
+	}
+	r.pass(20*time.Second - time.Since(began)) // however long that took
+
+	_, err := r.Start(r.ctx, ann)
+	limited, ok := errors.AsType[*okaygate.RateLimitError](err)
+	if !ok || limited.RetryAfter >= time.Minute || !strings.HasPrefix(err.Error(), "too many new conversations") {
+		t.Fatalf("got %v, want a wait until the first is a minute old", err)
+	}
+	must(r.Start(r.ctx, bob))
+	r.pass(limited.RetryAfter)
+	must(r.Start(r.ctx, ann))
+}
+
 func TestAMessageWithAKeyIsStoredOnce(t *testing.T) {
 	r := newRig(t)
 	c := r.chat(ann)

@@ -1,8 +1,10 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"slices"
+	"time"
 	"unicode/utf8"
 
 	"github.com/okaygate/okaygate/internal/audit"
@@ -13,6 +15,10 @@ import (
 	"github.com/okaygate/okaygate/internal/sqlstore"
 )
 
+// startsPerMinute is far more than a person needs, and takes less of the store
+// than the messages that they may send.
+const startsPerMinute = 600
+
 // Start makes a conversation, with today's instructions and tools.
 func (e *Engine) Start(ctx context.Context, customer identity.Customer) (*record.Conversation, error) {
 	if err := customer.Validate(); err != nil {
@@ -20,11 +26,23 @@ func (e *Engine) Start(ctx context.Context, customer identity.Customer) (*record
 	}
 	c := &record.Conversation{ID: record.NewID("conv"), State: record.Idle, Prompt: e.promptID, Preamble: preamble(customer)}
 	return c, e.update(ctx, customer.ID, func(u *unit) error {
+		oldest, err := u.tx.NthLastStart(max(startsPerMinute, u.limits.MessagesPerMinute))
+		if err := cmp.Or(err, u.tooSoon("new conversations", oldest)); err != nil {
+			return err
+		}
 		c.CreatedAt, c.UpdatedAt = u.tx.Now, u.tx.Now
 		u.present(c, customer)
 		u.touched = append(u.touched, c)
 		return nil
 	})
+}
+
+// tooSoon refuses one more of something, until the oldest of a minute's allowance is a minute old.
+func (u *unit) tooSoon(what string, oldest time.Time) error {
+	if wait := oldest.Add(time.Minute).Sub(u.tx.Now); wait > 0 {
+		return &fault.RateLimit{Of: what, RetryAfter: wait}
+	}
+	return nil
 }
 
 // present records who speaks for the customer now, and with what claims.

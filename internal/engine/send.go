@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -73,11 +74,8 @@ func (u *unit) add(c *record.Conversation, who identity.Person, key string, m *r
 	switch who := who.(type) {
 	case identity.Customer:
 		oldest, err := u.tx.NthLastSend(u.limits.MessagesPerMinute, u.tx.Now.Add(-time.Minute))
-		if err != nil {
+		if err := cmp.Or(err, u.tooSoon("messages", oldest)); err != nil {
 			return err
-		}
-		if !oldest.IsZero() {
-			return &fault.RateLimit{RetryAfter: oldest.Add(time.Minute).Sub(u.tx.Now)}
 		}
 		if !c.Driven() && !c.Silent() && !u.reserve(u.limits.Turns) {
 			return errBusy

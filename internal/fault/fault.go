@@ -21,9 +21,12 @@ var (
 )
 
 // A RateLimit says that a customer must wait before they send more.
-type RateLimit struct{ RetryAfter time.Duration }
+type RateLimit struct {
+	Of         string // what they have sent too many of
+	RetryAfter time.Duration
+}
 
-func (e *RateLimit) Error() string { return "too many messages" }
+func (e *RateLimit) Error() string { return "too many " + e.Of }
 
 // New returns an error of a kind, whose words are safe to show to the caller.
 func New(kind error, format string, args ...any) error {

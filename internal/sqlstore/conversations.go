@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"database/sql"
 	"encoding/hex"
+	"time"
 
 	"github.com/okaygate/okaygate/internal/identity"
 	"github.com/okaygate/okaygate/internal/model"
@@ -42,6 +43,17 @@ func (t *Tx) Conversation(id string) (*record.Conversation, error) {
 func (t *Tx) Conversations(f Filter) ([]*record.Conversation, error) {
 	query, args := f.query("data", "conversations")
 	return records[record.Conversation](t, query, args...)
+}
+
+// NthLastStart returns when the customer whose lock is held started their nth
+// last conversation, or the zero time if they have fewer.
+func (t *Tx) NthLastStart(n int) (time.Time, error) {
+	found, err := records[record.Conversation](t, `SELECT data FROM conversations WHERE id = (
+		SELECT id FROM conversations WHERE customer = $1 ORDER BY id DESC LIMIT 1 OFFSET $2)`, t.Customer, n-1)
+	if len(found) == 0 {
+		return time.Time{}, err
+	}
+	return found[0].CreatedAt, nil
 }
 
 // DueConversations lists those that have been idle for too long.
