@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"io"
 	"net/http"
 	"slices"
 	"time"
@@ -23,6 +24,9 @@ const (
 	maxStreamBytes = 64 << 20
 )
 
+// maxLinger is how long a response may stay open after its message is whole.
+const maxLinger = 100 * time.Millisecond
+
 // attempt sends one request and judges what comes back. The Attempt is nil if
 // nothing does.
 func (c *client) attempt(ctx context.Context, p params, req model.Request, live model.Listener) (model.Reply, *model.Attempt, error) {
@@ -31,7 +35,6 @@ func (c *client) attempt(ctx context.Context, p params, req model.Request, live 
 		return model.Reply{}, nil, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, maxStreamTime)
-	defer cancel()
 
 	// The SDK does authentication, retries, Bedrock and Vertex. The bytes in
 	// both directions are ours, so its own stream is checked but never read.
@@ -43,10 +46,12 @@ func (c *client) attempt(ctx context.Context, p params, req model.Request, live 
 		attempt = &model.Attempt{RequestID: requestID(res.Header, err)}
 	}
 	if err != nil {
+		cancel()
 		return model.Reply{}, attempt, explain(err)
 	}
 
 	message, broken := read(res, live)
+	go release(res.Body, cancel)
 	attempt.Model, attempt.StopReason, attempt.Usage = message.Model, message.StopReason, message.Usage
 	reply, err := judge(message, broken, req.History)
 	if broken == nil && veto(message.StopReason) == nil {
@@ -54,6 +59,15 @@ func (c *client) attempt(ctx context.Context, p params, req model.Request, live 
 		attempt.Mismatch = calls != (message.StopReason == "tool_use")
 	}
 	return reply, attempt, err
+}
+
+// release reads a response to its end, and ends its request. Over HTTP/1.1,
+// closing it any sooner would close its connection too.
+func release(body io.ReadCloser, cancel context.CancelFunc) {
+	defer cancel()
+	defer time.AfterFunc(maxLinger, cancel).Stop()
+	_, _ = io.CopyN(io.Discard, body, 4<<10)
+	_ = body.Close()
 }
 
 // requestID prefers Anthropic's id to Bedrock's. A gateway that drops headers
@@ -71,8 +85,6 @@ func requestID(h http.Header, err error) string {
 // read returns as much of the message as came, and an error unless it is whole.
 func read(res *http.Response, live model.Listener) (stream.Message, error) {
 	events := ssestream.NewDecoder(res)
-	defer func() { _ = events.Close() }()
-
 	var acc stream.Accumulator
 	var err error
 	for size := 0; err == nil && !acc.Ended() && events.Next(); {
