@@ -31,15 +31,17 @@ const maxLinger = 100 * time.Millisecond
 // nothing does.
 func (c *client) attempt(ctx context.Context, p params, req model.Request, live model.Listener) (model.Reply, *model.Attempt, error) {
 	body, err := encode(p, req)
-	if err != nil {
+	if err := cmp.Or(err, ctx.Err()); err != nil {
 		return model.Reply{}, nil, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, maxStreamTime)
+	// The caller can stop the request only until this returns, so that release can finish it.
+	request, cancel := context.WithTimeout(context.WithoutCancel(ctx), maxStreamTime)
+	defer context.AfterFunc(ctx, cancel)()
 
 	// The SDK does authentication, retries, Bedrock and Vertex. The bytes in
 	// both directions are ours, so its own stream is checked but never read.
 	var res *http.Response
-	err = c.messages.NewStreaming(ctx, anthropic.MessageNewParams{Model: p.Model},
+	err = c.messages.NewStreaming(request, anthropic.MessageNewParams{Model: p.Model},
 		option.WithRequestBody("application/json", body), option.WithResponseInto(&res)).Err()
 	var attempt *model.Attempt
 	if res != nil {

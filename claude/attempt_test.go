@@ -2,6 +2,7 @@ package claude_test
 
 import (
 	"bytes"
+	"context"
 	"io"
 	"net/http"
 	"testing"
@@ -45,7 +46,10 @@ func TestAResponseIsReadToItsEndIfThatComesSoon(t *testing.T) {
 				return res, err
 			}), claude.Config{}))
 
-			assert.Equal(t, "the reply", c.mustAsk(t).Text, "Hi")
+			ctx, cancel := context.WithCancel(t.Context())
+			reply := assert.Must(c.client.Reply(ctx, c.Request, &c.screen))
+			cancel() // as a turn does, once it has its reply
+			assert.Equal(t, "the reply", reply.Text, "Hi")
 			assert.Equal(t, "whether it was read to its end", <-ended, want.ended)
 		})
 	}

@@ -50,7 +50,8 @@ type Config struct {
 	// Effort is the API's output_config.effort, such as "low".
 	Effort string
 
-	// HTTPClient sends the requests.
+	// HTTPClient sends the requests. Go's default keeps two idle connections to a
+	// host, so give a busy gateway that speaks only HTTP/1.1 a transport with more.
 	HTTPClient *http.Client
 
 	// IgnoreEnvironment takes no default from environment variables or from

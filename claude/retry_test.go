@@ -135,6 +135,7 @@ func TestASocketLeftOpenAfterTheMessageIsNotWaitedFor(t *testing.T) {
 		start := time.Now()
 		assert.Equal(t, "text", c.mustAsk(t).Text, "Hi")
 		assert.Equal(t, "wait", time.Since(start), 0)
+		time.Sleep(time.Second) // synctest fails if it is still being read after this
 	})
 }
 

@@ -2,17 +2,24 @@ package config
 
 import (
 	"cmp"
+	"net/http"
 
 	"github.com/anthropics/anthropic-sdk-go/v2/option"
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/okaygate/okaygate"
 	"github.com/okaygate/okaygate/claude"
+	"github.com/okaygate/okaygate/internal/httptool"
 )
 
 // Client takes nothing from the environment, since the config has read it.
 func (m Model) Client() okaygate.Model {
-	cfg := claude.Config{APIKey: m.APIKey, Model: m.Name, BaseURL: m.BaseURL, MaxTokens: m.MaxTokens, Effort: m.Effort, IgnoreEnvironment: true}
+	transport := httptool.Transport().Clone()
+	transport.MaxIdleConnsPerHost = 128 // over HTTP/1.1, each turn needs its own
+	cfg := claude.Config{
+		APIKey: m.APIKey, Model: m.Name, BaseURL: m.BaseURL, MaxTokens: m.MaxTokens, Effort: m.Effort,
+		HTTPClient: &http.Client{Transport: transport}, IgnoreEnvironment: true,
+	}
 	for name, value := range m.Headers {
 		cfg.Options = append(cfg.Options, option.WithHeader(name, value))
 	}
