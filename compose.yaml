@@ -23,6 +23,7 @@ services:
     tmpfs: /tmp
     cap_drop: [ALL]
     security_opt: ["no-new-privileges:true"]
+    ulimits: {nofile: 65536} # each turn and each request takes one
     init: true
     restart: unless-stopped
     stop_grace_period: 30s # longer than the config's drain

@@ -92,7 +92,7 @@ type Config struct {
 // its default.
 type Limits struct {
 	MessageChars      int // in a message, a reason or a note: 32,000
-	MessagesPerMinute int // from one customer, in all their conversations: 60
+	MessagesPerMinute int // from one customer, in all their conversations: 60; see also [Agent.Start]
 	CallsPerReply     int // a reply with more has none of them run: 50
 	JSONDepth         int // of a call's arguments, and of a request to package server: 64, and 500 at most
 	ResultBytes       int // shown to the model; more is an error, never a cut: 64 KiB
@@ -129,7 +129,7 @@ func (cfg Config) engine() (engine.Config, error) {
 		Policy: gate.Policy{MaxDepth: cmp.Or(l.JSONDepth, 64), MaxResult: cmp.Or(l.ResultBytes, 64<<10), ReviewAll: cfg.ReviewAll},
 		Limits: engine.Limits{
 			Steps: cmp.Or(cfg.MaxSteps, 20), Calls: cmp.Or(l.CallsPerReply, 50),
-			MessageChars: cmp.Or(l.MessageChars, 32_000), MessagesPerMinute: cmp.Or(l.MessagesPerMinute, 60), Turns: cmp.Or(l.Turns, 4000),
+			MessageChars: cmp.Or(l.MessageChars, 32_000), MessagesPerMinute: cmp.Or(l.MessagesPerMinute, 60), Turns: cmp.Or(l.Turns, engine.DefaultTurns),
 		},
 		Caps:  engine.Caps{Conversation: price.Dollars(cfg.Spend.Conversation), Day: price.Dollars(cfg.Spend.Day)},
 		Log:   cmp.Or(cfg.Logger, telemetry.WarningsOnly(slog.Default())),

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"regexp"
 	"slices"
+	"syscall"
 
 	"github.com/anthropics/anthropic-sdk-go/v2"
 
@@ -26,6 +27,8 @@ func explain(err error) error {
 	}
 	api, answered := errors.AsType[*anthropic.Error](err)
 	switch {
+	case errors.Is(err, syscall.EMFILE):
+		return fail(model.Unavailable, "this process may open no more files; raise its limit, or lower the limits on turns and requests")
 	case !answered:
 		return fail(model.Unavailable, "the API could not be reached; check the network and the base URL")
 	case api.StatusCode == http.StatusUnauthorized && keyless(api.Response.Request):

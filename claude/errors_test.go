@@ -3,7 +3,9 @@ package claude_test
 import (
 	"io"
 	"net/http"
+	"os"
 	"strings"
+	"syscall"
 	"testing"
 	"testing/synctest"
 
@@ -127,4 +129,13 @@ func TestEachConcessionIsTriedOnce(t *testing.T) {
 			assert.Equal(t, "requests", len(api.Requests()), 2)
 		})
 	}
+}
+
+func TestRunningOutOfFilesIsNotBlamedOnTheNetwork(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		_, err := newChat(connect(transport(func(*http.Request) (*http.Response, error) {
+			return nil, os.NewSyscallError("socket", syscall.EMFILE)
+		}), claude.Config{})).ask(t)
+		assert.Contains(t, "advice", failure(t, err).Advice, "may open no more files")
+	})
 }

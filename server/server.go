@@ -19,10 +19,7 @@ import (
 	"github.com/okaygate/okaygate/internal/engine"
 )
 
-const (
-	defaultMaxBody     = 1 << 20
-	defaultMaxRequests = 10_000
-)
+const defaultMaxBody = 1 << 20
 
 // Config is what a [Handler] is made from. Agent and Customers are required.
 type Config struct {
@@ -93,7 +90,7 @@ func New(cfg Config) (*Handler, error) {
 		customers: cfg.Customers,
 		maxBody:   cmp.Or(cfg.MaxBody, defaultMaxBody),
 		maxDepth:  engine.Of(cfg.Agent).MaxDepth(),
-		capacity:  &capacity{most: cmp.Or(cfg.MaxRequests, defaultMaxRequests), each: map[string]int{}},
+		capacity:  &capacity{most: cmp.Or(cfg.MaxRequests, engine.DefaultRequests), each: map[string]int{}},
 		log:       cmp.Or(cfg.Logger, slog.Default()),
 	}
 	h.serving, h.drain = context.WithCancel(context.Background())

@@ -141,7 +141,12 @@ type node struct {
 
 func (p *project) serve(flags ...string) *node {
 	p.t.Helper()
-	n := &node{project: p, cmd: p.command(append([]string{"serve"}, flags...)...)}
+	return p.start(p.command(append([]string{"serve"}, flags...)...))
+}
+
+func (p *project) start(cmd *exec.Cmd) *node {
+	p.t.Helper()
+	n := &node{project: p, cmd: cmd}
 	n.stdout, n.cmd.Stderr = bufio.NewScanner(assert.Must(n.cmd.StdoutPipe())), &n.log
 	if err := n.cmd.Start(); err != nil {
 		p.t.Fatal(err)

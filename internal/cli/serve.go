@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,6 +16,7 @@ import (
 	"github.com/okaygate/okaygate"
 	"github.com/okaygate/okaygate/examples/shop"
 	"github.com/okaygate/okaygate/internal/config"
+	"github.com/okaygate/okaygate/internal/engine"
 	"github.com/okaygate/okaygate/server"
 )
 
@@ -72,6 +74,9 @@ func (c *serveCmd) Run(ctx context.Context, r *run) (err error) {
 	if keyless(cfg.Model) {
 		log.Warn("every turn will fail, because " + noKey)
 	}
+	if limit, need := openFiles(), filesNeeded(cfg); limit < need {
+		log.Warn("under load, turns will fail for want of open files; raise `ulimit -n`, or lower limits.turns and limits.requests", "limit", limit, "need", need)
+	}
 	if p, err := agent.Pause(ctx); err == nil && p.Paused {
 		log.Warn("writes are paused; `okaygate writes resume` lets them run", "reviewer", p.By)
 	}
@@ -97,6 +102,11 @@ func (c *serveCmd) Run(ctx context.Context, r *run) (err error) {
 	_ = front.Shutdown(ctx) // whoever is too slow is cut off below
 	finishClicks(ctx)
 	return errors.Join(agent.Shutdown(ctx), front.Close(), back.Close(), group.Wait())
+}
+
+// filesNeeded is a connection for each turn and each request, and some for the store and for staff.
+func filesNeeded(cfg *config.Config) uint64 {
+	return uint64(cmp.Or(cfg.Agent.Limits.Turns, engine.DefaultTurns) + cmp.Or(cfg.Requests, engine.DefaultRequests) + 500)
 }
 
 // listen opens the API's port, and that of the metrics if they have their own.

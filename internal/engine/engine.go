@@ -68,6 +68,12 @@ type Limits struct {
 	Turns             int // in hand at once, on this node
 }
 
+// The capacity of a node, unless it is configured.
+const (
+	DefaultTurns    = 4000
+	DefaultRequests = 10_000 // package server counts these
+)
+
 // An Engine is one node.
 type Engine struct {
 	model     model.Client
