@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"time"
 
 	"github.com/okaygate/okaygate/internal/fault"
@@ -48,7 +49,7 @@ type RateLimitError struct {
 }
 
 func (e *RateLimitError) Error() string {
-	return fmt.Sprintf("too many %s; try again in %v", cmp.Or(e.of, "requests"), (e.RetryAfter + time.Second - 1).Truncate(time.Second))
+	return fmt.Sprintf("too many %s; try again in %.0f s", cmp.Or(e.of, "requests"), math.Ceil(e.RetryAfter.Seconds()))
 }
 
 // limited gives the engine's rate limit its public type.

@@ -100,9 +100,11 @@ func refusals(doc *huma.OpenAPI, op huma.Operation) map[string]*huma.Response {
 	}
 	responses := map[string]*huma.Response{}
 	for _, status := range list {
-		responses[strconv.Itoa(status)] = &huma.Response{
-			Description: http.StatusText(status), Content: content(problemType, schemaOf(doc, problem{})),
+		refusal := &huma.Response{Description: http.StatusText(status), Content: content(problemType, schemaOf(doc, problem{}))}
+		if status == http.StatusTooManyRequests || status == http.StatusServiceUnavailable {
+			refusal.Headers = map[string]*huma.Header{"Retry-After": {Description: "Seconds to wait.", Schema: &huma.Schema{Type: huma.TypeInteger}}}
 		}
+		responses[strconv.Itoa(status)] = refusal
 	}
 	return responses
 }

@@ -28,7 +28,7 @@ type spec struct {
 
 type operation struct {
 	Security  []map[string][]string
-	Responses map[string]struct{ Content map[string]any }
+	Responses map[string]struct{ Content, Headers map[string]any }
 }
 
 var (
@@ -104,6 +104,8 @@ func (r *rig) conforms(req *http.Request, got response) {
 	case !known: // under a prefix
 	case op.Responses[status].Content[media] == nil:
 		err = fmt.Errorf("%s of type %q is not listed: %.200s", status, media, got.body)
+	case (got.header.Get("Retry-After") != "") != (op.Responses[status].Headers["Retry-After"] != nil):
+		err = fmt.Errorf("%s with Retry-After %q", status, got.header.Get("Retry-After"))
 	case strings.HasSuffix(media, "json"):
 		err = s.validate(got.body, "paths", path, method, "responses", status, "content", media, "schema")
 	}

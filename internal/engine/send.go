@@ -15,7 +15,7 @@ import (
 
 const maxKey = 255
 
-var errBusy = fault.New(fault.ErrUnavailable, "the agent has all the conversations that it can take; send the message again in a moment")
+var errBusy = fault.New(fault.ErrUnavailable, "the agent has all the turns that it can take; send the message again in a moment")
 
 // Send adds a message from the customer, or from the reviewer who has the
 // conversation. With a key that they have used there, it returns that message.
