@@ -18,7 +18,7 @@ import (
 	"github.com/okaygate/okaygate/internal/stream"
 )
 
-// These stop a stream that never ends. The SDK stops one that falls silent.
+// These stop a stream that never starts or never ends. The SDK stops one that falls silent.
 const (
 	maxStreamTime  = 20 * time.Minute
 	maxStreamBytes = 64 << 20

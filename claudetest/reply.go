@@ -39,7 +39,8 @@ type Reply struct {
 
 	// StallAfter, if positive, sends nothing after that many events until
 	// Resume is closed or the request ends. A value at or past the last event
-	// holds the connection open after message_stop.
+	// holds the connection open after message_stop, and the client then reads
+	// on for 100 ms, even past Agent.Close.
 	StallAfter int
 	Resume     <-chan struct{}
 }

@@ -3,6 +3,7 @@ package config
 import (
 	"cmp"
 	"net/http"
+	"time"
 
 	"github.com/anthropics/anthropic-sdk-go/v2/option"
 	"golang.org/x/net/http/httpguts"
@@ -15,7 +16,8 @@ import (
 // Client takes nothing from the environment, since the config has read it.
 func (m Model) Client() okaygate.Model {
 	transport := httptool.Transport().Clone()
-	transport.MaxIdleConnsPerHost = 128 // over HTTP/1.1, each turn needs its own
+	transport.MaxIdleConnsPerHost = 128               // over HTTP/1.1, each turn needs its own
+	transport.ResponseHeaderTimeout = 5 * time.Minute // the SDK times a silence only after the headers
 	cfg := claude.Config{
 		APIKey: m.APIKey, Model: m.Name, BaseURL: m.BaseURL, MaxTokens: m.MaxTokens, Effort: m.Effort,
 		HTTPClient: &http.Client{Transport: transport}, IgnoreEnvironment: true,
