@@ -7,7 +7,7 @@ import (
 	"syscall"
 )
 
-// openFiles is how many the process may have. Go has raised it to the hard limit.
+// openFiles is how many the process may have. Go has raised it to just under the hard limit.
 func openFiles() uint64 {
 	var limit syscall.Rlimit
 	if syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit) != nil {

@@ -75,7 +75,8 @@ func (c *serveCmd) Run(ctx context.Context, r *run) (err error) {
 		log.Warn("every turn will fail, because " + noKey)
 	}
 	if limit, need := openFiles(), filesNeeded(cfg); limit < need {
-		log.Warn("under load, turns will fail for want of open files; raise `ulimit -n`, or lower limits.turns and limits.requests", "limit", limit, "need", need)
+		log.Warn("under load, turns and requests will fail for want of open files; raise the hard limit, `ulimit -Hn`, or lower limits.turns + limits.requests to 500 under it",
+			"limit", limit, "need", need)
 	}
 	if p, err := agent.Pause(ctx); err == nil && p.Paused {
 		log.Warn("writes are paused; `okaygate writes resume` lets them run", "reviewer", p.By)
