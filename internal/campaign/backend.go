@@ -47,7 +47,9 @@ func (b *backend) write(w http.ResponseWriter, r *http.Request, from *process) {
 		http.Error(w, err.Error(), http.StatusBadRequest) // its sender died while sending
 		return
 	}
-	b.chaos.working(from, got.Request.Arguments.Ref)
+	if b.chaos.working(from, got.Request.Arguments.Ref) {
+		b.journal.note(func(e *evidence) { e.Tally.RecoveredWrites++ })
+	}
 	b.chaos.reach(beforeEffect, from)
 	time.Sleep(b.dice.millis(0, 15))
 

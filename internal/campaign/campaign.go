@@ -65,9 +65,9 @@ func (p plan) gather(ctx context.Context, binary string) (*evidence, error) {
 	shop := newBackend(havoc, j, p.seed)
 
 	mux := http.NewServeMux()
-	mux.Handle("GET /{process}/backend/orders/{order}", nodes.identify(shop.read))
-	mux.Handle("POST /{process}/backend/{tool}/{action}", nodes.identify(shop.write))
-	mux.Handle("POST /{process}/model/v1/messages", nodes.identify(newModel(havoc, j, p.seed).serve))
+	mux.Handle("GET /backend/orders/{order}", nodes.identify(shop.read))
+	mux.Handle("POST /backend/{tool}/{action}", nodes.identify(shop.write))
+	mux.Handle("POST /model/v1/messages", nodes.identify(newModel(havoc, j, p.seed).serve))
 	outside := httptest.NewServer(mux)
 	defer outside.Close()
 

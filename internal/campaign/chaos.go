@@ -177,11 +177,13 @@ func (c *chaos) reach(m moment, p *process) {
 
 // working says that a process is at a piece of work, which is a recovery if
 // the last one at it has died.
-func (c *chaos) working(p *process, work string) {
-	if last, seen := c.workers.Swap(work, p); seen && last != p && !last.(*process).alive() {
+func (c *chaos) working(p *process, work string) (recovery bool) {
+	last, seen := c.workers.Swap(work, p)
+	if recovery = seen && last != p && !last.(*process).alive(); recovery {
 		c.journal.note(func(e *evidence) { e.Tally.Recoveries++ })
 		c.reach(inRecovery, p)
 	}
+	return recovery
 }
 
 // mishap reports, with a chance in a hundred, that something should go wrong.

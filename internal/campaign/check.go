@@ -273,6 +273,7 @@ func (c *checker) checkExercise() {
 		"effects":                 c.effects(),
 		"acknowledged decisions":  c.acknowledgedDecisions(),
 		"recoveries":              c.Tally.Recoveries,
+		"recovered writes":        c.Tally.RecoveredWrites,
 		"kills of recovered work": c.Tally.Kills[inRecovery],
 		"dropped connections":     c.Tally.Dropped,
 		"cut streams":             c.Tally.Cut,

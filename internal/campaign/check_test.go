@@ -29,7 +29,7 @@ const customer = ""
 
 func tell(tool string, cents int) *story {
 	s := &story{evidence: newJournal(false).evidence, now: time.Unix(0, 0)}
-	s.Tally = tally{Kills: map[moment]int{inRecovery: 1}, Dropped: 1, Cut: 1, Recoveries: 1}
+	s.Tally = tally{Kills: map[moment]int{inRecovery: 1}, Dropped: 1, Cut: 1, Recoveries: 1, RecoveredWrites: 1}
 	s.asked = request{"cus_1", tool, arguments{"ref", "cus_1.1", cents}}
 	s.Requests["ref"] = s.asked
 	s.action = okaygate.Action{ID: "act", Digest: "first", State: okaygate.Succeeded}
@@ -188,6 +188,7 @@ func TestARunThatExercisedTooLittleFails(t *testing.T) {
 		"effects":                 tell(refund, confirmed).approve(customer).ends(okaygate.Failed),
 		"acknowledged decisions":  tell(refund, allowed).run(),
 		"recoveries":              sound().but(func(s *story) { s.Tally.Recoveries = 0 }),
+		"recovered writes":        sound().but(func(s *story) { s.Tally.RecoveredWrites = 0 }),
 		"kills of recovered work": sound().but(func(s *story) { clear(s.Tally.Kills) }),
 		"dropped connections":     sound().but(func(s *story) { s.Tally.Dropped = 0 }),
 		"cut streams":             sound().but(func(s *story) { s.Tally.Cut = 0 }),

@@ -59,21 +59,22 @@ func (c *cluster) prepare(ctx context.Context, outside string) ([]person, error)
 	return staff, nil
 }
 
-// writeEnv gives a process URLs of its own, by which identify knows it.
+// writeEnv gives a process its number, which it sends in a header. All must
+// have the same URLs, since a write is never retried at another.
 func (c *cluster) writeEnv(file, process string) error {
 	store := "okaygate.db"
 	if c.postgres != nil {
 		store = c.postgres.URL
 	}
-	base := c.outside + "/" + process
-	env := fmt.Appendf(nil, "STORE=%q\nMODEL=%q\nBACKEND=%q\nCUSTOMER_SECRET=%q\n", store, base+"/model", base+"/backend", customerSecret)
+	env := fmt.Appendf(nil, "PROCESS=%q\nSTORE=%q\nMODEL=%q\nBACKEND=%q\nCUSTOMER_SECRET=%q\n",
+		process, store, c.outside+"/model", c.outside+"/backend", customerSecret)
 	return os.WriteFile(filepath.Join(c.dir, file), env, 0o600)
 }
 
 // identify tells a handler which process is calling.
 func (c *cluster) identify(handle func(http.ResponseWriter, *http.Request, *process)) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		n, err := strconv.Atoi(r.PathValue("process"))
+		n, err := strconv.Atoi(r.Header.Get("Campaign-Process"))
 		if all := c.all(); err == nil && n >= 0 && n < len(all) {
 			handle(w, r, all[n])
 		} else {

@@ -92,6 +92,7 @@ type tally struct {
 	Dropped, Cut     int // backend connections, model streams
 	Resent           int // clients' requests
 	Recoveries       int // model requests and writes that came again after their process died
+	RecoveredWrites  int // the writes among those
 }
 
 // A journal collects evidence from many goroutines.

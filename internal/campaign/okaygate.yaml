@@ -4,6 +4,7 @@ store: ${STORE}
 model:
   api_key: dummy
   base_url: ${MODEL}
+  headers: &process {Campaign-Process: "${PROCESS}"}
 customers:
   secret: ${CUSTOMER_SECRET}
 
@@ -34,16 +35,16 @@ tools:
       type: object
       properties: {order: {type: string}}
       required: [order]
-    http: {method: GET, url: "${BACKEND}/orders/{order}"}
+    http: {method: GET, url: "${BACKEND}/orders/{order}", headers: *process}
     authorize: result.owner == customer.id
 
   - <<: *write
     name: refund
     description: Pay money back. The backend applies an idempotency key once.
     idempotent: true
-    http: {method: POST, url: "${BACKEND}/refund/{action.id}"}
+    http: {method: POST, url: "${BACKEND}/refund/{action.id}", headers: *process}
 
   - <<: *write
     name: credit
     description: Give store credit. The backend applies every request that it gets.
-    http: {method: POST, url: "${BACKEND}/credit/{action.id}"}
+    http: {method: POST, url: "${BACKEND}/credit/{action.id}", headers: *process}

@@ -60,7 +60,7 @@ func (r *report) String() string {
 	line("actions", "%s", breakdown(states))
 	line("effects", "%d", e.effects())
 	line("retries", "%d of writes, %d of clients' requests", len(e.Ledger)-len(refs), e.Tally.Resent)
-	line("recoveries", "%d", e.Tally.Recoveries)
+	line("recoveries", "%d, of which %d were writes", e.Tally.Recoveries, e.Tally.RecoveredWrites)
 	line("audit entries", "%d", len(e.Audit))
 
 	for _, broken := range slices.Sorted(maps.Keys(r.violations)) {

@@ -24,6 +24,12 @@ var sabotages = map[string]sabotage{
 		`if tool == nil || !tool.MayRetry(`,
 		`if tool == nil || false && !tool.MayRetry(`,
 	},
+	// An idempotent write is sent, and sent again, without its key.
+	"keyless": {
+		"internal/httptool/headers.go",
+		`if spec.Write && spec.Idempotent {`,
+		`if false {`,
+	},
 	// One reviewer is taken for a quorum.
 	"quorum": {
 		"internal/action/machine.go",
