@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/okaygate/okaygate"
@@ -151,27 +152,39 @@ func TestServeSaysWhyItCannotStart(t *testing.T) {
 	p.fails(1, "folder.db", "serve")
 }
 
-func TestAWriteIsNotRetriedAtAnotherBackend(t *testing.T) {
-	p := shopProject(t, "")
-	direct := p.listen(p.shop.API("dummy-shop-token"))
-	p.set("SHOP_URL", p.listen(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.Method == "POST" {
-			w.WriteHeader(http.StatusBadGateway)
-			return
-		}
-		p.shop.API("dummy-shop-token").ServeHTTP(w, r)
-	})))
-	n := p.serve()
-	staff, customer := n.ok("reviewer", "add", "sam"), n.ok("token", "cus_demo")
-	a := n.chat(customer, "One.", refund("9000")).Actions[0]
-	n.decide(staff, a, 200)
-	n.await(customer, a.Conversation, "Taking longer")
-	n.terminate()
-	n.ended()
+func TestAWriteIsNotRetriedAtAnotherBackendOrUnderAnotherKey(t *testing.T) {
+	for name, change := range map[string]func(*project){
+		"backend": func(p *project) { p.set("SHOP_URL", p.listen(p.shop.API("dummy-shop-token"))) },
+		"key": func(p *project) {
+			const was, is = "*shop", `{Authorization: "Bearer ${SHOP_TOKEN}", Idempotency-Key: "shop-{action.id}"}`
+			const refunds = "/refunds\n      headers: "
+			p.write("okaygate.yaml", strings.Replace(p.read("okaygate.yaml"), refunds+was, refunds+is, 1))
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			p := shopProject(t, "")
+			var mended atomic.Bool
+			p.set("SHOP_URL", p.listen(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+				if r.Method == "POST" && !mended.Load() {
+					w.WriteHeader(http.StatusBadGateway)
+					return
+				}
+				p.shop.API("dummy-shop-token").ServeHTTP(w, r)
+			})))
+			n := p.serve()
+			staff, customer := n.ok("reviewer", "add", "sam"), n.ok("token", "cus_demo")
+			a := n.chat(customer, "One.", refund("9000")).Actions[0]
+			n.decide(staff, a, 200)
+			n.await(customer, a.Conversation, "Taking longer")
+			n.terminate()
+			n.ended()
 
-	p.set("SHOP_URL", direct)
-	p.serve().await(customer, a.Conversation, `"state":"unknown"`)
-	if len(p.receipts()) > 0 {
-		t.Errorf("receipts: %q", p.receipts())
+			change(p)
+			mended.Store(true)
+			p.serve().await(customer, a.Conversation, `"state":"unknown"`)
+			if len(p.receipts()) > 0 {
+				t.Errorf("receipts: %q", p.receipts())
+			}
+		})
 	}
 }

@@ -112,8 +112,8 @@ type Write struct {
 
 // A Wire is a request as its backend would get it. It may hold secrets.
 type Wire struct {
-	Message string // where it goes, and what it says
-	Headers string // these may differ between tries, so that a key can be replaced
+	Message string // where it goes, what it says, and under which idempotency key
+	Headers string // the rest of these may differ between tries, so that a credential can be replaced
 }
 
 // WholeSubject is the path to watch that stands for every field.

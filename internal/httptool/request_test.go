@@ -151,6 +151,26 @@ func TestAWriteIsVettedBeforeItHasAnAction(t *testing.T) {
 	assert.Equal(t, "Wire", vet(toolAt("PUT https://shop.example/{action.id}", Spec{Write: true, Idempotent: true}), r), nil)
 }
 
+func TestARetryMayChangeItsCredentialsButNotItsKey(t *testing.T) {
+	message := func(pairs ...string) string {
+		tool := toolAt("POST https://shop.example/refunds", Spec{Write: true, Idempotent: true, Headers: headers(pairs...)})
+		return assert.Must(tool.Wire(callWith(`{}`))).Message
+	}
+	for name, c := range map[string]struct {
+		first, retry string
+		same         bool
+	}{
+		"a new credential":       {message("Authorization", "Bearer 1"), message("Authorization", "Bearer 2"), true},
+		"the key, spelled out":   {message(), message("idempotency-key", "{action.id}"), true},
+		"a prefix on the key":    {message(), message("Idempotency-Key", "shop-{action.id}"), false},
+		"a key elsewhere, new":   {message("X-Request", "{action.id}"), message("X-Request", "shop-{action.id}"), false},
+		"a key elsewhere, moved": {message("X-Request", "{action.id}"), message("X-Once", "{action.id}"), false},
+		"a key elsewhere, gone":  {message("X-Request", "{action.id}"), message(), false},
+	} {
+		assert.Equal(t, name, c.first == c.retry, c.same)
+	}
+}
+
 func TestNewExplainsABadSpec(t *testing.T) {
 	url := assert.Must(ParseURL("https://shop.example/"))
 	for want, spec := range map[string]Spec{

@@ -144,5 +144,11 @@ func (t *Tool) Wire(r gate.Request) (gate.Wire, error) {
 	if err != nil {
 		return gate.Wire{}, err
 	}
-	return gate.Wire{Message: fmt.Sprintf("%s %q %q", t.spec.Method, q.url, q.body), Headers: fmt.Sprintf("%q", q.header)}, nil
+	keys := http.Header{} // any header with the action's ID may be the backend's idempotency key
+	for name, template := range t.headers {
+		if template.UsesAction() {
+			keys[name] = q.header[name]
+		}
+	}
+	return gate.Wire{Message: fmt.Sprintf("%s %q %q %q", t.spec.Method, q.url, keys, q.body), Headers: fmt.Sprintf("%q", q.header)}, nil
 }
