@@ -9,6 +9,7 @@ import (
 	"github.com/okaygate/okaygate/internal/core/fault"
 	"github.com/okaygate/okaygate/internal/core/record"
 	"github.com/okaygate/okaygate/internal/engine/reader"
+	"github.com/okaygate/okaygate/internal/engine/turns"
 	"github.com/okaygate/okaygate/internal/store"
 )
 
@@ -101,7 +102,18 @@ type Usage struct {
 // Start begins a conversation. A customer may start 600 conversations a minute, or
 // [Limits.MessagesPerMinute] if that is more.
 func (a *Agent) Start(ctx context.Context, c Customer) (Conversation, error) {
-	started, err := a.engine.Turns.Start(ctx, c.internal())
+	return a.StartWith(ctx, c, StartOptions{})
+}
+
+// StartOptions say more about a new conversation.
+type StartOptions struct {
+	// Locale is a language tag, such as "de-CH".
+	Locale string
+}
+
+// StartWith is [Agent.Start] with options.
+func (a *Agent) StartWith(ctx context.Context, c Customer, o StartOptions) (Conversation, error) {
+	started, err := a.engine.Turns.Start(ctx, c.internal(), turns.Opening{Locale: o.Locale})
 	if err != nil {
 		return Conversation{}, publicRateLimit(err)
 	}
@@ -120,7 +132,18 @@ func (a *Agent) Send(ctx context.Context, from Person, conversationID, text stri
 // the earlier message, or [ErrInvalid] if the text was different. With an empty key, it is the same
 // as Send.
 func (a *Agent) SendOnce(ctx context.Context, from Person, conversationID, key, text string) (Message, error) {
-	m, at, err := a.engine.Turns.Send(ctx, identify(from), conversationID, key, text)
+	return a.SendDraft(ctx, from, conversationID, Draft{Text: text, Key: key})
+}
+
+// A Draft is a message that has yet to be sent.
+type Draft struct {
+	Text string
+	Key  string // optional; see [Agent.SendOnce]
+}
+
+// SendDraft is the general form of [Agent.Send] and [Agent.SendOnce].
+func (a *Agent) SendDraft(ctx context.Context, from Person, conversationID string, d Draft) (Message, error) {
+	m, at, err := a.engine.Turns.Send(ctx, identify(from), conversationID, turns.Draft(d))
 	if err != nil {
 		return Message{}, publicRateLimit(err)
 	}

@@ -55,6 +55,9 @@ type Conversation struct {
 	Human    *Human            `json:"human,omitzero"`
 	Wait     Wait              `json:"wait,omitzero"` // for staff to write; only while the state is WithHuman
 
+	// Locale is the language tag in which the customer is addressed. It is empty if none was set anywhere.
+	Locale string `json:"locale,omitzero"`
+
 	// Caller is set if this is no chat, and has no model. It then holds the calls of the caller with this label.
 	Caller string `json:"caller,omitzero"`
 	Rate   Rate   `json:"rate,omitzero"`

@@ -13,6 +13,7 @@ import (
 	"github.com/okaygate/okaygate/internal/engine"
 	"github.com/okaygate/okaygate/internal/engine/callers"
 	"github.com/okaygate/okaygate/internal/engine/reader"
+	"github.com/okaygate/okaygate/internal/engine/turns"
 	"github.com/okaygate/okaygate/internal/engine/txn"
 	"github.com/okaygate/okaygate/internal/messages"
 	"github.com/okaygate/okaygate/internal/store"
@@ -38,7 +39,7 @@ func onEachFormat(t *testing.T, test func(t *testing.T, n *enginetest.Node, fill
 			n := enginetest.Open(t)
 			db := n.Store.OpenDB(t)
 			test(t, n, func(count, length int) string {
-				id := assert.Must(n.Turns.Start(n.Ctx, ann)).ID
+				id := assert.Must(n.Turns.Start(n.Ctx, ann, turns.Opening{})).ID
 				assert.Equal(t, "filling", db.Update(n.Ctx, ann.ID, func(tx *txn.Tx) error {
 					c := assert.Must(tx.ConversationForUpdate(id))
 					for i := range count {
@@ -97,7 +98,7 @@ func TestAReadAsksForRoomAndAReplayNeedsLittle(t *testing.T) {
 func TestAFullConversationTakesNoMoreMessages(t *testing.T) {
 	onEachFormat(t, func(t *testing.T, n *enginetest.Node, fill func(int, int) string) {
 		id := fill(4, record.MaxSize/4)
-		_, _, err := n.Turns.Send(n.Ctx, ann, id, "", "One more.")
+		_, _, err := n.Turns.Send(n.Ctx, ann, id, turns.Draft{Text: "One more."})
 		assert.Equal(t, "a conflict", errors.Is(err, fault.ErrConflict), true)
 		assert.Equal(t, "asking for a person", n.Turns.HandOver(n.Ctx, ann, id), nil)
 	})

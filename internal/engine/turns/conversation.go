@@ -27,12 +27,17 @@ func checkOpenChat(c *record.Conversation) error {
 	return nil
 }
 
+// An Opening is what is known of a conversation before it starts.
+type Opening struct {
+	Locale string // as the customer asked for it, if they did
+}
+
 // Start begins a conversation, with the current instructions and tools.
-func (s *Service) Start(ctx context.Context, customer identity.Customer) (*record.Conversation, error) {
+func (s *Service) Start(ctx context.Context, customer identity.Customer, o Opening) (*record.Conversation, error) {
 	if err := customer.Validate(); err != nil {
 		return nil, err
 	}
-	c := &record.Conversation{ID: record.NewID("conv"), State: record.Idle, Prompt: s.promptID, Preamble: preamble(customer, s.cfg.TellModel)}
+	c := &record.Conversation{ID: record.NewID("conv"), State: record.Idle, Locale: o.Locale, Prompt: s.promptID, Preamble: preamble(customer, s.cfg.TellModel)}
 	starts := max(startsPerMinute, s.cfg.MessagesPerMinute)
 	return c, s.db.UpdateReading(ctx, customer.ID, store.Reads{NthStart: starts, OpenActions: true}, func(tx *txn.Tx) error {
 		oldest, err := tx.NthLastStart(starts)

@@ -20,18 +20,25 @@ const MaxKey = 255
 
 var errBusy = fault.New(fault.ErrUnavailable, "the agent has all the turns that it can take; send the message again in a moment")
 
+// A Draft is a message as a person sends it.
+type Draft struct {
+	Text string
+	Key  string // for idempotency, or ""
+}
+
 // Send adds a message from the customer, or from the reviewer who has the
 // conversation. If they have used the key there before, it stores nothing
 // and returns the earlier message.
-func (s *Service) Send(ctx context.Context, who identity.Person, id, key, text string) (m record.Message, at time.Time, err error) {
-	if key, err = checkInput("the message", who, key, text, s.cfg.MessageChars); err != nil {
+func (s *Service) Send(ctx context.Context, who identity.Person, id string, d Draft) (m record.Message, at time.Time, err error) {
+	key, err := checkInput("the message", who, d.Key, d.Text, s.cfg.MessageChars)
+	if err != nil {
 		return m, at, err
 	}
 	err = s.updateConversation(ctx, who, id, func(tx *txn.Tx, c *record.Conversation) (err error) {
-		if m, at, err = sentWithKey(tx, c, key, text); m.ID != "" || err != nil {
+		if m, at, err = sentWithKey(tx, c, key, d.Text); m.ID != "" || err != nil {
 			return err
 		}
-		m, at = record.Message{ID: record.NewID("msg"), Text: messages.Literal(text)}, tx.Now
+		m, at = record.Message{ID: record.NewID("msg"), Text: messages.Literal(d.Text)}, tx.Now
 		return s.addMessage(tx, c, who, key, &m)
 	})
 	return m, at, err

@@ -9,13 +9,14 @@ import (
 	"github.com/okaygate/okaygate/internal/core/action"
 	"github.com/okaygate/okaygate/internal/core/fault"
 	"github.com/okaygate/okaygate/internal/engine/actions"
+	"github.com/okaygate/okaygate/internal/engine/turns"
 	"github.com/okaygate/okaygate/internal/testutil/assert"
 	"github.com/okaygate/okaygate/internal/testutil/enginetest"
 )
 
 func send(t *testing.T, n *enginetest.Node, id, text string) {
 	t.Helper()
-	_, _, err := n.Turns.Send(n.Ctx, ann, id, "", text)
+	_, _, err := n.Turns.Send(n.Ctx, ann, id, turns.Draft{Text: text})
 	assert.Equal(t, "sending", err, nil)
 	assert.Must(n.Reader.Wait(n.Ctx, sam, id))
 }

@@ -79,8 +79,8 @@ func Open(t testing.TB, changes ...func(*engine.Config)) *Node {
 // some replies. It returns the conversation as staff see it once the turn has ended.
 func (n *Node) Chat(customer identity.Customer, replies ...model.Reply) reader.Snapshot {
 	n.Model.Script(replies...)
-	id := assert.Must(n.Turns.Start(n.Ctx, customer)).ID
-	if _, _, err := n.Turns.Send(n.Ctx, customer, id, "", "Hello."); err != nil {
+	id := assert.Must(n.Turns.Start(n.Ctx, customer, turns.Opening{})).ID
+	if _, _, err := n.Turns.Send(n.Ctx, customer, id, turns.Draft{Text: "Hello."}); err != nil {
 		panic(err)
 	}
 	return assert.Must(n.Reader.Wait(n.Ctx, Sam, id))

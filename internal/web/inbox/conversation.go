@@ -86,7 +86,7 @@ func (in *inbox) afterHolderChange(req *request, err error) error {
 }
 
 func (in *inbox) reply(req *request) error {
-	_, _, err := in.Chats.Send(req.r.Context(), req.Who, req.r.PathValue("id"), req.FormValue("key"), req.FormValue("text"))
+	_, _, err := in.Chats.Send(req.r.Context(), req.Who, req.r.PathValue("id"), turns.Draft{Key: req.FormValue("key"), Text: req.FormValue("text")})
 	return in.afterConversationChange(req, err)
 }
 

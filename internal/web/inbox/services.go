@@ -65,7 +65,7 @@ type Calls interface {
 // Chats lets a reviewer take part in a conversation.
 type Chats interface {
 	TakeOver(ctx context.Context, r identity.Reviewer, id string, only ...turns.Condition) error
-	Send(ctx context.Context, who identity.Person, id, key, text string) (record.Message, time.Time, error)
+	Send(ctx context.Context, who identity.Person, id string, d turns.Draft) (record.Message, time.Time, error)
 	Release(ctx context.Context, r identity.Reviewer, id string, only ...turns.Condition) error
 	Leave(ctx context.Context, r identity.Reviewer, id string) error
 	Close(ctx context.Context, r identity.Reviewer, id string, only ...turns.Condition) error
