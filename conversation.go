@@ -23,6 +23,10 @@ type Conversation struct {
 	Actions  []Action          `json:"actions"`  // oldest first
 	Result   *Result           `json:"result"`   // of the last turn, if any
 
+	// StaffJoined is true while a reviewer has taken the conversation over. If it is false,
+	// [WithHuman] means that the customer is waiting for one.
+	StaffJoined bool `json:"staff_joined,omitzero"`
+
 	// LastEvent is the ID of the latest [Event] that this value includes.
 	LastEvent int64 `json:"last_event"`
 
@@ -248,6 +252,7 @@ func viewConversation(s reader.Snapshot, staff bool) Conversation {
 		ID: s.ID, Customer: s.Customer.ID, State: ConversationState(s.State), LastEvent: s.LastShown,
 		Messages: []Message{}, Actions: viewActions(s.Actions, staff),
 	}
+	c.StaffJoined = s.Holder() != ""
 	if staff {
 		c.Cost, c.Caller = s.Cost.Dollars(), s.Caller
 		for _, n := range s.Notes {

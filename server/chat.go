@@ -26,6 +26,7 @@ func (h *Handler) routeChat(rt *router) {
 	for path, file := range h.chat {
 		rt.mux.Handle("GET "+path, file)
 	}
+	h.routeUnread(rt.mux)
 	rt.mux.HandleFunc("GET /chat/customer", h.getChatCustomer)
 }
 

@@ -18,8 +18,8 @@ import (
 const (
 	eventsType = "text/event-stream"
 
-	// heartbeat is much shorter than the minute after which proxies drop an idle stream.
-	heartbeat = 15 * time.Second
+	// heartbeat lets a client wait for two, and still notice a lost connection within 20 seconds.
+	heartbeat = 8 * time.Second
 )
 
 type eventsInput struct {

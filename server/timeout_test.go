@@ -72,7 +72,7 @@ func TestStreamsAndWaitsOutliveTheServersTimeouts(t *testing.T) {
 				start := time.Now()
 				events.until(":")
 				events.until(":")
-				assert.Equal(t, "the time for two heartbeats", time.Since(start), 30*time.Second)
+				assert.Equal(t, "the time for two heartbeats", time.Since(start), 16*time.Second)
 				resume()
 				events.until("result", "At last.")
 				(<-waited).is(200, "At last.")

@@ -25,6 +25,11 @@ func (t *Tx) AppendOn(base int64, c *record.Conversation, kind record.Kind, data
 	if c.UpdatedAt = t.Now; slices.Contains(record.Shown, kind) {
 		c.LastShown = c.LastEvent
 	}
+	if kind == record.KindMessage {
+		if c.Unread = c.LastEvent; roleOf(data) == record.Customer {
+			c.Unread = 0
+		}
+	}
 	t.exec(`INSERT INTO events (conversation, seq, kind, at, base, data) VALUES ($1, $2, $3, $4, $5, $6)`,
 		c.ID, c.LastEvent, string(kind), e.at, sql.NullInt64{Int64: base, Valid: base != 0}, string(e.data))
 	t.noteEvent(c, kind, base, data)

@@ -18,7 +18,7 @@ const indexBatch = 200
 
 // noteEvent queues a new event for the search index if it has words to find, and notes the time of a message.
 func (t *Tx) noteEvent(c *record.Conversation, kind record.Kind, base int64, data any) {
-	written := kind == record.KindMessage && !isNotice(data)
+	written := kind == record.KindMessage && roleOf(data) != record.Notice
 	if written || kind == record.KindAction && base == 0 {
 		t.exec(`INSERT INTO search_queue (conversation, seq) VALUES ($1, $2)`, c.ID, c.LastEvent)
 	}
@@ -27,12 +27,12 @@ func (t *Tx) noteEvent(c *record.Conversation, kind record.Kind, base int64, dat
 	}
 }
 
-func isNotice(message any) bool {
+func roleOf(message any) record.Role {
 	if m, ok := message.(*record.Message); ok {
-		return m.Role == record.Notice
+		return m.Role
 	}
 	m, _ := message.(record.Message)
-	return m.Role == record.Notice
+	return m.Role
 }
 
 // lockSearch keeps an erasure and the indexer apart, so that nothing is indexed after it has been erased.

@@ -77,6 +77,9 @@ type Conversation struct {
 	LastSent  int64 `json:"heard"`             // the last input that has been added to the model's history
 	HasInput  bool  `json:"prompted,omitzero"` // there is later input that the model must answer
 
+	// Unread is the last message that the customer has neither seen in the chat nor answered, or 0.
+	Unread int64 `json:"unread,omitzero"`
+
 	// Size is the stored bytes of the [Sized] events, which is about the most that showing the
 	// conversation takes. Check [Conversation.HasSize] first.
 	Size int `json:"size,omitzero"`

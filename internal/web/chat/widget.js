@@ -5,36 +5,21 @@
 (() => {
   "use strict";
 
-  const { title, accent, onAccent, words } = SETTINGS; // the server fills this in
+  // The server fills in the names in capitals.
+  const settings = SETTINGS;
+  const styles = STYLES;
+  const { title, accent, onAccent } = settings;
+  let { words } = settings;
   const script = document.currentScript;
-  const { tokenUrl, tokenFunction, target } = script.dataset;
+  const { tokenUrl, tokenFunction, signInUrl, signInFunction, target } = script.dataset;
   const chat = new URL("chat", script.src);
   const storageKey = `okaygate ${chat}`;
+  const namedLocale = new URL(script.src).searchParams.get("locale");
+  if (namedLocale) chat.searchParams.set("locale", namedLocale);
   if (!tokenUrl === !tokenFunction) {
     throw new Error("okaygate: give the script either data-token-url or data-token-function");
   }
 
-  const styles = `
-    :host { all: initial; display: ${target ? "grid" : "contents"}; height: 100%; min-height: 240px; }
-    [hidden] { display: none !important; }
-    button { font: inherit; cursor: pointer; }
-    .panel { position: relative; height: 100%; overflow: hidden; color-scheme: light dark; font: 15px/1.5 system-ui, sans-serif;
-      background: light-dark(#fff, #17191e); color: light-dark(#5a6170, #a3aab8); }
-    .floating { position: fixed; z-index: 2147483001; right: 20px; bottom: 88px; width: 400px; height: min(680px, 100dvh - 108px);
-      border-radius: 16px; box-shadow: 0 0 0 1px #80808033, 0 12px 40px #0003; }
-    iframe { position: absolute; inset: 0; width: 100%; height: 100%; border: 0; }
-    .panel:not(.ready) iframe { visibility: hidden; }
-    .cover { height: 100%; display: grid; place-content: center; text-align: center; }
-    .cover button { margin: 4px; padding: 8px 16px; border: 1px solid #80808066; border-radius: 10px; background: none; color: inherit; }
-    .launcher { position: fixed; z-index: 2147483000; right: 20px; bottom: 20px; width: 56px; height: 56px; padding: 15px;
-      border: 0; border-radius: 50%; background: ${accent}; color: ${onAccent}; box-shadow: 0 4px 16px #0004; }
-    .launcher:focus-visible { outline: 2px solid #fff; box-shadow: 0 0 0 4px #000; }
-    .unread::after { content: ""; position: absolute; top: 0; right: 0; width: 12px; height: 12px;
-      border: 2px solid #fff; border-radius: 50%; background: #d92d20; }
-    svg { display: block; fill: none; stroke: currentColor; stroke-width: 2; stroke-linecap: round; stroke-linejoin: round; }
-    @media (max-width: 480px), (max-height: 480px) {
-      .floating { inset: 0; width: auto; height: auto; border-radius: 0; }
-    }`;
   const bubble = "M7 4h10a4 4 0 0 1 4 4v5a4 4 0 0 1-4 4h-5l-5 4v-4a4 4 0 0 1-4-4V8a4 4 0 0 1 4-4z";
   const chevron = "M6 9l6 6 6-6";
 
@@ -48,10 +33,24 @@
   svg.append(path);
 
   const status = createElement("p", { role: "status" });
-  const retry = createElement("button", { onclick: load }, words.retry);
-  const cover = createElement("div", { className: "cover" }, status, retry, createElement("button", { onclick: close, hidden: !!target }, words.close));
+  const retry = createElement("button", { onclick: load });
+  const dismiss = createElement("button", { onclick: close, hidden: !!target });
+  const cover = createElement("div", { className: "cover" }, status, retry, dismiss);
   const panel = createElement("div", { className: target ? "panel" : "panel floating", role: target ? "region" : "dialog", ariaLabel: title }, cover);
   const launcher = createElement("button", { className: "launcher", hidden: !!target, onclick: () => (panel.hidden ? open() : close()) }, svg);
+  const element = createElement("okaygate-chat");
+  const root = element.attachShadow({ mode: "open" });
+  const dots = { chat: false, stored: false }; // whether the chat, or the check that needs no chat, has found something unread
+  const watcher = watchDot({
+    chat, root, getToken,
+    used: (value) => Boolean(remember("localStorage", value === undefined ? value : value ? "used" : "")),
+    locale: () => launcher.lang,
+    onAnswer({ unread = false, language }) {
+      dots.stored = unread;
+      if (language && !frame) setLanguage(language);
+      show(!panel.hidden);
+    },
+  });
 
   let frame, helloTimer;
   let ready = false;
@@ -69,13 +68,14 @@
     frame?.remove();
     frame = createElement("iframe", { src: chat, title, onload: sendHello });
     panel.append(frame);
+    remember("localStorage", "used");
     setReady(false);
   }
 
   // A frame that the browser blocked also fires its load event, but it never answers.
   function sendHello() {
     setReady(false);
-    post({ okaygate: "hello", floating: !target, closed: panel.hidden });
+    post({ okaygate: "hello", floating: !target, closed: panel.hidden, offersSignIn: Boolean(signInUrl || signInFunction) });
     helloTimer = setTimeout(() => {
       status.textContent = words.unavailable;
       retry.hidden = false;
@@ -139,12 +139,38 @@
     switch (data?.okaygate) {
       case "ready": return setReady(true);
       case "token": return answerTokenRequest(data.id, data.call);
-      case "unread": return show(!panel.hidden, panel.hidden && data.unread);
+      case "unread":
+        dots.chat = data.unread;
+        return show(!panel.hidden);
+      case "language": return setLanguage(data);
+      case "sign-in": return signIn();
       case "focus": return onFocus();
       case "blur": return onBlur();
       case "close": return close();
     }
   });
+
+  async function signIn() {
+    if (signInFunction) {
+      await window[signInFunction]();
+      return refresh();
+    }
+    const url = new URL(signInUrl, location.href);
+    url.search += `${url.search && "&"}return_to=${encodeURIComponent(location.href)}`;
+    location.assign(url);
+  }
+
+  /**
+   * Checks who is signed in, and what they have to read.
+   * @param {boolean} conceal Whether the last answer is hidden meanwhile.
+   * @returns {void}
+   */
+  function check(conceal) {
+    if (ready) post({ okaygate: conceal ? "refresh" : "check" }); // a chat that is still loading has not made its first check yet
+    dots.stored &&= !conceal;
+    show(!panel.hidden);
+    if (panel.hidden && element.isConnected && !document.hidden) watcher.check();
+  }
 
   /**
    * Notes whether the focus has left the window, rather than moved between the page and a frame.
@@ -160,7 +186,7 @@
    * @returns {void}
    */
   function onFocus() {
-    if (ready) post({ okaygate: focusLeft ? "refresh" : "check" });
+    check(focusLeft);
     focusLeft = false;
   }
 
@@ -171,9 +197,7 @@
    */
   function joinOtherWindows() {
     otherWindows = new BroadcastChannel(storageKey);
-    otherWindows.onmessage = ({ data }) => {
-      if (ready && !document.hidden) post({ okaygate: data === "refresh" ? "refresh" : "check" });
-    };
+    otherWindows.onmessage = ({ data }) => document.hidden || check(data === "refresh");
     otherWindows.postMessage("check");
   }
 
@@ -192,12 +216,29 @@
   addEventListener("pageshow", ({ persisted }) => {
     if (!persisted) return;
     joinOtherWindows();
-    if (ready) post({ okaygate: "refresh" });
+    check(true);
   });
   // The chat's message to hide the badge may not arrive before the page is frozen in the back/forward cache.
-  document.addEventListener("visibilitychange", () => document.hidden && show(!panel.hidden));
+  document.addEventListener("visibilitychange", () => {
+    if (document.hidden) {
+      dots.chat = dots.stored = false;
+      watcher.stop();
+      show(!panel.hidden);
+    } else if (panel.hidden) {
+      watcher.check();
+    }
+  });
 
-  function show(shown, unread = false) {
+  function setLanguage(language) {
+    ({ words } = language);
+    for (const part of [launcher, panel]) Object.assign(part, { lang: language.locale, dir: language.dir });
+    retry.textContent = words.retry;
+    dismiss.textContent = words.close;
+    show(!panel.hidden);
+  }
+
+  function show(shown) {
+    const unread = !shown && (dots.chat || dots.stored);
     panel.hidden = !shown;
     path.setAttribute("d", shown ? chevron : bubble);
     launcher.classList.toggle("unread", unread);
@@ -205,10 +246,11 @@
     launcher.ariaLabel = shown ? words.close : unread ? `${words.open}: ${words.unread}` : words.open;
   }
 
-  // Stores whether the chat is open, or reads that if no value is given, so that it lasts from one page of the site to the next.
-  function savedState(value) {
+  // Stores a value, or reads it if none is given. The session has whether the chat is open, so that it lasts from one page to the next.
+  function remember(area, value) {
     try {
-      return value ? sessionStorage.setItem(storageKey, value) : sessionStorage.getItem(storageKey);
+      if (value === undefined) return window[area].getItem(storageKey);
+      return value ? window[area].setItem(storageKey, value) : window[area].removeItem(storageKey);
     } catch {
       return null; // the visitor allows no storage
     }
@@ -221,9 +263,11 @@
    */
   function showChat(focus) {
     if (!frame) load();
-    if (focus || panel.hidden) postWhenReady({ okaygate: "open", focus });
+    if (focus || panel.hidden) postWhenReady({ okaygate: "open", focus, dot: focus && dots.stored });
+    dots.stored = false;
+    watcher.stop();
     show(true);
-    if (!target) savedState("open");
+    if (!target) remember("sessionStorage", "open");
   }
 
   function open() {
@@ -234,7 +278,8 @@
     if (target || panel.hidden) return;
     show(false);
     postWhenReady({ okaygate: "close" });
-    savedState("closed");
+    remember("sessionStorage", "");
+    watcher.checkLater(); // the chat itself watches only the conversation in view
     launcher.focus();
   }
 
@@ -250,21 +295,26 @@
   function refresh() {
     refreshes++;
     otherWindows?.postMessage("refresh");
-    if (ready) post({ okaygate: "refresh" }); // a chat that is still loading has not made its first check yet
+    check(true);
   }
 
   function mount() {
     const parent = target ? document.querySelector(target) : document.body;
     if (!parent) throw new Error(`okaygate: nothing on the page matches data-target="${target}"`);
-    const root = parent.appendChild(createElement("okaygate-chat")).attachShadow({ mode: "open" });
     const sheet = new CSSStyleSheet();
-    sheet.replaceSync(styles);
+    sheet.replaceSync(`${styles} .launcher { --accent: ${accent}; --on-accent: ${onAccent}; }`);
     root.adoptedStyleSheets = [sheet];
-    root.append(launcher, panel);
+    root.prepend(launcher, panel);
+    element.toggleAttribute("inline", !!target);
+    parent.append(element);
+    if (panel.hidden && !document.hidden) watcher.check();
   }
 
-  show(!!target || savedState() === "open");
-  if (target || savedState()) load();
+  DOT
+
+  panel.hidden = !target && remember("sessionStorage") !== "open";
+  setLanguage(settings);
+  if (!panel.hidden) load();
   joinOtherWindows();
   window.okaygate = Object.freeze({ open, close, send, refresh });
   if (document.readyState === "loading") addEventListener("DOMContentLoaded", mount);

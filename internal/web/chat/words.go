@@ -21,6 +21,13 @@ var defaultWords = map[string]string{
 	"needs_you":   "Needs your answer",
 	"back":        "Back to the conversation",
 	"latest":      "Go to the latest message",
+	"ongoing":     "Open",
+
+	"attach":         "Attach a photo or PDF",
+	"remove":         "Remove",
+	"upload_failed":  "This file was not uploaded.",
+	"upload_refused": "This file can't be sent.",
+	"upload_first":   "Not every file has been uploaded. Wait for it, or remove it.",
 
 	"customer": "You",
 	"agent":    "Assistant",
@@ -56,6 +63,11 @@ var defaultWords = map[string]string{
 	"undecided": "We could not tell whether your answer arrived. Please try again.",
 	"elsewhere": "Requested outside this chat",
 	"caution":   "Confirm only if you asked for this.",
+
+	"waiting_human": "Waiting for our team",
+	"next_retry":    "You can ask for it again, or contact our team.",
+	"next_contact":  "If you have questions about this, contact our team.",
+	"next_wait":     "There is no need to ask again. We will tell you the outcome here.",
 
 	// The confirmation page.
 	"request":         "A request for your account",

@@ -1,59 +1,36 @@
-// Calls the API as the customer.
+// Calls the API as the customer, or as a guest.
 
-// A request or a stream that is silent for this long has lost its connection.
-// The server writes to a quiet stream every 15 seconds.
-const timeoutMs = 40_000;
-
-// The server's root, with any prefix. The pages that use this module are at different depths.
-const root = new URL("..", import.meta.url);
-
-export class HTTPError extends Error {
-  constructor(response) {
-    super(`the server answered ${response.status}`);
-    this.status = response.status;
-    this.retryAfter = Number(response.headers.get("Retry-After")) * 1000;
-  }
-}
+import { GUEST, guest } from "./guest.js";
+import { request, upload } from "./http.js";
+import { readEvents } from "./stream.js";
 
 // Parses JSON, giving each number as a string of its digits, which JSON.parse would round.
 function parse(json) {
   return JSON.parse(json.replace(/"[^"\\]*(?:\\.[^"\\]*)*"|(-?\d[\d.eE+-]*)/g, (string, number) => (number ? `"${number}"` : string)));
 }
 
-function call(token, path, { headers, ...options }) {
-  return fetch(new URL(path, root), { ...options, credentials: "omit", headers: { ...headers, Authorization: `Bearer ${token}` } });
-}
+const read = async (response) => parse(await response.text());
 
 /**
  * A person is a customer together with whoever acts for them, as a string that is only for comparing.
  * @typedef {string} Person
  */
 
-/**
- * Asks the server whose token this is. It rejects if the server gives no answer.
- * @param {string} token
- * @returns {Promise<Person | null>} The result is null if the token is empty or refused.
- */
-export async function identify(token) {
-  if (!token) return null;
-  const response = await call(token, "chat/customer", { signal: AbortSignal.timeout(timeoutMs) });
-  if (response.status === 401 || response.status === 403) {
-    console.error("okaygate: the customer's token was refused:", await response.text());
-    return null;
-  }
-  if (!response.ok) throw new HTTPError(response);
-  const { id, actor } = await response.json();
-  return actor ? `${id}\n${actor}` : id; // an ID has no control characters
-}
-
 // Each request takes a signal that is aborted when the person changes. A request
 // with an aborted signal is not sent, so none is sent with the next person's token.
 export class API {
   #signIn;
+  /** @type {Promise<string> | undefined} This is set while a guest's token is being made. */
+  #newGuest;
 
   /** @param {import("./signin.js").SignIn} signIn */
   constructor(signIn) {
     this.#signIn = signIn;
+  }
+
+  /** @returns {string} The result is empty for a guest who has not written yet, and so has nothing to read. */
+  get token() {
+    return this.#signIn.person === GUEST ? guest.token : this.#signIn.token;
   }
 
   /**
@@ -64,57 +41,61 @@ export class API {
     return this.#signIn.check();
   }
 
-  async #fetch(path, options) {
-    const { token } = this.#signIn;
-    let response = await call(token, path, options);
-    if (response.status === 401) {
-      await this.#signIn.verify(token);
-      response = await call(this.#signIn.token, path, options);
+  async #send(path, options, transport = request) {
+    const { token } = this;
+    try {
+      return await transport(token, path, options);
+    } catch (error) {
+      if (error.status !== 401 || options.signal.aborted) throw error;
+      if (this.#signIn.person === GUEST) {
+        guest.forget(); // the token has expired, or another tab has signed in
+        this.#signIn.restart();
+      } else {
+        await this.#signIn.verify(token);
+      }
+      return transport(this.token, path, options);
     }
-    if (!response.ok) throw new HTTPError(response);
-    return response;
   }
 
-  async #json(path, signal, options) {
-    const response = await this.#fetch(path, { ...options, signal: AbortSignal.any([signal, AbortSignal.timeout(timeoutMs)]) });
-    return parse(await response.text());
+  // A write needs a new check that finds the same person. A visitor becomes a guest at their first write.
+  async #beforeWrite(signal) {
+    await this.#signIn.verify();
+    signal.throwIfAborted();
+    if (this.#signIn.person !== GUEST) return;
+    const create = async () => (await read(await request("", "v1/guests", { method: "POST" }))).token;
+    const token = guest.token || (await (this.#newGuest ??= create().finally(() => (this.#newGuest = undefined))));
+    signal.throwIfAborted();
+    guest.use(token);
   }
 
   get(path, signal) {
-    return this.#json(path, signal);
+    return this.#send(path, { signal }).then(read);
   }
 
-  // Writes only after a new check has found the same person signed in.
+  /** @returns {Promise<Blob>} */
+  async download(path, signal) {
+    return (await this.#send(path, { signal })).blob();
+  }
+
   async post(path, signal, body, headers) {
-    await this.#signIn.verify();
-    return this.#json(path, signal, { method: "POST", body: JSON.stringify(body), headers: { ...headers, "Content-Type": "application/json" } });
+    await this.#beforeWrite(signal);
+    return read(await this.#send(path, { signal, method: "POST", body: JSON.stringify(body), headers: { ...headers, "Content-Type": "application/json" } }));
+  }
+
+  async upload(path, signal, file, onProgress) {
+    await this.#beforeWrite(signal);
+    return read(await this.#send(path, { signal, body: file, onProgress }, upload));
+  }
+
+  // Says what the person has seen. Nothing is done in their name, so it needs no new check.
+  markRead(conversation, event, signal) {
+    return this.#send(`chat/read/${conversation}/${event}`, { signal, method: "POST", keepalive: true }).then(read);
   }
 
   // Passes each event after the given ID to onEvent, until the stream ends.
   async follow(path, signal, after, onOpen, onEvent) {
-    const idle = new AbortController();
-    const startTimer = () => setTimeout(() => idle.abort(), timeoutMs);
-    let timer = startTimer();
-    try {
-      const response = await this.#fetch(path, { signal: AbortSignal.any([signal, idle.signal]), headers: { "Last-Event-ID": after } });
-      onOpen();
-      const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
-      for (let chunk, rest = ""; !(chunk = await reader.read()).done; ) {
-        clearTimeout(timer);
-        timer = startTimer();
-        const frames = (rest + chunk.value).split("\n\n");
-        rest = frames.pop();
-        for (const { id, event, data } of frames.map(parseFields)) {
-          if (event) onEvent(event, parse(data), Number(id ?? 0));
-        }
-      }
-    } finally {
-      clearTimeout(timer);
-      idle.abort();
-    }
+    const response = await this.#send(path, { signal, headers: { "Last-Event-ID": after } });
+    onOpen();
+    for await (const { id, event, data } of readEvents(response.body)) onEvent(event, parse(data), Number(id ?? 0));
   }
-}
-
-function parseFields(frame) {
-  return Object.fromEntries(frame.split("\n").map((line) => /^([^:]*):? ?(.*)$/s.exec(line).slice(1)));
 }

@@ -10,6 +10,9 @@ const stateClasses = {
   withdrawn: "void", expired: "void",
 };
 
+// These are the keys of the words that say what the customer can do next.
+const nextSteps = { failed: "next_retry", expired: "next_retry", denied: "next_contact", rejected: "next_contact", unknown: "next_wait" };
+
 /**
  * @param {import("./conversation.js").Action} action
  * @returns {boolean} Whether the action has yet to end.
@@ -35,7 +38,8 @@ export function card(action, status, decide) {
     h("p.state", {}, icon(stateClasses[state]), words[state]),
     h("p.summary", { dir: "auto" }, markInvisible(summary)),
     action.repeats && h("p.warning", {}, words.repeats),
-    h("details", { open: asking }, h("summary", {}, words.details), h("p.tool-name", {}, action.tool), value(action.arguments)),
+    nextSteps[state] && h("p.next", {}, words[nextSteps[state]]),
+    action.fields?.length > 0 && h("details", {}, h("summary", {}, words.details), labelled(action.fields.map((f) => [f.label, f.value]))),
     status && status !== "sending" && h("p.warning", { role: "alert" }, words[status]),
     cancellable && h("div.choices", {},
       asking && button("primary.confirm", words.confirm, "approve"),
@@ -52,5 +56,9 @@ function value(json) {
   const entries = Object.entries(json ?? {});
   if (!entries.length) return JSON.stringify(json);
   if (Array.isArray(json)) return h("ol", {}, json.map((item) => h("li", {}, value(item))));
-  return h("dl", {}, entries.map(([key, item]) => [h("dt", {}, markInvisible(key)), h("dd", {}, value(item))]));
+  return labelled(entries);
+}
+
+function labelled(entries) {
+  return h("dl", {}, entries.map(([label, item]) => [h("dt", {}, h("bdi", {}, markInvisible(label))), h("dd", {}, value(item))]));
 }

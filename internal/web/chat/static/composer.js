@@ -11,13 +11,16 @@ const field = $("#text");
  * @type {{afterCaret: number, selected: number, typed: number} | null}
  */
 let concealed = null;
+let hasFiles = false;
 
 /**
  * Shows the draft. If it was concealed, the caret goes back to its place.
  * @param {string} draft
+ * @param {boolean} withFiles A message with files needs no text.
  * @returns {void}
  */
-export function showDraft(draft) {
+export function showDraft(draft, withFiles) {
+  hasFiles = withFiles;
   if (field.value !== draft) field.value = draft;
   if (concealed) {
     const end = Math.max(0, draft.length - concealed.afterCaret);
@@ -67,7 +70,7 @@ export function clearDraft() {
  * @returns {void}
  */
 function fitToText() {
-  $("#send").disabled = !field.value.trim();
+  $("#send").disabled = !field.value.trim() && !hasFiles;
   field.style.height = "auto";
   if (field.value) field.style.height = `${field.scrollHeight}px`;
 }

@@ -6,6 +6,7 @@ import { isOpen } from "./card.js";
 import { Conversation } from "./conversation.js";
 import { $, applyAccent, setText, settings, words } from "./dom.js";
 import * as host from "./host.js";
+import { namedLocale, useLocale } from "./language.js";
 import { backOff, wakeAll } from "./retry.js";
 import { SignIn } from "./signin.js";
 import { drawAction } from "./transcript.js";
@@ -87,7 +88,7 @@ function changePerson(person) {
     visit.start();
   } else if (settings.signInURL && !signIn.token && setRedirected(true)) {
     leaving = true;
-    location.replace(signInAddress());
+    location.replace(host.signInAddress());
   }
 }
 
@@ -109,16 +110,6 @@ function setRedirected(redirected) {
 }
 
 /**
- * Returns the sign-in page's URL with return_to added. Its own query is kept as it was written.
- * @returns {string}
- */
-function signInAddress() {
-  const url = new URL(settings.signInURL);
-  url.search += `${url.search && "&"}return_to=${encodeURIComponent(location.origin + location.pathname)}`;
-  return url.href;
-}
-
-/**
  * Returns the words that say why the action can't be shown, or "" if nothing is wrong so far.
  * @returns {string}
  */
@@ -131,7 +122,9 @@ function problem() {
 /** @returns {void} */
 function draw() {
   const view = signIn.status === "known" ? visit?.conversation?.view(actionID) : undefined;
+  useLocale(visit?.conversation?.locale || namedLocale || signIn.locale, draw);
   const cause = problem();
+  document.title = `${words.request} · ${settings.title}`;
   $("#offline").hidden = !(signIn.status === "failed" || visit?.offline || visit?.conversation?.offline);
   $("#loading").hidden = Boolean(view || cause);
   $("#problem").hidden = !cause;
@@ -142,6 +135,6 @@ function draw() {
 }
 
 applyAccent();
-if (settings.signInURL) $("#sign-in").href = signInAddress();
+if (settings.signInURL) $("#sign-in").href = host.signInAddress();
 $("[data-retry]").onclick = wakeAll;
 host.listen({ refresh: () => signIn.invalidate() });

@@ -1,9 +1,11 @@
 // Keeps a copy of one conversation up to date.
 
+import { SilenceError } from "./http.js";
 import { backOff, pause } from "./retry.js";
 
-/** @typedef {{id: string, role: string, text: string, created_at: string, action?: string}} Message */
-/** @typedef {{id: string, conversation: string, state: string, summary: string, digest: string}} Action */
+/** @typedef {{id: string, name: string, type: string}} Attachment */
+/** @typedef {{id: string, role: string, text: string, created_at: string, action?: string, code?: string, params?: object, attachments?: Attachment[]}} Message */
+/** @typedef {{id: string, conversation: string, state: string, summary: string, digest: string, fields: {label: string, value: unknown}[]}} Action */
 
 /**
  * What it takes to show an action apart from its conversation.
@@ -14,8 +16,21 @@ import { backOff, pause } from "./retry.js";
  * @property {(action: Action, verdict: "approve" | "reject") => Promise<void>} decide
  */
 
+/**
+ * @param {string} state A conversation's state.
+ * @param {boolean} staffJoined
+ * @returns {string} The key of the words for it.
+ */
+export function stateKey(state, staffJoined) {
+  if (state === "with_human") return staffJoined ? "with_human" : "waiting_human";
+  return state === "closed" ? "closed" : "ongoing";
+}
+
 export class Conversation {
   state = "idle";
+  staffJoined = false;
+  /** @type {string | undefined} */
+  locale;
   messages = [];
   actions = new Map(); // by ID
   replies = new Map(); // the text so far, by message ID
@@ -45,6 +60,11 @@ export class Conversation {
     return `v1/conversations/${this.id}`;
   }
 
+  /** @returns {number} The ID of the latest event that this copy includes. */
+  get lastEvent() {
+    return this.#lastEvent;
+  }
+
   leave() {
     this.#abortOnLeave.abort();
   }
@@ -64,7 +84,7 @@ export class Conversation {
       } catch (error) {
         if (this.#signal.aborted) return;
         if (error.status === 404) return onNotFound();
-        this.offline = failures > 0; // a single failure shows no banner
+        this.offline = failures > 0 || error instanceof SilenceError; // a single quick failure shows no banner
         this.#onChange();
       } finally {
         this.streaming = false;
@@ -111,9 +131,9 @@ export class Conversation {
   }
 
   // Applies a snapshot that a request returned, unless the stream is ahead of it.
-  merge({ state, messages, actions, last_event }) {
+  merge({ state, staff_joined, locale, messages, actions, last_event }) {
     if (Number(last_event) < this.#lastEvent) return;
-    Object.assign(this, { state, messages, actions: new Map(actions.map((a) => [a.id, a])), loaded: true });
+    Object.assign(this, { state, staffJoined: Boolean(staff_joined), locale, messages, actions: new Map(actions.map((a) => [a.id, a])), loaded: true });
     this.#lastEvent = Number(last_event);
     this.#afterUpdate();
   }
@@ -133,9 +153,15 @@ export class Conversation {
     this.#lastEvent = id || this.#lastEvent;
     this.usingTool = type === "progress";
     switch (type) {
-      case "message": this.messages = [...this.messages.filter((m) => m.id !== data.id), data]; break;
+      case "message":
+        this.messages = [...this.messages.filter((m) => m.id !== data.id), data];
+        this.staffJoined ||= data.code === "taken_over";
+        break;
       case "action": this.actions.set(data.id, data); break;
-      case "state": this.state = data.state; break;
+      case "state":
+        this.state = data.state;
+        this.staffJoined &&= data.state === "with_human";
+        break;
       case "delta": this.replies.set(data.message, (this.replies.get(data.message) ?? "") + data.text); break;
       case "retract": this.replies.delete(data.message); break;
     }

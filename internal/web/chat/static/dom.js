@@ -33,6 +33,8 @@ export function applyAccent() {
   document.documentElement.style.setProperty("--on-accent", settings.onAccent);
 }
 
+export const externalLink = (href, label) => h("a", { href, target: "_blank", rel: "noopener noreferrer", dir: "auto" }, label);
+
 export function icon(name) {
   const [svg, use] = ["svg", "use"].map((tag) => document.createElementNS("http://www.w3.org/2000/svg", tag));
   svg.ariaHidden = true;
@@ -52,6 +54,23 @@ export function markInvisible(text, pattern = invisible) {
   return text.split(pattern).map((part, i) => (i % 2 ? h("mark", {}, codePoint(part)) : part));
 }
 
-const dates = new Intl.DateTimeFormat(undefined, { month: "short", day: "numeric", hour: "numeric", minute: "2-digit" });
+/** @type {Intl.DateTimeFormat} */
+export let dates;
+
+/**
+ * Formats times in the language of the page's words, with the region of the customer or their browser.
+ * @param {string} language
+ * @param {string} [wanted] The customer's own tag, such as de-CH.
+ * @returns {void}
+ */
+export function setDateLocale(language, wanted) {
+  const options = { month: "short", day: "numeric", hour: "numeric", minute: "2-digit" };
+  const regional = [wanted, ...navigator.languages].find((tag) => tag?.startsWith(`${language}-`));
+  try {
+    dates = new Intl.DateTimeFormat(regional ?? language, options);
+  } catch {
+    dates = new Intl.DateTimeFormat(language, options); // the address named a malformed tag
+  }
+}
 
 export const time = (dateTime) => h("time", { dateTime }, dates.format(new Date(dateTime)));

@@ -84,6 +84,11 @@ export class Elsewhere {
     return [...this.#tracked].flatMap(([id, { copy }]) => (copy.actions.has(id) && !isOpen(copy.actions.get(id)) ? [] : [[id, copy.id]]));
   }
 
+  /** @returns {Conversation[]} The conversations of the actions that ask for an answer. */
+  get asking() {
+    return [...this.#tracked].flatMap(([id, { copy }]) => (copy.actions.get(id)?.state === "awaiting_customer" ? copy : []));
+  }
+
   /**
    * Returns the actions to show. One that is new goes below the messages that there are now.
    * @param {number} messageCount

@@ -1,15 +1,18 @@
 // Talks to the page that frames the chat, because only that page knows who is signed in.
 
 import { settings } from "./dom.js";
+import { silenceMs } from "./http.js";
 
 const trusted = [origin, ...(settings.origins ?? [])];
 const hostOrigin = Promise.withResolvers();
 const pending = new Map(); // requests for a token, by ID
 let requests = 0;
 
+export const framed = parent !== window;
+
 // Calls the handlers hello, open, close, send, check and refresh as the host asks.
 export function listen(handlers) {
-  if (parent === window) {
+  if (!framed) {
     // Each entry in the tab's history has its own token.
     addEventListener("popstate", () => {
       takeTokenFromAddress();
@@ -27,11 +30,11 @@ export function listen(handlers) {
       case "hello":
         hostOrigin.resolve(origin);
         post("ready");
-        handlers.hello(data.floating, data.closed);
+        handlers.hello(data);
         return handlers.refresh();
       case "token": return pending.get(data.id)?.(data);
       case "send": return handlers.send(String(data.text), requestToken(data.call));
-      case "open": return handlers.open(data.focus);
+      case "open": return handlers.open(data);
       case "close": return handlers.close();
       case "check": return handlers.check();
       case "refresh": return handlers.refresh();
@@ -46,12 +49,32 @@ export async function post(type, fields) {
 // The tab's history entry keeps the token for a reload, so that it is not in the address bar.
 function takeTokenFromAddress() {
   const token = new URLSearchParams(location.hash.slice(1)).get("token");
-  if (token !== null) history.replaceState({ token }, "", location.pathname);
+  const locale = new URLSearchParams(location.search).get("locale");
+  if (token !== null) history.replaceState({ token }, "", location.pathname + (locale ? `?${new URLSearchParams({ locale })}` : ""));
+}
+
+/**
+ * Returns the sign-in page's URL with return_to added. Its own query is kept as it was written.
+ * @returns {string}
+ */
+export function signInAddress() {
+  const url = new URL(settings.signInURL);
+  url.search += `${url.search && "&"}return_to=${encodeURIComponent(location.origin + location.pathname)}`;
+  return url.href;
+}
+
+/**
+ * Sends the visitor to sign in: by the host page's own means, or else at the configured page.
+ * @returns {void}
+ */
+export function startSignIn() {
+  if (framed) post("sign-in");
+  else location.assign(signInAddress());
 }
 
 // Returns "" if nobody is signed in, and throws if the host gives no answer.
 export async function getToken() {
-  return parent === window ? toToken(history.state?.token) : (await requestToken()).token;
+  return framed ? (await requestToken()).token : toToken(history.state?.token);
 }
 
 /**
@@ -79,7 +102,7 @@ function requestToken(call) {
   return new Promise((resolve, reject) => {
     const fail = () => reject(new Error("the host page gave no token"));
     pending.set(id, ({ token, late, failed }) => (failed ? fail() : resolve({ token: toToken(token), late })));
-    setTimeout(fail, 20_000);
+    setTimeout(fail, silenceMs);
     post("token", { id, call });
   }).finally(() => pending.delete(id));
 }

@@ -2,37 +2,40 @@
 
 import { announce, News } from "./announce.js";
 import { API } from "./api.js";
-import { clearDraft, concealDraft, editDraft, showDraft } from "./composer.js";
-import { concealContent } from "./conceal.js";
-import { $, applyAccent, setText, words } from "./dom.js";
+import { clearDraft, editDraft } from "./composer.js";
+import { $, applyAccent, settings } from "./dom.js";
+import { GUEST, guest } from "./guest.js";
 import { renderHistory } from "./history.js";
 import * as host from "./host.js";
+import { namedLocale, useLocale } from "./language.js";
+import { joinTexts } from "./resume.js";
 import { wakeAll } from "./retry.js";
+import { followEnd } from "./scroll.js";
 import { findSender } from "./sender.js";
 import { Session } from "./session.js";
 import { SignIn } from "./signin.js";
-import { drawTranscript } from "./transcript.js";
+import { listenForFiles } from "./tray.js";
+import { forgetUnsent } from "./unsent.js";
+import { clearView, drawChat, drawConcealed } from "./view.js";
 
 const scroller = $("#scroller");
 const field = $("#text");
 
 let session; // undefined until the host has answered, and null if nobody is signed in
 let historyShown = false; // the list of conversations is in view
-let followsEnd = true; // the view follows the latest message
 let wantsFocus = false;
 let news = new News();
 let frame;
-let lastTop = 0; // where the view was last scrolled to
 let panelClosed = false;
 let unread = false; // a message arrived while the panel was closed
 let badge = false; // the host is showing the unread badge
-/** @type {(() => void) | undefined} This is set while the customer's content is concealed. */
-let restoreContent;
+let wantsUnread = false; // the panel was opened by its dot
+let canSignIn = !host.framed && settings.guests && Boolean(settings.signInURL);
 let lastFromHost = Promise.resolve(); // keeps the host's texts in order
 /** @type {{text: string, asDraft: boolean}[]} The host's texts for this person, which wait for the conversation to load. */
 const fromHost = [];
 
-const signIn = new SignIn(host.getToken, changePerson, changeVisibility);
+const signIn = new SignIn(host.getToken, changePerson, changeVisibility, settings.guests);
 const api = new API(signIn);
 
 /**
@@ -41,16 +44,16 @@ const api = new API(signIn);
  * @returns {void}
  */
 function changePerson(person) {
-  if (person === null) session?.signOut();
+  const signedOut = person === null || person === GUEST;
+  if (signedOut) session?.signOut();
   else session?.end();
+  if (signedOut && (session || host.framed)) forgetUnsent(); // a page that was opened with no token shows no sign-out
   session = person === null ? null : new Session(api, person, changed);
-  restoreContent = undefined;
   unread = false;
   news = new News();
   fromHost.length = 0;
-  $("#spoken").replaceChildren();
   clearDraft();
-  drawTranscript(undefined, [], []);
+  clearView();
   showHistory(false);
   session?.start();
 }
@@ -90,10 +93,13 @@ function changed() {
     unread ||= panelClosed && added.length > 0;
     if (!panelClosed) announce(added);
     for (const { text, asDraft } of fromHost.splice(0)) {
-      if (asDraft) session.setDraft([session.draft, text].filter(Boolean).join("\n"));
+      if (asDraft) session.setDraft(joinTexts(session.draft, text));
       else send(text);
     }
+    if (wantsUnread) session.openUnread();
+    wantsUnread = false;
   }
+  if (known && conversation?.loaded !== false) useLocale(conversation?.locale || namedLocale || signIn.locale, languageChanged);
   const wantsBadge = unread && known && !document.hidden;
   if (badge !== wantsBadge) host.post("unread", { unread: (badge = wantsBadge) });
   frame ??= requestAnimationFrame(draw);
@@ -103,70 +109,27 @@ function draw() {
   cancelAnimationFrame(frame);
   frame = undefined;
   // A hidden chat is concealed in advance, so nothing stale is painted when it is shown again.
-  if (signIn.status !== "known" || document.hidden || panelClosed) return drawConcealed();
-  const restored = restoreContent !== undefined;
-  restoreContent?.();
-  restoreContent = undefined;
-
-  const conversation = session?.conversation?.loaded ? session.conversation : undefined;
-  const unsent = conversation ? session.unsent : [];
-  const elsewhere = conversation ? session.elsewhere.place(conversation.messages.length) : [];
-  const chatting = conversation && !historyShown;
-  const blank = !conversation?.messages.length && !unsent.length;
-  const closed = conversation?.state === "closed";
-
-  for (const [selector, shown] of Object.entries({
-    "#offline": session?.offline || session?.conversation?.offline,
-    "#loading": session !== null && !conversation && !historyShown,
-    "#signed-out": session === null,
-    "#welcome": chatting && blank,
-    "#log": chatting && (!blank || elsewhere.length > 0),
-    "#history": historyShown,
-    "#show-history": session?.conversation && !historyShown,
-    "#back": historyShown,
-    "#new": session?.conversation,
-    "#latest": !followsEnd,
-    "#closed": closed,
-    "#composer": !closed,
-    "#person": !closed && conversation?.state !== "with_human",
-    footer: chatting,
-  })) $(selector).hidden = !shown;
-
-  setText($("#subtitle"), conversation?.state === "with_human" ? words.with_human : words.subtitle);
-  setText($("#refusal"), words[session?.refusal] ?? "");
-  showDraft(session?.draft ?? "");
-  drawTranscript(conversation, unsent, elsewhere);
-  if (followsEnd && chatting) scroller.scrollTop = scroller.scrollHeight;
-  else if (restored) scroller.scrollTop = lastTop;
-  if (wantsFocus && (chatting || session === null)) {
+  if (signIn.status !== "known" || document.hidden || panelClosed) return drawConcealed(session, signIn.status === "failed");
+  const target = drawChat(session, historyShown, canSignIn ? startSignIn : undefined);
+  if (wantsFocus && target) {
     wantsFocus = false;
-    (!chatting ? $("#sign-in") : closed ? $("#start-again") : field).focus();
+    target.focus();
   }
 }
 
-/**
- * Draws the chat without any customer's content.
- * @returns {void}
- */
-function drawConcealed() {
-  if (!restoreContent) {
-    recordScroll();
-    restoreContent = concealContent();
-  }
-  const failed = signIn.status === "failed";
-  for (const id of ["signed-out", "welcome", "log", "history", "show-history", "back", "new", "latest", "closed"]) $(`#${id}`).hidden = true;
-  $("#offline").hidden = !failed;
-  $("#loading").hidden = false;
-  $("footer").hidden ||= failed || !session?.conversation;
-  $("#spoken").replaceChildren();
-  setText($("#subtitle"), words.subtitle);
-  setText($("#refusal"), "");
-  concealDraft();
+function languageChanged(language) {
+  host.post("language", language);
+  changed();
+}
+
+function startSignIn() {
+  if (session?.person === GUEST) guest.use(guest.token); // the conversation goes with whoever signs in from this tab
+  host.startSignIn();
 }
 
 function showHistory(on) {
   historyShown = on;
-  followsEnd = true;
+  followEnd();
   $("#history").replaceChildren(...(on ? renderHistory(session, open) : []));
   changed();
 }
@@ -181,18 +144,18 @@ function focus() {
   showHistory(false);
 }
 
-function send(text) {
+function send(text, isDraft) {
   showHistory(false);
-  session.send(text);
+  session.send(text, isDraft);
 }
 
 function submit(event) {
   event.preventDefault();
-  if (!session?.conversation) return;
+  if (!session?.conversation || !session.checkUploads()) return;
   const text = editDraft(session.draft).trim();
   clearDraft();
   session.setDraft("");
-  send(text);
+  send(text, true);
   field.focus();
 }
 
@@ -202,6 +165,11 @@ field.onkeydown = (event) => {
   // Safari reports the Enter that ends a composition only by its key code.
   if (event.key === "Enter" && !event.shiftKey && !event.isComposing && event.keyCode !== 229) submit(event);
 };
+listenForFiles((files) => {
+  if (!session?.conversation?.loaded || session.conversation.state === "closed") return;
+  for (const file of files) session.uploads.add(session.conversation.id, file);
+  focus();
+});
 $("#new").onclick = $("#start-again").onclick = () => open(null);
 $("#person").onclick = () => {
   session.askForPerson();
@@ -215,7 +183,7 @@ $("#show-history").onclick = () => {
   scroller.scrollTop = 0;
   scroller.focus();
 };
-$("#sign-in").onclick = () => signIn.invalidate();
+$("#sign-in").onclick = () => (canSignIn ? startSignIn() : signIn.invalidate());
 $("[data-retry]").onclick = wakeAll;
 $("#close").onclick = () => host.post("close");
 addEventListener("keydown", (event) => {
@@ -224,18 +192,6 @@ addEventListener("keydown", (event) => {
   else host.post("close");
 });
 
-/**
- * Records where the reader has scrolled to. The view stops following the end only on a scroll up, because new content also moves the end.
- * @returns {void}
- */
-function recordScroll() {
-  if (restoreContent || !scroller.clientHeight) return; // an empty or hidden view has no position
-  const atEnd = scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < 32;
-  followsEnd = atEnd || (followsEnd && scroller.scrollTop >= lastTop);
-  lastTop = scroller.scrollTop;
-  $("#latest").hidden = followsEnd;
-}
-scroller.onscroll = recordScroll;
 new ResizeObserver(changed).observe(scroller);
 
 // This also fires when the page enters or leaves the back/forward cache.
@@ -243,13 +199,15 @@ document.addEventListener("visibilitychange", () => (document.hidden ? changeVis
 
 applyAccent();
 host.listen({
-  hello(floating, closed) {
+  hello({ floating, closed, offersSignIn }) {
     $("#close").hidden = !floating;
     panelClosed = closed;
+    canSignIn = offersSignIn;
   },
-  open(takeFocus) {
+  open({ focus: takeFocus, dot }) {
     if (takeFocus && historyShown) showHistory(false);
     wantsFocus ||= takeFocus;
+    wantsUnread = dot && !unread; // the chat's own dot is for the conversation in view
     panelClosed = unread = false;
     session?.elsewhere.wake();
     signIn.invalidate();

@@ -1,6 +1,5 @@
 // Decides whose message a text from okaygate.send() is.
 
-import { identify } from "./api.js";
 import { backOff } from "./retry.js";
 
 /** @typedef {import("./api.js").Person} Person */
@@ -16,7 +15,7 @@ export async function findSender(signIn, reply) {
   const before = signIn.person;
   const answer = signIn.nextAnswer();
   const atCall = await reply.catch(() => undefined);
-  const owner = atCall && (await identifyWithRetry(atCall.token));
+  const owner = atCall && (await identifyWithRetry(signIn, atCall.token));
   const after = await answer;
   if (after === null || (atCall && owner !== after)) return null;
   if (atCall && !atCall.late) return { person: after, asDraft: false };
@@ -28,13 +27,14 @@ export async function findSender(signIn, reply) {
 
 /**
  * Asks the server whose token this is, until it answers.
+ * @param {import("./signin.js").SignIn} signIn
  * @param {string} token
  * @returns {Promise<Person | null>}
  */
-async function identifyWithRetry(token) {
+async function identifyWithRetry(signIn, token) {
   for (let failures = 0; ; await backOff(failures++)) {
     try {
-      return await identify(token);
+      return (await signIn.identify(token)).person;
     } catch {
       // The checks of who is signed in get the same failure, and report it.
     }

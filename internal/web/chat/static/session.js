@@ -1,50 +1,58 @@
 // Holds everything that belongs to one person: the conversation in view, the actions of other
-// conversations, the text being typed, and the messages that the server has not accepted yet.
+// conversations, the text being typed, and the messages and files that have not been sent yet.
 
+import { Attachments } from "./attachments.js";
 import { Conversation } from "./conversation.js";
 import { Elsewhere } from "./elsewhere.js";
-import { backOff, pause } from "./retry.js";
-
-const storageKey = `okaygate ${location.pathname}`;
+import { GUEST } from "./guest.js";
+import { namedLocale } from "./language.js";
+import { Outbox } from "./outbox.js";
+import { firstView, joinTexts, saveView } from "./resume.js";
+import { backOff } from "./retry.js";
+import { Unread } from "./unread.js";
+import { hasArrived, keepUnsent } from "./unsent.js";
+import { Uploads } from "./uploads.js";
 
 export class Session {
   conversation; // undefined until it is known which to show
-  outbox = []; // {key, text, conversation, place, status}, oldest first
   draft = "";
-  refusal; // the key in words that explains why a message was put back in the draft, or why nobody was reached
+  refusal; // the key in words that explains why a message was not sent, or why nobody was reached
   offline = false;
 
   #api;
-  #person;
+  #outbox;
   #onChange;
   #ended = new AbortController();
   #signal = this.#ended.signal;
-  #sending = false;
   /** @type {Promise<string> | undefined} This is set while a conversation is being started. */
   #starting;
+  #kept = "[]"; // the unsent texts, as they were last given to keepUnsent
 
   constructor(api, person, onChange) {
+    const changed = () => this.#changed();
+    this.person = person;
     this.#api = api;
-    this.#person = person;
     this.#onChange = onChange;
-    this.elsewhere = new Elsewhere(api, this.#signal, () => this.#changed());
+    this.#outbox = new Outbox(this.#signal, { deliver: (entry) => this.#deliver(entry), onRefused: (...refusal) => this.#putBack(...refusal), onChange: changed });
+    this.elsewhere = new Elsewhere(api, this.#signal, changed);
+    this.unread = new Unread(api, this.#signal, onChange);
+    this.attachments = new Attachments(api, this.#signal);
+    this.uploads = new Uploads(api, this.#signal, () => this.#startConversation(), changed);
   }
 
-  // Restores what this tab has saved, or else opens the customer's latest conversation.
+  // Opens the conversation that the person would expect, with whatever they had not sent.
   async start() {
-    const saved = this.#load();
-    if (saved) {
-      ({ outbox: this.outbox, draft: this.draft } = saved);
-      this.elsewhere.watch(saved.elsewhere ?? []);
-      this.open(saved.conversation);
-      return this.#flush();
-    }
     for (let failures = 0; !this.#signal.aborted; await backOff(failures++)) {
       try {
-        const [latest] = await this.list();
+        const view = await firstView(this, this.#api, this.#signal);
+        this.#signal.throwIfAborted();
         this.offline = false;
-        this.elsewhere.watch([]);
-        return this.open(latest && latest.state !== "closed" ? latest.id : null);
+        this.draft = view.draft;
+        this.#outbox.entries = view.outbox ?? [];
+        this.uploads.all = view.uploads ?? [];
+        if (this.person !== GUEST) this.elsewhere.watch(view.elsewhere ?? []); // a guest has no actions
+        this.open(view.conversation);
+        return this.#outbox.flush();
       } catch {
         this.offline = true;
         this.#onChange();
@@ -62,17 +70,15 @@ export class Session {
    * @returns {void}
    */
   signOut() {
-    if (this.outbox.length) {
-      const texts = this.outbox.splice(0).map((entry) => entry.text);
-      this.setDraft([...texts, this.draft].filter(Boolean).join("\n"));
-    }
+    for (const entry of this.#outbox.entries.splice(0).reverse()) this.#putBack(entry);
+    this.#changed();
     this.end();
   }
 
   // Returns the conversations that have messages, the most recently active first.
   async list() {
     const all = [];
-    for (let cursor = ""; cursor !== null; ) {
+    for (let cursor = ""; cursor !== null && this.#api.token; ) {
       const page = await this.#api.get(`v1/conversations${cursor && `?cursor=${cursor}`}`, this.#signal);
       all.push(...page.items.filter((c) => c.messages.length));
       cursor = page.next;
@@ -91,19 +97,45 @@ export class Session {
     this.#changed();
   }
 
+  /**
+   * Shows the latest conversation with an unread message, unless the person is writing in the one in view.
+   * @returns {Promise<void>}
+   */
+  async openUnread() {
+    const before = this.conversation;
+    await this.unread.refresh();
+    const { chats } = this.unread;
+    if (chats.length && before === this.conversation && !chats.includes(before.id) && !this.draft && !this.unsent.length) this.open(chats[0]);
+  }
+
   setDraft(text) {
     this.draft = text;
     this.refusal = undefined;
     this.#changed();
   }
 
-  send(text) {
-    if (!text.trim()) return;
+  /**
+   * Sends a text, with the files that are ready if it is the draft.
+   * @param {string} text
+   * @param {boolean} [isDraft]
+   * @returns {void}
+   */
+  send(text, isDraft) {
+    const files = isDraft ? this.uploads.take(this.conversation.id) : [];
+    if (!text.trim() && !files.length) return;
     if (this.conversation.state === "closed") this.open(null);
-    const key = crypto.getRandomValues(new Uint32Array(4)).join("-"); // randomUUID needs HTTPS
-    this.outbox.push({ key, text, conversation: this.conversation.id, status: "sending" });
-    this.#changed();
-    this.#flush();
+    this.#outbox.add(this.conversation.id, text, files);
+  }
+
+  /**
+   * Reports whether the draft can be sent, and otherwise says why not. A message must not leave without its files.
+   * @returns {boolean}
+   */
+  checkUploads() {
+    const waiting = this.uploads.of(this.conversation.id).some(({ status }) => status === "uploading" || status === "failed");
+    this.refusal = waiting ? "upload_first" : undefined;
+    this.#onChange();
+    return !waiting;
   }
 
   /**
@@ -126,31 +158,7 @@ export class Session {
   // is there already because the stream was quicker than the request's reply.
   get unsent() {
     const { id, messages } = this.conversation;
-    const arrived = ({ text, place }) => messages.slice(place ?? Infinity).some((m) => m.role === "customer" && m.text === text);
-    return this.outbox.filter((entry) => entry.conversation === id && !arrived(entry));
-  }
-
-  // Sends the outbox in order. A message keeps its key, so trying again is always safe.
-  async #flush() {
-    if (this.#sending) return;
-    this.#sending = true;
-    for (let entry, failures = 0; (entry = this.outbox[0]) && !this.#signal.aborted; this.#changed()) {
-      try {
-        await this.#deliver(entry);
-        failures = 0;
-      } catch (error) {
-        if (![400, 404, 409, 413, 422].includes(error.status)) {
-          entry.status = error.status === 429 ? "too_fast" : "unsent";
-          this.#changed();
-          await Promise.all([pause(error.retryAfter || 0), backOff(failures++)]);
-          continue;
-        }
-        this.draft = [entry.text, this.draft].filter(Boolean).join("\n");
-        this.refusal = error.status === 413 ? "too_long" : "refused";
-      }
-      this.outbox.shift();
-    }
-    this.#sending = false;
+    return this.#outbox.entries.filter((entry) => entry.conversation === id && !hasArrived(entry, messages));
   }
 
   /**
@@ -159,9 +167,9 @@ export class Session {
    */
   #startConversation() {
     this.#starting ??= this.#api
-      .post("v1/conversations", this.#signal, {})
+      .post("v1/conversations", this.#signal, { locale: namedLocale })
       .then((started) => {
-        for (const waiting of this.outbox) waiting.conversation ??= started.id;
+        for (const waiting of [...this.#outbox.entries, ...this.uploads.all]) waiting.conversation ??= started.id;
         if (!this.conversation.id) this.open(started.id, started);
         return started.id;
       })
@@ -175,35 +183,32 @@ export class Session {
     if (inView() && this.conversation.loaded) entry.place ??= this.conversation.messages.length;
     this.#changed();
     const path = `v1/conversations/${entry.conversation}/messages`;
+    const body = { text: entry.text, attachments: entry.files?.length ? entry.files.map(({ id }) => id) : undefined };
     // The whole conversation is needed only if it is in view and no stream is keeping it up to date.
     const prefer = inView() && !this.conversation.streaming ? {} : { Prefer: "return=minimal" };
-    const reply = await this.#api.post(path, this.#signal, { text: entry.text }, { "Idempotency-Key": entry.key, ...prefer });
+    const reply = await this.#api.post(path, this.#signal, body, { "Idempotency-Key": entry.key, ...prefer });
     if (!inView()) return;
     if (reply.messages) this.conversation.merge(reply);
     else this.conversation.addSent(reply);
   }
 
-  #changed() {
-    if (this.#signal.aborted) return;
-    const { outbox, draft } = this;
-    const elsewhere = this.elsewhere.unfinished;
-    try {
-      sessionStorage.setItem(storageKey, JSON.stringify({ customer: this.#person, conversation: this.conversation.id, outbox, draft, elsewhere }));
-    } catch {
-      // If the frame may not use storage, a reload loses only the unsent text.
-    }
-    this.#onChange();
+  // Moves a message back into the draft. The status is the server's, if it refused the message.
+  #putBack({ text, files = [], conversation }, status) {
+    this.draft = joinTexts(text, this.draft);
+    this.uploads.putBack(conversation, files);
+    this.refusal = status && (status === 413 ? "too_long" : "refused");
   }
 
-  // Returns what this tab has stored for the person, and deletes what it has stored for anyone else.
-  #load() {
-    try {
-      const saved = JSON.parse(sessionStorage.getItem(storageKey));
-      if (saved?.customer === this.#person) return saved;
-      sessionStorage.removeItem(storageKey);
-      return null;
-    } catch {
-      return null;
-    }
+  #changed() {
+    if (this.#signal.aborted || !this.conversation) return;
+    const uploads = this.uploads.all.flatMap(({ name, conversation, status, attachment }) => (attachment ? { name, conversation, status, attachment } : []));
+    const view = { conversation: this.conversation.id, outbox: this.#outbox.entries, draft: this.draft, uploads, elsewhere: this.elsewhere.unfinished };
+    saveView(this.person, view);
+
+    // Only a change is kept, so an idle tab does not overwrite another's text. One guest can't be told from the next.
+    const texts = JSON.stringify([...view.outbox, view.draft].filter(Boolean));
+    if (texts !== this.#kept && this.person !== GUEST) keepUnsent(this.person, view);
+    this.#kept = texts;
+    this.#onChange();
   }
 }

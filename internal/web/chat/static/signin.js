@@ -1,6 +1,7 @@
 // Keeps track of who is signed in, and of whether that needs a new check.
 
-import { identify } from "./api.js";
+import { GUEST, guest } from "./guest.js";
+import { request } from "./http.js";
 import { backOff } from "./retry.js";
 
 /** @typedef {import("./api.js").Person} Person */
@@ -10,12 +11,15 @@ export class SignIn {
   person;
   /** The token that gave the last answer. */
   token = "";
+  /** @type {string | undefined} The language in the customer's token. */
+  locale;
   /** @type {"checking" | "failed" | "known"} The last answer may be shown only while this is "known". */
   status = "checking";
 
   #getToken;
   #onPerson;
   #onStatus;
+  #nobody;
   #checks = 0;
   #failures = 0;
   #required = false; // a caller relies on the check that is in progress
@@ -31,8 +35,10 @@ export class SignIn {
    * @param {(person: Person | null) => void} onPerson Is called when the person changes. It must abort
    *   the signals of the last person's requests before it returns.
    * @param {() => void} onStatus Is called when the status may have changed.
+   * @param {boolean} [guests] Whether a visitor who is not signed in is a guest, rather than nobody.
    */
-  constructor(getToken, onPerson, onStatus) {
+  constructor(getToken, onPerson, onStatus, guests) {
+    this.#nobody = guests ? GUEST : null;
     this.#getToken = getToken;
     this.#onPerson = onPerson;
     this.#onStatus = onStatus;
@@ -80,23 +86,50 @@ export class SignIn {
   }
 
   /**
+   * Starts again with the same answer, because a new guest has replaced the last one.
+   * @returns {void}
+   */
+  restart() {
+    this.#onPerson(this.person);
+  }
+
+  /**
+   * Asks the server whose token this is. It rejects if the server gives no answer.
+   * @param {string} token
+   * @returns {Promise<{person: Person | null, locale?: string}>}
+   */
+  async identify(token) {
+    if (!token) return { person: this.#nobody };
+    try {
+      const { id, actor, locale, guest: isGuest } = await (await request(token, "chat/customer")).json();
+      if (!isGuest) return { person: actor ? `${id}\n${actor}` : id, locale }; // an ID has no control characters
+      if (this.#nobody) guest.use(token); // the site has made the guest itself
+    } catch (error) {
+      if (error.status !== 401 && error.status !== 403) throw error;
+      console.error("okaygate: the customer's token was refused:", error.body);
+    }
+    return { person: this.#nobody };
+  }
+
+  /**
    * Runs one check. Only the newest counts, so a slow reply can neither undo nor delay a later one.
    * @param {number} number The check's sequence number.
    * @returns {Promise<void>}
    */
   async #run(number) {
-    let token, person;
+    let token, person, locale;
     try {
       token = await this.#getToken();
       if (number !== this.#checks) return;
-      person = this.person && token === this.token && token !== this.#refusedToken ? this.person : await identify(token);
+      const unchanged = this.person && token === this.token && token !== this.#refusedToken;
+      ({ person, locale } = unchanged ? this : await this.identify(token));
     } catch {
       // The person stays undefined, which means a failure.
     }
     if (number !== this.#checks) return;
 
     if (person !== undefined) {
-      this.#accept(token, person);
+      this.#accept(token, person, locale);
     } else if (this.#required || this.status !== "known") {
       this.status = "failed";
       backOff(this.#failures++).then(() => number === this.#checks && this.check());
@@ -111,11 +144,12 @@ export class SignIn {
    * Records the answer of the newest check.
    * @param {string} token
    * @param {Person | null} person
+   * @param {string | undefined} locale
    * @returns {void}
    */
-  #accept(token, person) {
+  #accept(token, person, locale) {
     const changed = person !== this.person;
-    Object.assign(this, { token, person, status: "known" });
+    Object.assign(this, { token, person, locale, status: "known" });
     this.#failures = 0;
     this.#answered.resolve(person);
     this.#answered = Promise.withResolvers();

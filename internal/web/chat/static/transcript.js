@@ -1,26 +1,36 @@
 // Lays a conversation out as rows, and redraws only those that have changed.
 
 import { card } from "./card.js";
-import { $, h, icon, invisibleInProse, markInvisible, time, words } from "./dom.js";
+import { $, dates, externalLink, h, icon, invisibleInProse, markInvisible, time, words } from "./dom.js";
+import { linkify } from "./linkify.js";
 import { markdown } from "./markdown.js";
 
 const log = $("#log");
 const longGap = 30 * 60_000;
+const statesOnly = /^action_(awaiting_customer|awaiting_review|approved|running|accepted|unknown|succeeded|failed|denied|rejected|withdrawn|expired)$/;
 let drawn = new Map(); // {signature, element}, by key
+let drawnDates; // changes with the language
 
 /** @typedef {{key: string, signature: string, draw: () => HTMLElement}} Row Its signature changes when its content does. */
 
 const row = (key, content, draw) => ({ key, signature: JSON.stringify([content]), draw });
 
 /**
+ * @typedef {object} Transcript
+ * @property {import("./conversation.js").Conversation} conversation
+ * @property {import("./outbox.js").Outgoing[]} unsent
+ * @property {import("./elsewhere.js").PlacedAction[]} elsewhere
+ * @property {import("./attachments.js").Attachments} attachments
+ * @property {(() => void) | undefined} signIn This is set for a guest who has a way to sign in.
+ */
+
+/**
  * Draws a conversation, or nothing.
- * @param {import("./conversation.js").Conversation | undefined} conversation
- * @param {{key: string, text: string, status: string}[]} unsent
- * @param {import("./elsewhere.js").PlacedAction[]} elsewhere
+ * @param {Transcript | undefined} transcript
  * @returns {void}
  */
-export function drawTranscript(conversation, unsent, elsewhere) {
-  drawRows(conversation ? rows(conversation, unsent, elsewhere) : []);
+export function drawTranscript(transcript) {
+  drawRows(transcript ? rows(transcript) : []);
 }
 
 /**
@@ -41,8 +51,10 @@ function drawRows(wanted) {
   const before = drawn;
   drawn = new Map();
   for (const { key, signature, draw } of wanted) {
-    drawn.set(key, before.get(key)?.signature === signature ? before.get(key) : { signature, element: draw() });
+    const current = drawnDates === dates && before.get(key)?.signature === signature;
+    drawn.set(key, current ? before.get(key) : { signature, element: draw() });
   }
+  drawnDates = dates;
   for (const [key, old] of before) if (drawn.get(key) !== old) old.element.remove();
   let next = log.firstChild;
   for (const { element } of drawn.values()) {
@@ -52,7 +64,7 @@ function drawRows(wanted) {
   if (focused && document.activeElement === document.body) drawn.get(focused)?.element.focus({ preventScroll: true });
 }
 
-function* rows(conversation, unsent, elsewhere) {
+function* rows({ conversation, unsent, elsewhere, attachments, signIn }) {
   const { messages, actions, replies, state, usingTool } = conversation;
   const placed = new Map(); // by action ID: the number of messages before its card, not counting notices
   const lastNotices = new Map(messages.map((m) => [m.action, m]));
@@ -66,6 +78,7 @@ function* rows(conversation, unsent, elsewhere) {
     ...actionRows(view),
   ]);
 
+  const needsSignIn = signIn && messages.findLast((m) => m.code === "sign_in_needed");
   let messageCount = 0;
   for (const [i, message] of messages.entries()) {
     yield* elsewhereRows(i);
@@ -75,7 +88,7 @@ function* rows(conversation, unsent, elsewhere) {
     }
     if (role !== "notice") {
       messageCount++;
-      yield row(id, text, () => bubble(role, text, sources && links(sources)));
+      yield row(id, text, () => bubble(role, text, attachments.draw(message.attachments), sources && links(sources)));
       continue;
     }
     // A card is shown at the position of its first notice. Until the next message it
@@ -86,16 +99,17 @@ function* rows(conversation, unsent, elsewhere) {
       yield cardRow(action);
     }
     const nextToCard = action && placed.get(action.id) === messageCount;
-    if (!nextToCard || (lastNotices.get(action.id) === message && saysMore(text, action))) {
+    if (!nextToCard || (lastNotices.get(action.id) === message && saysMore(message))) {
       yield row(id, nextToCard, () => notice(text, !nextToCard && action?.id));
     }
   }
 
+  if (needsSignIn) yield row("sign-in", null, () => h("button.button.primary.sign-in", { onclick: signIn }, words.sign_in));
   for (const action of actions.values()) if (!placed.has(action.id)) yield cardRow(action);
   yield* elsewhereRows(messages.length);
   for (const [id, text] of replies) yield row(id, [text], () => bubble("agent.partial", text));
-  for (const { key, text, status } of unsent) {
-    yield row(key, status, () => bubble("customer.unsent", text, h(`p.delivery.${status}`, { role: "status" }, words[status])));
+  for (const { key, text, files, status } of unsent) {
+    yield row(key, status, () => bubble("customer.unsent", text, attachments.draw(files), h(`p.delivery.${status}`, { role: "status" }, words[status])));
   }
   if (state === "working" && !replies.size) {
     const label = usingTool ? words.working : words.thinking;
@@ -115,30 +129,30 @@ function* actionRows({ action, notice: latest, status, decide }) {
     element.classList.add("apart");
     return element;
   });
-  if (latest && (!asking || saysMore(latest.text, action))) yield row(latest.id, null, () => notice(latest.text));
+  if (latest && (!asking || saysMore(latest))) yield row(latest.id, null, () => notice(latest.text));
   if (asking) yield row(`${action.id} caution`, null, () => h("p.caution", {}, words.caution));
 }
 
 /**
- * @param {string} text A notice about the action.
- * @param {import("./conversation.js").Action} action
+ * @param {import("./conversation.js").Message} notice A notice about an action.
  * @returns {boolean} Whether the notice says more than the action's card.
  */
-function saysMore(text, { summary }) {
-  return !text.endsWith(`: ${summary.replace(/\.$/, "")}.`);
+function saysMore({ code, params }) {
+  return Boolean(params?.notes) || !statesOnly.test(code);
 }
 
-function bubble(kind, text, footnote) {
+function bubble(kind, text, ...below) {
   const [role] = kind.split(".");
+  const format = { agent: markdown, staff: linkify }[role] ?? String;
   return h(`div.message.${kind}`, {},
     h(role === "staff" ? "p.who" : "p.who.visually-hidden", {}, words[role]),
-    h("div.text", { dir: "auto" }, role === "agent" ? markdown(text) : text),
-    footnote);
+    text && h("div.text", { dir: "auto" }, format(text)),
+    below);
 }
 
 // A relative URL starts from the server's root, as this page's own URLs do.
 function links(sources) {
-  const link = ({ title, url }) => h("li", {}, h("a", { href: url, target: "_blank", rel: "noopener noreferrer", dir: "auto" }, title));
+  const link = ({ title, url }) => h("li", {}, externalLink(url, title));
   return h("div.sources", {}, h("p", {}, words.sources), h("ul", {}, sources.filter(({ url }) => /^(https?:\/\/|help\/)/i.test(url)).map(link)));
 }
 
@@ -146,6 +160,6 @@ function notice(text, cardID) {
   const view = () => document.getElementById(cardID).focus();
   return h("div.notice", { role: "note", ariaLabel: words.notice },
     icon("info"),
-    h("p", {}, markInvisible(text, invisibleInProse)),
+    h("p", { dir: "auto" }, markInvisible(text, invisibleInProse)),
     cardID && h("button.link", { onclick: view }, words.view));
 }
