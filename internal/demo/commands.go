@@ -1,6 +1,7 @@
 package demo
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -18,6 +19,8 @@ const firstReviewer = "reviewer-1"
 
 const commandList = `As the customer, type a message, or:
   yes [N], no [N]        confirm or withdraw a request
+  /photo [MESSAGE]       send a sample photo
+  /de MESSAGE            write as another customer, who reads German
   /reviewer [NAME]       switch to a reviewer
 As a reviewer:
   /approve [N]           approve a request in the inbox
@@ -41,8 +44,8 @@ func (s *session) handleLine(ctx context.Context, line string) error {
 		return nil
 	}
 	if !strings.HasPrefix(line, "/") {
-		if s.reviewer != nil && s.conv.State != okaygate.WithHuman {
-			return errors.New("you are a reviewer now: use /approve or /reject, /customer to chat, or /help")
+		if s.reviewer == nil || s.conv.State != okaygate.WithHuman {
+			return s.write(ctx, english, line, nil)
 		}
 		_, err := s.agent.Send(ctx, s.person(), s.conv.ID, line)
 		return err
@@ -53,8 +56,12 @@ func (s *session) handleLine(ctx context.Context, line string) error {
 	case "/quit", "/exit":
 		return errQuit
 	case "/help":
-		s.screen.printf("%s\n\n%s\n", suggestions, commandList)
+		s.screen.printf("%s\n\n%s\n", suggestionList(), commandList)
 		return nil
+	case "/photo":
+		return s.write(ctx, english, rest, samplePhoto())
+	case "/de":
+		return s.write(ctx, german, rest, nil)
 	case "/receipts":
 		return s.receipts()
 	case "/customer":
@@ -83,6 +90,26 @@ func (s *session) handleLine(ctx context.Context, line string) error {
 	return fmt.Errorf("there is no command %.40q; /help lists them", name)
 }
 
+// write sends a message as a customer, with a photo unless that is nil.
+func (s *session) write(ctx context.Context, as okaygate.Customer, text string, photo []byte) error {
+	if s.reviewer != nil {
+		return errors.New("you are a reviewer now: use /approve or /reject, /customer to chat, or /help")
+	}
+	if err := s.become(ctx, as.ID); err != nil {
+		return err
+	}
+	draft := okaygate.Draft{Text: text}
+	if photo != nil {
+		file, err := s.agent.Upload(ctx, as, s.conv.ID, photoName, bytes.NewReader(photo))
+		if err != nil {
+			return err
+		}
+		draft.Attachments = []string{file.ID}
+	}
+	_, err := s.agent.SendDraft(ctx, as, s.conv.ID, draft)
+	return err
+}
+
 func (s *session) handleReviewerCommand(ctx context.Context, name, rest string) error {
 	switch name {
 	case "/approve":
@@ -90,7 +117,7 @@ func (s *session) handleReviewerCommand(ctx context.Context, name, rest string) 
 	case "/reject":
 		return s.decide(ctx, okaygate.Reject, rest, okaygate.AwaitingReview)
 	case "/edit":
-		a, arguments, err := s.choose(rest, okaygate.AwaitingReview)
+		a, arguments, err := s.choose(ctx, rest, okaygate.AwaitingReview)
 		if err == nil && arguments == "" {
 			err = fmt.Errorf("give all the new arguments, like this: /edit %s", a.Arguments)
 		}
@@ -99,7 +126,7 @@ func (s *session) handleReviewerCommand(ctx context.Context, name, rest string) 
 		}
 		return err
 	case "/resolve":
-		a, outcome, err := s.choose(rest, okaygate.Unknown)
+		a, outcome, err := s.choose(ctx, rest, okaygate.Unknown)
 		if err == nil {
 			_, err = s.agent.Resolve(ctx, *s.reviewer, a.ID, okaygate.ActionState(outcome), "")
 		}
@@ -114,7 +141,7 @@ func (s *session) handleReviewerCommand(ctx context.Context, name, rest string) 
 }
 
 func (s *session) decide(ctx context.Context, verdict okaygate.Verdict, rest string, state okaygate.ActionState) error {
-	a, reason, err := s.choose(rest, state)
+	a, reason, err := s.choose(ctx, rest, state)
 	if err != nil {
 		return err
 	}
@@ -127,21 +154,21 @@ func (s *session) decide(ctx context.Context, verdict okaygate.Verdict, rest str
 }
 
 // choose returns the action whose number starts the text, and the rest of the text. If there is no
-// number, it returns the only action that is in the given state.
-func (s *session) choose(text string, state okaygate.ActionState) (okaygate.Action, string, error) {
+// number, it returns the only action that is in the given state. The screen then follows that action's customer.
+func (s *session) choose(ctx context.Context, text string, state okaygate.ActionState) (okaygate.Action, string, error) {
 	word, rest := firstWord(text)
 	if n, err := strconv.Atoi(word); err == nil {
 		if n < 1 || n > len(s.openActions) {
 			return okaygate.Action{}, "", fmt.Errorf("there is no request number %d", n)
 		}
-		return s.openActions[n-1], rest, nil
+		return s.openActions[n-1], rest, s.become(ctx, s.openActions[n-1].Customer)
 	}
 	found := slices.DeleteFunc(slices.Clone(s.openActions), func(a okaygate.Action) bool { return a.State != state })
 	switch len(found) {
 	case 0:
 		return okaygate.Action{}, "", fmt.Errorf("no request is %s", strings.ReplaceAll(string(state), "_", " "))
 	case 1:
-		return found[0], text, nil
+		return found[0], text, s.become(ctx, found[0].Customer)
 	}
 	s.openActions = nil // so that they are shown again
 	return okaygate.Action{}, "", errors.New("several requests are waiting; add the number of one")

@@ -34,16 +34,6 @@ const (
 	scriptedBanner = `The model is SCRIPTED: it matches a few phrases, and is not Claude. The gates,
 approvals and store are the real ones. Set ANTHROPIC_API_KEY to talk to Claude.`
 	claudeBanner = `The model is Claude, through your ANTHROPIC_API_KEY.`
-
-	suggestions = `You are a customer on the enterprise plan. Try:
-  What plan am I on?
-  Show my orders
-  What is your return policy?  answered from the help centre
-  Refund $12 on order 1001     small, so you confirm it: yes
-  Refund $240 on order 1002    large, so staff review it: /reviewer, then /approve
-  Refund $5 on order 2001      someone else's order, so it is denied
-  Is MUG-1 in stock? / Cancel order 1003 / Change my plan to team
-/help lists the commands, and /quit leaves.`
 )
 
 // Run runs the demo until its input or ctx ends.
@@ -83,7 +73,7 @@ func Run(ctx context.Context, cfg Config) (err error) {
 		return serveWeb(ctx, cfg, agent, backend, loaded.Help, banner)
 	}
 	s := &session{agent: agent, screen: &screen{out: cfg.Out}, shop: backend}
-	s.screen.printf("okaygate demo: a made-up shop and its support agent\n\n%s\n\n%s\n\n", banner, suggestions)
+	s.screen.printf("okaygate demo: a made-up shop and its support agent\n\n%s\n\n%s\n\n", banner, suggestionList())
 	if err := s.run(ctx, cfg.In); ctx.Err() == nil {
 		return err
 	}

@@ -85,6 +85,9 @@ func (s *screen) card(n int, a okaygate.Action) {
 	for _, c := range a.Changes {
 		lines = append(lines, fmt.Sprintf("changed:   %s from %s to %s", c.Field, c.From, c.To))
 	}
+	for _, file := range a.Attachments {
+		lines = append(lines, "file:      "+file.Name)
+	}
 	approvals := 0
 	for _, d := range a.Decisions {
 		if d.Role == okaygate.RoleStaff && d.Digest == a.Digest {

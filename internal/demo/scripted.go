@@ -19,22 +19,37 @@ import (
 func scriptedAPI() *claudetest.API {
 	api := claudetest.New()
 	api.Respond(func(req claudetest.Request) claudetest.Reply {
+		put, fallback := describe, "How can I help?"
+		inGerman := speaksGerman(req)
+		if inGerman {
+			put, fallback = describeInGerman, "Wie kann ich helfen?"
+		}
 		var request string
 		var sentences []string
+		var hasFile bool
 		for _, block := range req.Last().Content {
 			switch {
 			case block.Type == "tool_result":
-				sentences = append(sentences, describe(toolName(req, block.ID), block))
+				sentences = append(sentences, put(toolName(req, block.ID), block))
 			case strings.HasPrefix(block.Text, "⟦okaygate: Update"):
-				sentences = append(sentences, describe("", block))
-			case !strings.HasPrefix(block.Text, "⟦"):
-				request = block.Text
+				sentences = append(sentences, put("", block))
+			case block.Type == "image", block.Type == "document":
+				hasFile = true
+			case isRequest(block):
+				request = strings.Join(strings.Fields(block.Text), " ")
 			}
 		}
-		if request != "" {
-			return requireTool(req, answer(customerOf(req), strings.Join(strings.Fields(request), " ")))
+		switch {
+		case request != "" && inGerman:
+			return requireTool(req, answerInGerman(request))
+		case hasFile:
+			reply := requireTool(req, answer(customerOf(req), request))
+			reply.Content = slices.Insert(reply.Content, 0, claudetest.Text("I am only a script, so I can't see your file. Claude would, and our team can. "))
+			return reply
+		case request != "":
+			return requireTool(req, answer(customerOf(req), request))
 		}
-		return claudetest.Say(cmp.Or(strings.TrimSpace(strings.Join(sentences, " ")), "How can I help?"))
+		return claudetest.Say(cmp.Or(strings.TrimSpace(strings.Join(sentences, " ")), fallback))
 	})
 	return api
 }
@@ -47,6 +62,11 @@ var (
 	newPlan     = regexp.MustCompile(`(?i)\bto (?:the )?(free|team|enterprise)\b`)
 )
 
+// isRequest reports whether a block of a user's message is what the customer wrote.
+func isRequest(block claudetest.Block) bool {
+	return block.Type == "text" && !strings.HasPrefix(block.Text, "⟦")
+}
+
 func customerOf(req claudetest.Request) string {
 	if found := customerID.FindStringSubmatch(req.System); found != nil {
 		return found[1]
@@ -56,7 +76,7 @@ func customerOf(req claudetest.Request) string {
 
 // requireTool returns the reply unchanged, unless it calls a tool that the config lacks.
 func requireTool(req claudetest.Request, reply claudetest.Reply) claudetest.Reply {
-	call := reply.Content[0]
+	call := reply.Content[len(reply.Content)-1]
 	if call.Type == "tool_use" && !slices.ContainsFunc(req.Tools, func(t claudetest.Tool) bool { return t.Name == call.Name }) {
 		return claudetest.Say("I am only a script. For that I would call " + call.Name + ", and this config has no such tool.")
 	}
@@ -70,12 +90,10 @@ func answer(customer, request string) claudetest.Reply {
 	case id == nil && mentions("polic|return|warrant|guarantee|shipping|descal|how long"):
 		return use(help.ToolName, arguments{Query: request})
 	case mentions("refund"):
-		sum := amount.FindStringSubmatch(orderNumber.ReplaceAllString(request, " "))
-		if id == nil || sum == nil {
-			return claudetest.Say("Tell me the amount and the order, like this: Refund $12 on order 1001")
+		if call, ok := refund(request); ok {
+			return call
 		}
-		cents, _ := strconv.ParseInt(strings.ReplaceAll(sum[1], ",", "")+(sum[2] + "00")[:2], 10, 64) // at most 14 digits
-		return use("refund_order", arguments{OrderID: id[1], Cents: cents})
+		return claudetest.Say("Tell me the amount and the order, like this: Refund $12 on order 1001")
 	case mentions("cancel") && id != nil:
 		return use("cancel_order", arguments{OrderID: id[1]})
 	case plan != nil:
@@ -92,6 +110,16 @@ func answer(customer, request string) claudetest.Reply {
 		return claudetest.Use("hand_over", `{"reason":"The customer asked for a person."}`)
 	}
 	return claudetest.Say("I am only a script, and I know a few phrases: about your plan, orders, stock, refunds, cancelling and our policies. Try: Refund $12 on order 1001")
+}
+
+// refund returns the call for the amount and the order that a request names, if it names both.
+func refund(request string) (claudetest.Reply, bool) {
+	id, sum := orderNumber.FindStringSubmatch(request), amount.FindStringSubmatch(orderNumber.ReplaceAllString(request, " "))
+	if id == nil || sum == nil {
+		return claudetest.Reply{}, false
+	}
+	cents, _ := strconv.ParseInt(strings.ReplaceAll(sum[1], ",", "")+(sum[2] + "00")[:2], 10, 64) // at most 14 digits
+	return use("refund_order", arguments{OrderID: id[1], Cents: cents}), true
 }
 
 // arguments holds the arguments of all the shop's tools.
@@ -121,20 +149,30 @@ func toolName(req claudetest.Request, callID string) string {
 	return ""
 }
 
+// resultIn returns what the tool answered, without what okaygate says around it.
+func resultIn(block claudetest.Block) string {
+	if _, result, ok := strings.Cut(block.Text, "\nResult: "); ok {
+		return strings.TrimSuffix(result, "\n⟦end⟧")
+	}
+	return block.Text
+}
+
+func receiptIn(block claudetest.Block) (done shop.Receipt, ok bool) {
+	err := json.Unmarshal([]byte(resultIn(block)), &done)
+	return done, err == nil && done.ID != ""
+}
+
 // describe puts a call's result, or a late update, into a sentence.
 func describe(tool string, block claudetest.Block) string {
-	text := block.Text
-	if _, result, ok := strings.Cut(text, "\nResult: "); ok {
-		text = strings.TrimSuffix(result, "\n⟦end⟧")
-	}
-	var done shop.Receipt
+	text := resultIn(block)
+	done, isReceipt := receiptIn(block)
 	var orders []shop.Order
 	var fields map[string]string
 	var found help.Result
 	switch {
 	case tool == help.ToolName && json.Unmarshal([]byte(text), &found) == nil:
 		return quote(found)
-	case json.Unmarshal([]byte(text), &done) == nil && done.ID != "":
+	case isReceipt:
 		return fmt.Sprintf("%s. Your receipt is %s.", cmp.Or(done.What, "That is done"), done.ID) // a config may expose only the ID
 	case tool == "" && strings.Contains(text, "pending"):
 		return "" // the action has not ended, and its notice has said so

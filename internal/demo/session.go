@@ -18,8 +18,6 @@ import (
 	"github.com/okaygate/okaygate/examples/shop"
 )
 
-var customer = okaygate.Customer{ID: shop.CustomerID}
-
 // A session is one run of the demo in the terminal. The user acts as the customer or as a reviewer.
 type session struct {
 	agent  *okaygate.Agent
@@ -27,8 +25,10 @@ type session struct {
 	screen *screen
 
 	reviewer  *okaygate.Reviewer // nil while the user acts as the customer
+	customer  okaygate.Customer
 	conv      okaygate.Conversation
 	events    <-chan okaygate.Event
+	unfollow  context.CancelFunc // ends events
 	lastEvent int64
 
 	// openActions are the actions that wait for a decision, as they were last shown. A decision names the
@@ -49,8 +49,14 @@ func (s *session) run(ctx context.Context, in io.Reader) error {
 	}
 	lines, readErr := readLines(ctx, in)
 
-	if err := s.resume(ctx); err != nil {
+	if err := s.become(ctx, english.ID); err != nil {
 		return err
+	}
+	if recent := s.conv.Messages[max(0, len(s.conv.Messages)-6):]; len(recent) > 0 {
+		s.screen.printf("Where you left off:\n")
+		for _, m := range recent {
+			s.screen.line(string(m.Role), m.Text)
+		}
 	}
 	for s.screen.err == nil {
 		if err := s.finishTurn(ctx); err != nil {
@@ -116,12 +122,23 @@ func (s *session) person() okaygate.Person {
 	if s.reviewer != nil {
 		return *s.reviewer
 	}
-	return customer
+	return s.customer
+}
+
+// become shows the conversation of one of the demo's customers.
+func (s *session) become(ctx context.Context, customerID string) error {
+	if customerID == s.customer.ID {
+		return nil
+	}
+	if s.customer = english; customerID == german.ID {
+		s.customer = german
+	}
+	return s.resume(ctx)
 }
 
 // resume continues the customer's last conversation, or starts a new one.
 func (s *session) resume(ctx context.Context) error {
-	all, err := s.agent.Conversations(ctx, customer, okaygate.ConversationFilter{Limit: 1000})
+	all, err := s.agent.Conversations(ctx, s.customer, okaygate.ConversationFilter{Limit: 1000})
 	if err != nil {
 		return err
 	}
@@ -130,18 +147,16 @@ func (s *session) resume(ctx context.Context) error {
 	} else if s.conv, err = s.agent.Start(ctx, customer); err != nil {
 		return err
 	}
-	if recent := s.conv.Messages[max(0, len(s.conv.Messages)-6):]; len(recent) > 0 {
-		s.screen.printf("Where you left off:\n")
-		for _, m := range recent {
-			s.screen.line(string(m.Role), m.Text)
-		}
-	}
 
-	events, id := make(chan okaygate.Event), s.conv.ID
+	if s.unfollow != nil {
+		s.unfollow()
+	}
+	ctx, s.unfollow = context.WithCancel(ctx)
+	events, who, id := make(chan okaygate.Event), s.customer, s.conv.ID
 	s.events, s.lastEvent = events, s.conv.LastEvent
 	go func(after int64) {
 		defer close(events)
-		for event, err := range s.agent.Events(ctx, customer, id, after) {
+		for event, err := range s.agent.Events(ctx, who, id, after) {
 			if err != nil {
 				return
 			}
@@ -165,7 +180,7 @@ func (s *session) finishTurn(ctx context.Context) error {
 	finished := make(chan error, 1)
 	go func(id string) {
 		var err error
-		conv, err = s.agent.Wait(ctx, customer, id)
+		conv, err = s.agent.Wait(ctx, s.customer, id)
 		finished <- err
 	}(s.conv.ID)
 

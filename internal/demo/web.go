@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"html/template"
 	"io"
+	"maps"
 	"net"
 	"net/http"
 	"net/netip"
@@ -46,11 +47,13 @@ func serveWeb(ctx context.Context, cfg Config, agent *okaygate.Agent, backend *s
 	}
 
 	e := sealed.Unwrap(agent)
-	h := pageHandler{e.Staff, backend, secret, cfg.Claude == nil}
+	h := pageHandler{agent, e.Staff, backend, secret, cfg.Claude == nil}
 	mux := http.NewServeMux()
 	mux.Handle("/", articles.Mount(api))
 	mux.HandleFunc("GET /{$}", h.page)
 	mux.HandleFunc("GET /demo/token", h.customerToken)
+	mux.HandleFunc("GET /demo/photo", servePhoto)
+	mux.HandleFunc("POST /demo/release", h.release)
 	mux.HandleFunc("GET /demo/receipts", h.receipts)
 	mux.HandleFunc("GET /demo/seat", h.signInReviewer)
 	mux.Handle("GET /demo/web/", http.StripPrefix("/demo", http.FileServerFS(web)))
@@ -92,6 +95,7 @@ func onlyLoopback(next http.Handler) http.Handler {
 
 // A pageHandler serves the page that shows the chat and the inbox side by side, and signs the user in to both.
 type pageHandler struct {
+	agent    *okaygate.Agent
 	sessions inbox.Sessions
 	shop     *shop.Shop
 	secret   string
@@ -104,13 +108,35 @@ func (h pageHandler) page(w http.ResponseWriter, _ *http.Request) {
 	_ = template.Must(template.ParseFS(web, "web/demo.html")).Execute(w, struct {
 		Scripted  bool
 		Reviewers []string
-	}{h.scripted, reviewers})
+		Suggestions []suggestion
+		PhotoName string
+	}{h.scripted, reviewers, suggestions, photoName})
 }
 
-func (h pageHandler) customerToken(w http.ResponseWriter, _ *http.Request) {
-	claims := jwt.MapClaims{"sub": shop.CustomerID, "exp": time.Now().Add(time.Hour).Unix()}
+func (h pageHandler) customerToken(w http.ResponseWriter, r *http.Request) {
+	who := english
+	if r.FormValue("german") == "true" {
+		who = german
+	}
+	claims := jwt.MapClaims{"sub": who.ID, "exp": time.Now().Add(time.Hour).Unix()}
+	maps.Copy(claims, who.Claims)
 	token, err := jwt.NewWithClaims(jwt.SigningMethodHS256, claims).SignedString([]byte(h.secret))
 	writeText(w, token, err)
+}
+
+func servePhoto(w http.ResponseWriter, _ *http.Request) {
+	w.Header().Set("Content-Type", "image/png")
+	_, _ = w.Write(samplePhoto())
+}
+
+// release gives every conversation back to the model, which would otherwise not answer a suggestion after a hand-over.
+func (h pageHandler) release(w http.ResponseWriter, r *http.Request) {
+	staff := okaygate.Reviewer{Name: firstReviewer}
+	held, err := h.agent.Conversations(r.Context(), staff, okaygate.ConversationFilter{State: okaygate.WithHuman})
+	for _, c := range held {
+		err = errors.Join(err, h.agent.Release(r.Context(), staff, c.ID))
+	}
+	writeText(w, "", err)
 }
 
 func (h pageHandler) receipts(w http.ResponseWriter, _ *http.Request) {

@@ -1,6 +1,18 @@
-for (const button of document.querySelectorAll("nav button")) {
-  button.addEventListener("click", () => okaygate.send(button.firstChild.textContent));
+let german = false; // which of the two customers is signed in
+
+window.supportToken = async () => (await fetch(`demo/token?german=${german}`)).text();
+
+async function suggest({ dataset, firstChild }) {
+  await fetch("demo/release", { method: "POST" });
+  const files = dataset.photo ? [new File([await (await fetch("demo/photo")).blob()], dataset.photo)] : [];
+  if (german !== ("german" in dataset)) {
+    german = !german;
+    okaygate.refresh();
+  }
+  okaygate.send(firstChild.textContent, files);
 }
+
+for (const button of document.querySelectorAll("nav button")) button.addEventListener("click", () => suggest(button));
 
 const receipt = document.getElementById("receipt");
 setInterval(async () => {

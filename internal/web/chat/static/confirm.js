@@ -125,6 +125,7 @@ function draw() {
   useLocale(visit?.conversation?.locale || namedLocale || signIn.locale, draw);
   const cause = problem();
   document.title = `${words.request} · ${settings.title}`;
+  setText($("h1"), settings.title);
   $("#offline").hidden = !(signIn.status === "failed" || visit?.offline || visit?.conversation?.offline);
   $("#loading").hidden = Boolean(view || cause);
   $("#problem").hidden = !cause;

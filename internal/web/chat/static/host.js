@@ -33,7 +33,7 @@ export function listen(handlers) {
         handlers.hello(data);
         return handlers.refresh();
       case "token": return pending.get(data.id)?.(data);
-      case "send": return handlers.send(String(data.text), requestToken(data.call));
+      case "send": return handlers.send(String(data.text), data.files ?? [], requestToken(data.call));
       case "open": return handlers.open(data);
       case "close": return handlers.close();
       case "check": return handlers.check();

@@ -15,6 +15,16 @@ export class HTTPError extends Error {
     this.retryAfter = Number(response.headers.get("Retry-After")) * 1000;
     this.body = body;
   }
+
+  /** @returns {string | undefined} The reason, if it was written for the customer. Any other is in English, for a programmer. */
+  get detail() {
+    try {
+      const { code, detail } = JSON.parse(this.body);
+      return code ? detail : undefined;
+    } catch {
+      return undefined; // a proxy answered
+    }
+  }
 }
 
 export class SilenceError extends Error {}

@@ -1,6 +1,6 @@
 // Puts the page into the customer's language.
 
-import { setDateLocale, words } from "./dom.js";
+import { setDateLocale, settings, words } from "./dom.js";
 import { fetchWords } from "./http.js";
 import { backOff } from "./retry.js";
 
@@ -9,14 +9,14 @@ const html = document.documentElement;
 /** The language that the page's address names, if any. It overrides the customer's own. */
 export const namedLocale = new URLSearchParams(location.search).get("locale") || undefined;
 
-const served = { locale: html.lang, dir: html.dir || "ltr", words: { ...words } };
+const served = { ...settings, words: { ...words } };
 let wanted = namedLocale;
 setDateLocale(served.locale, wanted);
 
 /**
  * Changes the page's words, language and direction, unless a later call overtakes this one.
  * @param {string | undefined} tag Without a tag, the page goes back to the language that it was served in.
- * @param {(language: {locale: string, dir: string, words: object}) => void} onChange
+ * @param {(language: {locale: string, dir: string, title: string, words: object}) => void} onChange
  * @returns {Promise<void>}
  */
 export async function useLocale(tag, onChange) {
@@ -33,6 +33,7 @@ export async function useLocale(tag, onChange) {
 
 function apply(language, tag) {
   Object.assign(words, language.words);
+  settings.title = language.title;
   Object.assign(html, { lang: language.locale, dir: language.dir });
   setDateLocale(language.locale, tag);
   for (const element of document.querySelectorAll("[data-word]")) element.textContent = words[element.dataset.word];

@@ -32,7 +32,7 @@ let badge = false; // the host is showing the unread badge
 let wantsUnread = false; // the panel was opened by its dot
 let canSignIn = !host.framed && settings.guests && Boolean(settings.signInURL);
 let lastFromHost = Promise.resolve(); // keeps the host's texts in order
-/** @type {{text: string, asDraft: boolean}[]} The host's texts for this person, which wait for the conversation to load. */
+/** @type {{text: string, files: File[], asDraft: boolean}[]} The host's texts for this person, which wait for the conversation to load. */
 const fromHost = [];
 
 const signIn = new SignIn(host.getToken, changePerson, changeVisibility, settings.guests);
@@ -70,17 +70,18 @@ function changeVisibility() {
 /**
  * Sends a text from okaygate.send(), if the person who was signed in at the call is still signed in.
  * @param {string} text
+ * @param {File[]} files
  * @param {Promise<import("./host.js").TokenReply>} reply Answers the request for a token that the page made at the call.
  * @returns {void}
  */
-function sendForHost(text, reply) {
+function sendForHost(text, files, reply) {
   const found = findSender(signIn, reply);
   lastFromHost = lastFromHost.then(async () => {
     const sender = await found;
     if (!sender || sender.person !== signIn.person) {
       return console.warn("okaygate: the text given to send() was dropped, because the chat could not confirm that it is from the customer who is signed in.");
     }
-    fromHost.push({ text, asDraft: sender.asDraft });
+    fromHost.push({ text, files, asDraft: sender.asDraft });
     changed();
   });
 }
@@ -92,8 +93,9 @@ function changed() {
     const added = [...news.messages(conversation), ...news.notices(session.elsewhere.place(conversation.messages.length))];
     unread ||= panelClosed && added.length > 0;
     if (!panelClosed) announce(added);
-    for (const { text, asDraft } of fromHost.splice(0)) {
-      if (asDraft) session.setDraft(joinTexts(session.draft, text));
+    for (const { text, files, asDraft } of fromHost.splice(0)) {
+      if (files.length) session.sendWithFiles(text, files, asDraft);
+      else if (asDraft) session.setDraft(joinTexts(session.draft, text));
       else send(text);
     }
     if (wantsUnread) session.openUnread();
@@ -118,6 +120,7 @@ function draw() {
 }
 
 function languageChanged(language) {
+  document.title = $("h1").textContent = scroller.ariaLabel = language.title;
   host.post("language", language);
   changed();
 }
@@ -144,9 +147,9 @@ function focus() {
   showHistory(false);
 }
 
-function send(text, isDraft) {
+function send(text, withFiles) {
   showHistory(false);
-  session.send(text, isDraft);
+  session.send(text, withFiles);
 }
 
 function submit(event) {

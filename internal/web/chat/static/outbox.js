@@ -21,7 +21,7 @@ export class Outbox {
 
   /**
    * @param {AbortSignal} signal Is aborted when the person changes.
-   * @param {{deliver: (entry: Outgoing) => Promise<void>, onRefused: (entry: Outgoing, status: number) => void, onChange: () => void}} handlers
+   * @param {{deliver: (entry: Outgoing) => Promise<void>, onRefused: (entry: Outgoing, error: import("./http.js").HTTPError) => void, onChange: () => void}} handlers
    */
   constructor(signal, handlers) {
     this.#signal = signal;
@@ -52,7 +52,7 @@ export class Outbox {
           await Promise.all([pause(error.retryAfter || 0), backOff(failures++)]);
           continue;
         }
-        onRefused(entry, error.status);
+        onRefused(entry, error);
       }
       this.entries.shift();
     }

@@ -26,6 +26,7 @@ const keyOf = (person) => (person === GUEST ? "guest view" : "view");
  */
 export function saveView(person, view) {
   tab.set(keyOf(person), { person, ...view });
+  if (person === GUEST && view.conversation) tab.set("guest conversation", view.conversation); // a claim must name one, even from an empty chat
 }
 
 /**
@@ -56,21 +57,22 @@ export async function firstView(session, api, signal) {
 }
 
 /**
- * Gives the conversation of this tab's guest to the customer who has signed in, and forgets the guest.
+ * Gives the conversations of this tab's guest to the customer who has signed in, and forgets the guest.
  * @returns {Promise<View>} The conversation is null if there was none, or if the server refused.
  */
 async function claim(api, signal) {
   const view = tab.get(keyOf(GUEST));
+  const last = tab.get("guest conversation");
   let conversation = null;
-  if (view?.conversation && guest.claimable) {
+  if (last && guest.claimable) {
     try {
-      ({ id: conversation } = await api.post(`v1/conversations/${view.conversation}/claim`, signal, { guest_token: guest.claimable }));
+      ({ id: conversation } = await api.post(`v1/conversations/${last}/claim`, signal, { guest_token: guest.claimable }));
     } catch (error) {
       if (![401, 403, 404, 409, 422].includes(error.status)) throw error;
     }
   }
   signal.throwIfAborted();
   guest.forget();
-  tab.set(keyOf(GUEST), null);
+  for (const name of [keyOf(GUEST), "guest conversation"]) tab.set(name, null);
   return { conversation, draft: joinTexts(...(view?.outbox ?? []).map(({ text }) => text), view?.draft) };
 }

@@ -3,6 +3,7 @@
 
 import { Attachments } from "./attachments.js";
 import { Conversation } from "./conversation.js";
+import { words } from "./dom.js";
 import { Elsewhere } from "./elsewhere.js";
 import { GUEST } from "./guest.js";
 import { namedLocale } from "./language.js";
@@ -16,7 +17,7 @@ import { Uploads } from "./uploads.js";
 export class Session {
   conversation; // undefined until it is known which to show
   draft = "";
-  refusal; // the key in words that explains why a message was not sent, or why nobody was reached
+  refusal; // says why a message was not sent, or why nobody was reached
   offline = false;
 
   #api;
@@ -115,16 +116,32 @@ export class Session {
   }
 
   /**
-   * Sends a text, with the files that are ready if it is the draft.
+   * Sends a text, and perhaps the files that are ready.
    * @param {string} text
-   * @param {boolean} [isDraft]
+   * @param {boolean} [withFiles]
    * @returns {void}
    */
-  send(text, isDraft) {
-    const files = isDraft ? this.uploads.take(this.conversation.id) : [];
+  send(text, withFiles) {
+    const files = withFiles ? this.uploads.take(this.conversation.id) : [];
     if (!text.trim() && !files.length) return;
     if (this.conversation.state === "closed") this.open(null);
     this.#outbox.add(this.conversation.id, text, files);
+  }
+
+  /**
+   * Sends a text once its files have been uploaded. If one fails, or other files are waiting, it joins the draft.
+   * @param {string} text
+   * @param {File[]} files
+   * @param {boolean} asDraft Whether the person must send it themselves in any case.
+   * @returns {Promise<void>}
+   */
+  async sendWithFiles(text, files, asDraft) {
+    if (this.conversation.state === "closed") this.open(null);
+    await Promise.all(files.map((file) => this.uploads.add(this.conversation.id, file)));
+    const uploads = this.uploads.of(this.conversation.id);
+    const onlyThese = uploads.length === files.length && uploads.every(({ attachment }) => attachment);
+    if (asDraft || !onlyThese) this.setDraft(joinTexts(this.draft, text));
+    else this.send(text, true);
   }
 
   /**
@@ -133,7 +150,7 @@ export class Session {
    */
   checkUploads() {
     const waiting = this.uploads.of(this.conversation.id).some(({ status }) => status === "uploading" || status === "failed");
-    this.refusal = waiting ? "upload_first" : undefined;
+    this.refusal = waiting ? words.upload_first : undefined;
     this.#onChange();
     return !waiting;
   }
@@ -149,7 +166,7 @@ export class Session {
       const snapshot = await this.#api.post(`v1/conversations/${id}/handover`, this.#signal, {});
       if (this.conversation.id === id) this.conversation.merge(snapshot);
     } catch {
-      this.refusal = "no_person";
+      this.refusal = words.no_person;
     }
     this.#changed();
   }
@@ -192,11 +209,11 @@ export class Session {
     else this.conversation.addSent(reply);
   }
 
-  // Moves a message back into the draft. The status is the server's, if it refused the message.
-  #putBack({ text, files = [], conversation }, status) {
+  // Moves a message back into the draft. There is an error if the server refused it.
+  #putBack({ text, files = [], conversation }, error) {
     this.draft = joinTexts(text, this.draft);
     this.uploads.putBack(conversation, files);
-    this.refusal = status && (status === 413 ? "too_long" : "refused");
+    this.refusal = error && (error.detail ?? words[error.status === 413 ? "too_long" : "refused"]);
   }
 
   #changed() {

@@ -41,11 +41,12 @@ export class Uploads {
     return this.all.filter((upload) => upload.conversation === conversation);
   }
 
-  /** @param {File} file */
+  /** @returns {Promise<void>} Resolves once the file is ready, or has failed. */
   add(conversation, file) {
     const upload = { name: file.name, conversation, file, removed: new AbortController() };
     this.all.push(upload);
     this.retry(upload);
+    return this.#queue;
   }
 
   /** @param {Attachment[]} attachments Files that the server has already. */
@@ -82,23 +83,13 @@ export class Uploads {
       const attachment = await this.#api.upload(path, signal, upload.file, (progress) => this.#update(upload, { progress }));
       this.#update(upload, { status: "ready", attachment, file: undefined });
     } catch (error) {
-      const refused = [400, 403, 404, 409, 413, 415, 422].includes(error.status);
-      this.#update(upload, { status: refused ? "refused" : "failed", detail: refused ? localDetail(error) : undefined });
+      const refused = error.detail || [403, 404, 409, 413, 415, 422].includes(error.status);
+      this.#update(upload, { status: refused ? "refused" : "failed", detail: error.detail });
     }
   }
 
   #update(upload, fields) {
     Object.assign(upload, fields);
     this.#onChange();
-  }
-}
-
-// Returns the problem's detail if it was written for the customer. Any other is in English, for a programmer.
-function localDetail({ body }) {
-  try {
-    const { code, detail } = JSON.parse(body);
-    return code ? detail : undefined;
-  } catch {
-    return undefined; // a proxy answered
   }
 }

@@ -62,7 +62,7 @@ export function drawChat(session, historyShown, startSignIn) {
   })) $(selector).hidden = !shown;
 
   setText($("#subtitle"), withStaff ? words[stateKey(conversation.state, conversation.staffJoined)] : words.subtitle);
-  setText($("#refusal"), words[session?.refusal] ?? "");
+  setText($("#refusal"), session?.refusal ?? "");
   setText($("#sign-in"), startSignIn ? words.sign_in : words.retry);
   showDraft(session?.draft ?? "", Boolean(conversation && session.uploads.of(conversation.id).some(({ attachment }) => attachment)));
   drawTranscript(conversation && { conversation, unsent, elsewhere, attachments: session.attachments, signIn: isGuest ? startSignIn : undefined });
