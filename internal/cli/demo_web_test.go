@@ -41,6 +41,18 @@ func TestTheDemosPageTakesARefundFromAskedToPaid(t *testing.T) {
 	p.WaitText("#receipt", "Refunded $240.00 on order 1002")
 	p.Click("[href$=reviewer-2]")
 	p.WaitText(inbox+".me", "reviewer-2")
+
+	// The model answers again after a hand-over, and the two customers take turns.
+	p.Click("nav button:last-child")
+	p.WaitText(chat+"#subtitle", "Waiting for our team")
+	p.Click("nav button:nth-child(2)")
+	p.WaitText(chat+".card.ask", "Cancel order 1003")
+	p.Click("[data-german]")
+	p.WaitText(chat+"html[lang=de] .card.ask:not(.apart)", "Erstattung")
+	p.Shot("demo-german")
+	p.Click("[data-photo]")
+	p.WaitText(chat+"html[lang=en] #log:has(img[src]) .card.wait", "Refund 60.00")
+	p.Shot("demo-photo")
 	p.Resize(390, 800)
 	p.Shot("demo-narrow")
 }

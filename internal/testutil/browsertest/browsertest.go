@@ -203,6 +203,12 @@ func (p *Page) Dark(dark bool) {
 	}}))
 }
 
+// Language sets the language that the user prefers, as a tag such as de-DE.
+func (p *Page) Language(tag string) {
+	p.t.Helper()
+	run(p, "set the language", command(emulation.SetUserAgentOverride, emulation.SetUserAgentOverrideParams{UserAgent: p.Eval("navigator.userAgent"), AcceptLanguage: tag}))
+}
+
 // Shot saves a screenshot of the whole page as name.png, if OKAYGATE_SHOTS names a folder.
 func (p *Page) Shot(name string) {
 	p.t.Helper()

@@ -98,6 +98,15 @@ func (p *Page) Fill(selector, text string) {
 	p.Insert(text)
 }
 
+// Choose picks a file for a file input, as its dialogue would.
+func (p *Page) Choose(selector, path string) {
+	p.t.Helper()
+	p.await("choose a file for", selector, func(ctx context.Context, e element) error {
+		_, err := chromedp.Call(ctx, dom.SetFileInputFiles, dom.SetFileInputFilesParams{Files: []string{path}, ObjectID: e.id})
+		return err
+	})
+}
+
 func (p *Page) focusAndSelect(selector string) {
 	p.t.Helper()
 	p.await("type into", selector, func(ctx context.Context, e element) error {

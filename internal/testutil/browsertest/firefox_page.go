@@ -54,6 +54,18 @@ func (p *FirefoxPage) Type(selector, text string) {
 	p.Press(text)
 }
 
+// Choose picks a file for a file input, as its dialogue would.
+func (p *FirefoxPage) Choose(selector, path string) {
+	p.browser.t.Helper()
+	poll(p.browser.t, "choose a file for "+selector, func() error {
+		e, err := p.invoke(selector, "function() { return this }")
+		if err != nil {
+			return err
+		}
+		return p.browser.call("input.setFiles", object{"context": p.context, "element": object{"sharedId": e.SharedID}, "files": []string{path}}, nil)
+	})
+}
+
 // Press sends keys to whatever has the focus. "\r" is Enter.
 func (p *FirefoxPage) Press(keys string) {
 	p.browser.t.Helper()

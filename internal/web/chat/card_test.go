@@ -19,7 +19,9 @@ func TestConfirmingAndCancelling(t *testing.T) {
 	r.say("The mug in order 1001 came chipped.", claudetest.Blocks(
 		claudetest.Text("Sorry about that. I can refund the **stoneware mug** to your card."), useRefund(1200).Content[0]))
 	r.WaitText(".card", "Refund $12.00 on order 1001")
-	r.assertTexts(".card dd", "1200", "1001")
+	assert.Lacks(t, "the card", r.Text(".card"), "refund_order", "1200")
+	r.Click(".card summary")
+	r.assertTexts(".card :is(dt, dd)", "Cents", "1200", "Order", "1001")
 	r.assertTexts(".notice")
 	assert.Equal(t, "the digest", r.EvalOn(".card", "this.dataset.digest"), r.latestConversation().Actions[0].Digest)
 	r.checkLayout("confirm")
@@ -67,6 +69,7 @@ func TestAReviewsOutcomeArrivesLive(t *testing.T) {
 	r.WaitText(".card.wait", "Waiting for our team")
 	r.review(okaygate.Choice{Verdict: okaygate.Reject, Reason: "The shade was a gift \u2764\ufe0f\u202e"})
 	r.WaitText(".card.stop", "Declined")
+	r.WaitText(".card.stop .next", "contact our team")
 	r.WaitText("#log", "The shade was a gift \u2764\ufe0fU+202E")
 	r.checkLayout("outcomes")
 	r.assertRefunds(9000)
@@ -105,6 +108,7 @@ func TestTextStaysText(t *testing.T) {
 			"<b onclick=alert(1)>bold</b> ![pixel](https://shop.example/p.png) [one](javascript:alert(1)) [two](&#106;avascript:alert(1)) [three](data:text/html,x) [four](//shop.example) [five](/v1)"),
 		claudetest.Call("refund_order", `{"order":"<i>10\u202e01","cents":9007199254740993,"note":"a\u200bb\udb40\udc41 \"12\" \\"}`)))
 	r.WaitText(".card .summary", "<i>10U+202E01")
+	r.Click(".card summary")
 	r.assertTexts(".card dd", "9007199254740993", `aU+200BbU+E0041 "12" \`, "<i>10U+202E01")
 	r.waitGone(".unsent")
 	r.assertTexts(".customer .text", typed)

@@ -24,8 +24,8 @@ func withSignInURL(r *rig) { r.config.SignInURL = r.shopURL + "/sign-in?" + sign
 // serveSignIn sends the browser back with the token of whoever is signed in at the shop, or with none.
 func (r *rig) serveSignIn(w http.ResponseWriter, req *http.Request) {
 	back := req.URL.Query().Get("return_to")
-	if !strings.HasPrefix(back, r.confirmURL("")) {
-		http.Error(w, "return_to is not the confirmation page", http.StatusBadRequest)
+	if !strings.HasPrefix(back, r.confirmURL("")) && back != r.web.URL+prefix+"/chat" {
+		http.Error(w, "return_to is not a page of okaygate's", http.StatusBadRequest)
 		return
 	}
 	r.locked(func() {
@@ -83,6 +83,7 @@ func TestConfirmingByLink(t *testing.T) {
 	r.locked(func() {
 		assert.Equal(t, "the sign-in page's query", r.signIns, []string{signInQuery + "&return_to=" + url.QueryEscape(r.confirmURL(a.ID))})
 	})
+	r.Click(".card summary")
 	r.assertTexts(".card dd", "1200", "1001")
 	r.assertTexts(".message, .notice")
 	r.WaitText("#spoken", "Please confirm: Refund $12.00")

@@ -191,7 +191,7 @@ func TestAskingForAPerson(t *testing.T) {
 	r.checkLayout("person")
 	r.stopIntercepting()
 	r.Click("#person")
-	r.WaitText("#subtitle", "You are with our team")
+	r.WaitText("#subtitle", "Waiting for our team")
 	r.waitGone(".partial")
 	r.Text("#person[hidden]")
 

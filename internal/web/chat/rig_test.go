@@ -75,7 +75,13 @@ type interceptor func(w http.ResponseWriter, r *http.Request, next http.Handler)
 func newRig(t *testing.T, change ...func(*rig)) *rig {
 	t.Helper()
 	t.Parallel()
-	r := &rig{Page: browsertest.New(t), t: t, api: claudetest.New(), token: sign("ann"), revoked: map[string]bool{}}
+	return newRigWith(t, browsertest.New(t), change...)
+}
+
+// newRigWith takes no page for a test that has another browser.
+func newRigWith(t *testing.T, page *browsertest.Page, change ...func(*rig)) *rig {
+	t.Helper()
+	r := &rig{Page: page, t: t, api: claudetest.New(), token: sign("ann"), revoked: map[string]bool{}}
 	r.api.Respond(func(claudetest.Request) claudetest.Reply { return claudetest.Say("Noted.") })
 	r.shop = httptest.NewUnstartedServer(http.HandlerFunc(r.serveShop))
 	r.shopURL = strings.Replace("http://"+r.shop.Listener.Addr().String(), "127.0.0.1", "localhost", 1)
@@ -180,11 +186,17 @@ func (r *rig) serveShop(w http.ResponseWriter, req *http.Request) {
 		attributes += ` data-target="#box"`
 	case "/function":
 		attributes = `data-token-function="supportToken"`
+	case "/guests":
+		attributes += ` data-sign-in-url="login"`
+	case "/login":
+		r.signIn(sign("ann"))
+		http.Redirect(w, req, req.FormValue("return_to"), http.StatusSeeOther)
+		return
 	}
 	w.Header().Set("Content-Security-Policy", fmt.Sprintf(
 		"default-src 'none'; script-src %[1]s; frame-src %[1]s; connect-src 'self'; style-src 'self'; img-src data:; require-trusted-types-for 'script'", r.web.URL))
 	_, _ = fmt.Fprintf(w, `<!doctype html><link rel=icon href=data:,><link rel=stylesheet href=shop.css>
-		<script src="%s/widget.js" %s defer></script><h1>A shop</h1><div id=box></div>`, r.web.URL+prefix, attributes)
+		<script src="%s/widget.js?%s" %s defer></script><h1>A shop</h1><div id=box></div>`, r.web.URL+prefix, req.URL.Query().Encode(), attributes)
 }
 
 func (r *rig) serveToken(w http.ResponseWriter, req *http.Request) {

@@ -34,7 +34,7 @@ func TestTheNextCustomerSeesNothingOfThePreviousOne(t *testing.T) {
 		r.Text(emptyChat)
 		r.EvalOn(framed+"#text", `(this.focus(), document.execCommand("undo"))`)
 		r.assertNoDataOfAnn()
-		assert.Equal(t, "Ann's draft is stored", r.EvalOn(framed+"body", `JSON.stringify(sessionStorage).includes("Ann")`), "false")
+		assert.Equal(t, "Ann's draft is stored", r.EvalOn(framed+"body", `JSON.stringify([sessionStorage, localStorage]).includes("Ann")`), "false")
 	}
 	for name, leaveAndReturn := range waysToLeave {
 		t.Run(name, func(t *testing.T) { check(t, "/", leaveAndReturn) })

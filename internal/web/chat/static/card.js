@@ -39,7 +39,7 @@ export function card(action, status, decide) {
     h("p.summary", { dir: "auto" }, markInvisible(summary)),
     action.repeats && h("p.warning", {}, words.repeats),
     nextSteps[state] && h("p.next", {}, words[nextSteps[state]]),
-    action.fields?.length > 0 && h("details", {}, h("summary", {}, words.details), labelled(action.fields.map((f) => [f.label, f.value]))),
+    action.fields?.length > 0 && h("details", {}, h("summary", {}, words.details), h("dl", {}, action.fields.map(field))),
     status && status !== "sending" && h("p.warning", { role: "alert" }, words[status]),
     cancellable && h("div.choices", {},
       asking && button("primary.confirm", words.confirm, "approve"),
@@ -50,15 +50,4 @@ export function card(action, status, decide) {
   return element;
 }
 
-// Renders a JSON value. Numbers come as strings of their digits.
-function value(json) {
-  if (typeof json === "string" && json) return h("bdi", {}, markInvisible(json));
-  const entries = Object.entries(json ?? {});
-  if (!entries.length) return JSON.stringify(json);
-  if (Array.isArray(json)) return h("ol", {}, json.map((item) => h("li", {}, value(item))));
-  return labelled(entries);
-}
-
-function labelled(entries) {
-  return h("dl", {}, entries.map(([label, item]) => [h("dt", {}, h("bdi", {}, markInvisible(label))), h("dd", {}, value(item))]));
-}
+const field = ({ label, value }) => [label, value].map((text, i) => h(i ? "dd" : "dt", {}, h("bdi", {}, markInvisible(text))));

@@ -5,7 +5,7 @@ import { backOff, pause } from "./retry.js";
 
 /** @typedef {{id: string, name: string, type: string}} Attachment */
 /** @typedef {{id: string, role: string, text: string, created_at: string, action?: string, code?: string, params?: object, attachments?: Attachment[]}} Message */
-/** @typedef {{id: string, conversation: string, state: string, summary: string, digest: string, fields: {label: string, value: unknown}[]}} Action */
+/** @typedef {{id: string, conversation: string, state: string, summary: string, digest: string, fields?: {label: string, value: string}[]}} Action */
 
 /**
  * What it takes to show an action apart from its conversation.

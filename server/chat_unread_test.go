@@ -1,0 +1,50 @@
+package server_test
+
+import (
+	"fmt"
+	"path"
+	"testing"
+
+	"github.com/golang-jwt/jwt/v5"
+
+	"github.com/okaygate/okaygate"
+	"github.com/okaygate/okaygate/claudetest"
+	"github.com/okaygate/okaygate/internal/testutil/assert"
+)
+
+func TestWhatACustomerHasNotRead(t *testing.T) {
+	r := newRig(t)
+	type unread struct {
+		Chats            []string
+		Request, Pending bool
+	}
+	check := func(when string, want unread) {
+		t.Helper()
+		assert.Equal(t, when, decode[unread](r.do("GET /chat/unread", ann, "").is(200).body), want)
+	}
+	read := func(token string, c okaygate.Conversation) response {
+		return r.do(fmt.Sprintf("POST /chat/read/%s/%d", c.ID, c.LastEvent), token, "")
+	}
+
+	chat := r.start(ann)
+	ids := []string{path.Base(chat)}
+	check("at first", unread{})
+	first := r.say(chat, ann, "Hello", claudetest.Say("Hi."))
+	second := r.say(chat, ann, "Again", claudetest.Say("Hi again."))
+	read(ann, first).is(200)
+	read(sign(jwt.MapClaims{"sub": "ann", "act": map[string]string{"sub": "sam"}}), second).is(200)
+	read(bob, second).is(404)
+	read(r.sam, second).is(403)
+	r.do("POST /chat/read/"+second.ID+"/latest", ann, "").is(422)
+	check("after an older reply, an actor and others", unread{Chats: ids})
+	assert.Lacks(t, "Bob's", r.do("GET /chat/unread", bob, "").is(200).body, second.ID)
+	read(ann, second).is(200)
+	check("once it is read", unread{})
+
+	waiting := r.do("POST "+chat+"/handover", ann, "").is(200).conversation()
+	check("after a hand-over", unread{Chats: ids, Pending: true})
+	r.do("POST "+chat+"/takeover", r.sam, "").is(200)
+	joined := r.do("POST "+chat+"/messages", ann, message("Hello?")).is(202).conversation()
+	assert.Equal(t, "staff have joined", []bool{waiting.StaffJoined, joined.StaffJoined}, []bool{false, true})
+	check("after her own message", unread{Pending: true})
+}
