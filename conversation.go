@@ -47,8 +47,8 @@ const (
 	Closed          ConversationState = "closed" // by a reviewer, too long for the model, or idle for 7 days
 )
 
-// A Message is one message in a chat. Its text is exactly what its author wrote, so escape it
-// before you show it.
+// A Message is one message in a chat. Its text is what its author wrote, except that payment card
+// numbers are masked, so escape it before you show it.
 type Message struct {
 	ID        string    `json:"id"`
 	Role      Role      `json:"role"`

@@ -5,6 +5,7 @@ import (
 
 	"github.com/okaygate/okaygate/internal/core/fault"
 	"github.com/okaygate/okaygate/internal/messages"
+	"github.com/okaygate/okaygate/internal/text/mask"
 )
 
 // A Role says who wrote a message.
@@ -28,6 +29,16 @@ type Message struct {
 	About  string        `json:"about,omitzero"`  // the action, if this is a reviewer's question about one or the customer's answer
 
 	Sources []Source `json:"sources,omitempty"` // of the calls since the agent's last message
+}
+
+// AcceptText returns the form in which a message, a reason or a note is stored, which is without
+// its secrets, or the error of [CheckText]. All text that people and outside agents write enters
+// through it, before it is compared with what an idempotency key was used for.
+func AcceptText(what, text string, limit int) (string, error) {
+	if err := CheckText(what, text, limit); err != nil {
+		return "", err
+	}
+	return mask.Cards(text), nil
 }
 
 // CheckText returns an error if a message, a reason or a note is not UTF-8 or has more

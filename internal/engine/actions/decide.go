@@ -34,11 +34,11 @@ func (ch Choice) missesAnAnswer(a *action.Action) bool {
 }
 
 // Decide records a choice, and returns the action as it is afterwards.
-func (s *Service) Decide(ctx context.Context, who identity.Person, ch Choice) (*action.Action, error) {
+func (s *Service) Decide(ctx context.Context, who identity.Person, ch Choice) (_ *action.Action, err error) {
 	if ch.Digest == "" {
 		return nil, fault.New(fault.ErrInvalid, "a decision must name the digest of the action as it was shown")
 	}
-	if err := record.CheckText("the reason", ch.Reason, s.cfg.MessageChars); err != nil {
+	if ch.Reason, err = record.AcceptText("the reason", ch.Reason, s.cfg.MessageChars); err != nil {
 		return nil, err
 	}
 
@@ -100,7 +100,8 @@ func (s *Service) confirm(ctx context.Context, customer identity.Customer, ch Ch
 
 // WithdrawAsCaller withdraws a customer's action on behalf of the agent that asked for it.
 func (s *Service) WithdrawAsCaller(ctx context.Context, by *identity.Caller, customer, id, reason string) (*action.Action, error) {
-	if err := record.CheckText("the reason", reason, s.cfg.MessageChars); err != nil {
+	reason, err := record.AcceptText("the reason", reason, s.cfg.MessageChars)
+	if err != nil {
 		return nil, err
 	}
 	return s.updateAction(ctx, customer, id, func(tx *txn.Tx, a *action.Action) error { return a.WithdrawAsCaller(by, reason, tx.Now) })
@@ -108,7 +109,8 @@ func (s *Service) WithdrawAsCaller(ctx context.Context, by *identity.Caller, cus
 
 // Resolve records what a reviewer found out about an unknown or accepted write.
 func (s *Service) Resolve(ctx context.Context, r identity.Reviewer, id string, result action.State, note string) (*action.Action, error) {
-	if err := s.checkResolution(result, note); err != nil {
+	note, err := s.acceptResolution(result, note)
+	if err != nil {
 		return nil, err
 	}
 	seen, err := s.Get(ctx, r, id)
@@ -118,11 +120,12 @@ func (s *Service) Resolve(ctx context.Context, r identity.Reviewer, id string, r
 	return s.updateAsReviewer(ctx, r, seen, func(tx *txn.Tx, a *action.Action) error { return a.Resolve(r, result, note, tx.Now) })
 }
 
-func (s *Service) checkResolution(result action.State, note string) error {
+// acceptResolution checks an outcome and its note, and returns the note as it is stored.
+func (s *Service) acceptResolution(result action.State, note string) (string, error) {
 	if result != action.Succeeded && result != action.Failed {
-		return fault.New(fault.ErrInvalid, "the outcome must be succeeded or failed, not %.40q", result)
+		return "", fault.New(fault.ErrInvalid, "the outcome must be succeeded or failed, not %.40q", result)
 	}
-	return record.CheckText("the note", note, s.cfg.MessageChars)
+	return record.AcceptText("the note", note, s.cfg.MessageChars)
 }
 
 // updateAsReviewer is updateAction for a reviewer. It refuses a reviewer who has been removed, even

@@ -21,7 +21,7 @@ func (s *Service) SetPause(ctx context.Context, r identity.Reviewer, paused bool
 	if err := r.Validate(); err != nil {
 		return p, err
 	}
-	if err := record.CheckText("the reason", reason, s.cfg.MessageChars); err != nil {
+	if reason, err = record.AcceptText("the reason", reason, s.cfg.MessageChars); err != nil {
 		return p, err
 	}
 	err = s.db.Update(ctx, "", func(tx *txn.Tx) error {

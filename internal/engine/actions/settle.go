@@ -56,7 +56,8 @@ func (s *Service) poll(tool *gate.Tool, accepted action.Action, customer identit
 
 // Settle records the outcome that a backend reports for a write that it had accepted.
 func (s *Service) Settle(ctx context.Context, id string, result action.State, note string) (*action.Action, error) {
-	if err := s.checkResolution(result, note); err != nil {
+	note, err := s.acceptResolution(result, note)
+	if err != nil {
 		return nil, err
 	}
 	seen, err := txn.Read(ctx, s.db, func(tx *store.Tx) (*action.Action, error) { return tx.Action(id) })

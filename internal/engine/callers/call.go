@@ -50,6 +50,10 @@ func (s *Service) Call(ctx context.Context, by Caller, req Request) (Answer, err
 	if err := cmp.Or(by.validate(), s.check(req)); err != nil {
 		return Answer{}, err
 	}
+	var err error
+	if req.Reason, err = record.AcceptText("the reason", req.Reason, s.cfg.MessageChars); err != nil {
+		return Answer{}, err
+	}
 	customer, err := s.customerOf(ctx, by, req)
 	if err != nil {
 		return Answer{}, err
@@ -82,7 +86,7 @@ func (s *Service) check(req Request) error {
 	case len(req.IdempotencyKey) > maxName:
 		return fault.New(fault.ErrInvalid, "the idempotency key is longer than %d bytes", maxName)
 	}
-	return cmp.Or(actions.CheckSize(req.Arguments), record.CheckText("the reason", req.Reason, s.cfg.MessageChars))
+	return actions.CheckSize(req.Arguments)
 }
 
 // begin stores a new call, or finds the one that was made with the same key.

@@ -17,7 +17,7 @@ import (
 // Ask sends a reviewer's question to the chat of an action that waits for review, and returns the
 // action. If they have used the key in that chat before, it stores nothing.
 func (s *Service) Ask(ctx context.Context, r identity.Reviewer, actionID, key, text string) (*action.Action, error) {
-	key, err := checkInput("the question", r, key, text, min(s.cfg.MessageChars, action.MaxQuestionChars))
+	key, err := acceptInput("the question", r, key, &text, min(s.cfg.MessageChars, action.MaxQuestionChars))
 	if err != nil {
 		return nil, err
 	}

@@ -15,7 +15,7 @@ import (
 // AddNote stores a note on any conversation or, if actionID is not empty, on one of its actions. It adds no
 // event, so it is not activity. If the reviewer has used the key there before, it returns the earlier note.
 func (s *Service) AddNote(ctx context.Context, r identity.Reviewer, id, actionID, key, text string) (n *record.Note, err error) {
-	if key, err = checkInput("the note", r, key, text, min(s.cfg.MessageChars, record.MaxNoteChars)); err != nil {
+	if key, err = acceptInput("the note", r, key, &text, min(s.cfg.MessageChars, record.MaxNoteChars)); err != nil {
 		return nil, err
 	}
 	err = s.updateConversation(ctx, r, id, func(tx *txn.Tx, c *record.Conversation) (err error) {

@@ -30,7 +30,7 @@ type Draft struct {
 // conversation. If they have used the key there before, it stores nothing
 // and returns the earlier message.
 func (s *Service) Send(ctx context.Context, who identity.Person, id string, d Draft) (m record.Message, at time.Time, err error) {
-	key, err := checkInput("the message", who, d.Key, d.Text, s.cfg.MessageChars)
+	key, err := acceptInput("the message", who, d.Key, &d.Text, s.cfg.MessageChars)
 	if err != nil {
 		return m, at, err
 	}
@@ -47,13 +47,13 @@ func (s *Service) Send(ctx context.Context, who identity.Person, id string, d Dr
 // MessageChars returns the limit on the length of a message.
 func (s *Service) MessageChars() int { return s.cfg.MessageChars }
 
-// checkInput checks a text that a person wrote, which its errors call what. It returns the hash of
-// their idempotency key, or "" if they gave none.
-func checkInput(what string, who identity.Person, key, text string, maxChars int) (string, error) {
-	switch err := record.CheckText(what, text, maxChars); {
+// acceptInput checks a text that a person wrote, which its errors call what, and masks its secrets in
+// place. It returns the hash of their idempotency key, or "" if they gave none.
+func acceptInput(what string, who identity.Person, key string, text *string, maxChars int) (_ string, err error) {
+	switch *text, err = record.AcceptText(what, *text, maxChars); {
 	case err != nil:
 		return "", err
-	case strings.TrimSpace(text) == "":
+	case strings.TrimSpace(*text) == "":
 		return "", fault.New(fault.ErrInvalid, "%s is empty", what)
 	case len(key) > MaxKey:
 		return "", fault.New(fault.ErrInvalid, "the idempotency key is longer than %d bytes", MaxKey)
