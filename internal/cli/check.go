@@ -43,6 +43,9 @@ func (c *checkCmd) Run(ctx context.Context, r *invocation) error {
 	r.stdout.table(rows)
 	if cfg.Help != nil {
 		r.stdout.line("Articles in the help centre, all public: %d.", cfg.Help.Len())
+		for _, s := range cfg.HelpSkipped {
+			r.stdout.line("  Skipped %s: %s.", s.File, s.Why)
+		}
 	}
 	r.stdout.line("No mistakes were found in %s.", r.flags.Config)
 	if isGateway(cfg.Model) {

@@ -68,6 +68,14 @@ func TestLinksWaitForTheAgentsNextMessage(t *testing.T) {
 	n.await(customer, c.ID, `"sources":[{"title":"Returns and refunds"`)
 }
 
+func TestCheckNamesTheFilesThatItSkips(t *testing.T) {
+	p := shopProject(t, "")
+	if err := os.WriteFile(filepath.Join(p.dir, "help", "old.md"), []byte("---\nhidden: true\n---\nText"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	inOrder(t, p.ok("check"), "all public: 4.", "Skipped", "old.md: it has hidden: true.")
+}
+
 func TestAMissingHelpCentreStopsNoCommandForStaff(t *testing.T) {
 	p := shopProject(t, "")
 	if err := os.RemoveAll(filepath.Join(p.dir, "help")); err != nil {

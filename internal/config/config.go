@@ -60,9 +60,9 @@ type Config struct {
 	MCP          MCPServers
 
 	// These are set by [Config.OpenHelp], if there is a help centre.
-	Help             *help.Centre
-	HelpSkippedLinks []string // the links in its folder that were not followed
-	helpCentre       *helpCentre
+	Help        *help.Centre
+	HelpSkipped []Skipped
+	helpCentre  *helpCentre
 }
 
 // Model says which Claude model to use. A zero value means the default of package claude.

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"log/slog"
@@ -9,6 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"golang.org/x/text/language"
 
 	"github.com/okaygate/okaygate/internal/backend/help"
 )
@@ -21,11 +24,12 @@ type helpCentre struct {
 	configPath  string // the folder, as the config has it
 	displayPath string // the folder, for messages about its files
 	folder      string
-	site        *url.URL // nil without a base_url
+	site        *url.URL     // nil without a base_url
+	language    language.Tag // of an article that names none
 }
 
 func (l *loader) helpCentre(top fields) *helpCentre {
-	folder, h := top.at["help_centre"], &helpCentre{file: l.file}
+	folder, h := top.at["help_centre"], &helpCentre{file: l.file, language: language.Make(cmp.Or(textOf(top.at["locale"]), "en"))}
 	if folder == nil {
 		return nil
 	}
@@ -81,14 +85,14 @@ func (c *Config) OpenHelp() error {
 
 // OpenHelpIn is like [Config.OpenHelp], but reads the given files instead of the folder.
 func (c *Config) OpenHelpIn(folder fs.FS) error {
-	articles, skippedLinks, err := c.helpCentre.read(folder)
+	articles, skipped, err := c.helpCentre.read(folder)
 	if err != nil {
 		return err
 	}
 	if c.Help, err = help.New(articles, c.Agent.Limits.ResultBytes); err != nil {
 		return err
 	}
-	c.HelpSkippedLinks = skippedLinks
+	c.HelpSkipped = skipped
 	c.Agent.Tools = append(slices.Clip(c.Agent.Tools), c.Help.Tool())
 	c.Tools = append(c.Tools, ToolInfo{Name: help.ToolName, Effect: "read", Public: true})
 	return nil
@@ -110,7 +114,9 @@ func withoutPath(err error) error {
 
 // WarnOfSkippedLinks logs each link in the help centre's folder that [Config.OpenHelp] did not follow.
 func (c *Config) WarnOfSkippedLinks(log *slog.Logger) {
-	for _, link := range c.HelpSkippedLinks {
-		log.Warn("a link in the help centre was not read; only relative links to files inside its folder are read", "link", link)
+	for _, s := range c.HelpSkipped {
+		if s.Why == unreadLink {
+			log.Warn("a link in the help centre was not read; "+unreadLink, "link", s.File)
+		}
 	}
 }

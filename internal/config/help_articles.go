@@ -1,124 +1,123 @@
 package config
 
 import (
+	"cmp"
 	"errors"
-	"io/fs"
-	"path/filepath"
 	"regexp"
 	"strings"
 
+	"golang.org/x/text/language"
+
 	"github.com/okaygate/okaygate/internal/backend/help"
-	"github.com/okaygate/okaygate/internal/text/term"
+	"github.com/okaygate/okaygate/internal/backend/help/site"
 )
 
-// read returns a folder's articles, and the links in it that were not followed.
-func (h *helpCentre) read(folder fs.FS) (articles []help.Article, skippedLinks []string, err error) {
-	var problems Problems
-	files := map[string]string{} // by article
-	err = fs.WalkDir(folder, ".", func(file string, entry fs.DirEntry, err error) error {
-		if file != "." && (strings.HasPrefix(entry.Name(), ".") || entry.Name() == "_drafts") {
-			if entry.IsDir() {
-				return fs.SkipDir
-			}
-			return nil
-		}
-		if err != nil {
-			return h.problem("%s can't be read in %s: %v", file, h.configPath, withoutPath(err))
-		}
-		l := &loader{file: term.Printable(filepath.Join(h.displayPath, file))}
-		name, isMarkdown := help.Name(file)
-		info, err := fs.Stat(folder, file)
-		switch link := entry.Type() == fs.ModeSymlink; {
-		case link && (err != nil || info.IsDir()):
-			skippedLinks = append(skippedLinks, l.file)
-		case !isMarkdown, err == nil && !info.Mode().IsRegular():
-		case err == nil && info.Size() > maxFileBytes:
-			l.report(1, "this is larger than %d MiB; split it, or move it out of the help centre", maxFileBytes>>20)
-		case files[name] != "":
-			l.report(1, "this would have the same link as %s; rename one", files[name])
-		default:
-			if a, ok := l.article(folder, file, h); ok {
-				articles, files[name] = append(articles, a), file
-			}
-		}
-		problems = append(problems, l.problems.sorted()...)
-		return nil
-	})
-	switch {
-	case err != nil:
-	case problems != nil:
-		err = problems
-	case articles == nil:
-		err = h.problem("%s has no articles; add a .md file that is not empty, hidden, a draft or a link out of the folder", h.configPath)
-	}
-	return articles, skippedLinks, err
-}
-
 var (
-	// Text between two --- lines may be Markdown instead. Front matter always starts with a key.
-	frontMatter = regexp.MustCompile(`\A(\s*---[ \t]*\n(?:[ \t]*(?:#.*)?\n)*[^#:\n]+:.*\n(?:.*\n)*?)(?:---|\.\.\.)[ \t]*(?:\n|\z)`)
 	unclosed    = regexp.MustCompile(`\A\s*---[ \t]*\n[\w-]+:`)
 	leadingRule = regexp.MustCompile(`\A(\s*---[ \t]*(\n|\z))+`)
 )
 
-// article reads a file, and reports whether to publish it. Front matter that can't be read is a
-// problem, since it might say that the article is not to be published.
-func (l *loader) article(folder fs.FS, file string, h *helpCentre) (a help.Article, publish bool) {
-	raw, err := fs.ReadFile(folder, file)
-	if err != nil {
-		l.report(1, "this can't be read: %v", withoutPath(err))
-		return a, false
-	}
-	text, err := decodeText(l.file, raw)
-	if found, ok := errors.AsType[Problems](err); ok {
-		l.problems = found
-	} else if err != nil {
-		l.report(1, "this can't be read: %v", err)
-	}
+// frontMatter holds an article's keys. Those that okaygate does not know belong to other programs.
+type frontMatter []*node
 
-	var front *node
-	switch found := frontMatter.FindStringSubmatch(text); {
-	case found != nil:
-		front, text = l.parseYAML(found[1]), text[len(found[0]):]
+func (f frontMatter) key(name string) *node {
+	for _, n := range f {
+		if strings.EqualFold(n.name, name) && n.kind != null {
+			return n
+		}
+	}
+	return nil
+}
+
+// splitArticle returns a file's front matter and its text. Front matter that can't be read is a
+// problem, since it might say that the article is not to be published.
+func (l *loader) splitArticle(text string) (frontMatter, string) {
+	switch front, body := site.SplitFrontMatter(text); {
+	case front != "":
+		return l.entries(l.parseYAML(front)), body
 	case unclosed.MatchString(text):
 		l.report(1, "the front matter does not end; put a line of --- after it")
 	case strings.HasPrefix(text, "+++"):
 		l.report(1, "this front matter is TOML; write it as YAML, between lines of ---")
-	default:
-		text = leadingRule.ReplaceAllString(text, "")
 	}
-	// Other keys are ignored, since they belong to other programs.
-	key := func(name string) *node {
-		for _, n := range l.entries(front) {
-			if strings.EqualFold(n.name, name) && n.kind != null {
-				return n
-			}
-		}
-		return nil
+	return nil, leadingRule.ReplaceAllString(text, "")
+}
+
+// unpublished returns why front matter leaves its article out, or "", and whether that goes for the pages under it too.
+func (l *loader) unpublished(front frontMatter) (why string, withChildren bool) {
+	switch noIndex := front.key("noIndex"); {
+	case l.boolean(front.key("hidden")):
+		return "it has hidden: true", true
+	case front.key("if") != nil:
+		return "it has a condition on who may read it", true
+	case l.boolean(front.key("draft")):
+		return "it has draft: true", false
+	case l.boolean(front.key("unlisted")):
+		return "it has unlisted: true", false
+	case front.key("published") != nil && !l.boolean(front.key("published")):
+		return "it has published: false", false
+	case noIndex != nil && noIndex.name == "noIndex" && l.boolean(noIndex): // elsewhere than GitBook, noindex is only for search engines
+		return "it has noIndex: true", false
 	}
-	if l.boolean(key("draft")) || key("published") != nil && !l.boolean(key("published")) {
-		return a, false
+	return "", false
+}
+
+// article reads a file, or returns why it is left out.
+func (f *helpFolder) article(l *loader, file string) (a help.Article, why string) {
+	text, err := f.text(file)
+	if found, ok := errors.AsType[Problems](err); ok {
+		l.problems = found
+	} else if err != nil {
+		l.report(1, "this can't be read: %v", withoutPath(err))
+	}
+	front, text := l.splitArticle(text)
+	if why, f.hiding[file] = l.unpublished(front); why != "" {
+		return a, why
+	}
+	text, notes := f.layout.Markdown(file, text)
+	if strings.TrimSpace(text) == "" {
+		return a, "it has no text"
+	}
+	for _, note := range notes {
+		f.skip(file, "only "+note)
 	}
 
-	a = help.Article{Title: l.text(key("title")), Markdown: text}
+	numbers := front.key("parse_number_prefixes")
+	place := f.layout.Place(file, site.Naming{
+		Slug: strings.TrimSpace(l.text(front.key("slug"))), ID: textOf(front.key("id")), KeepNumbers: numbers != nil && !l.boolean(numbers),
+	})
+	a = help.Article{Title: l.text(front.key("title")), Markdown: text, Path: place.Path, Topic: place.Topic}
 	a.Name, _ = help.Name(file)
-	a.URL = l.articleURL(key("url"), a.Name, h)
-	if keywords := key("keywords"); keywords != nil && keywords.kind == list {
+	a.URL = l.articleURL(front.key("url"), place.Path, f.helpCentre)
+	a.Language = cmp.Or(l.articleLanguage(front.key("lang")), language.Make(place.Language), f.language)
+	own, _ := a.Language.Base()
+	usual, _ := f.language.Base()
+	a.Primary = own == usual
+	if keywords := front.key("keywords"); keywords != nil && keywords.kind == list {
 		a.Keywords = l.textList(keywords)
 	} else {
 		a.Keywords = []string{l.text(keywords)}
 	}
-	return a, strings.TrimSpace(text) != ""
+	return a, ""
+}
+
+func (l *loader) articleLanguage(n *node) language.Tag {
+	written := strings.TrimSpace(l.text(n))
+	tag, err := language.Parse(written)
+	if written != "" && err != nil {
+		l.report(n.line, "lang can't be %.40q; write a language tag, such as de or pt-BR", written)
+	}
+	return tag
 }
 
 // articleURL returns where an article is published, or "" if okaygate is to serve it.
-func (l *loader) articleURL(n *node, name string, h *helpCentre) string {
+func (l *loader) articleURL(n *node, path string, h *helpCentre) string {
 	own := strings.TrimSpace(l.text(n))
 	switch {
 	case own == "" && h.site == nil:
 		return ""
 	case own == "":
-		return help.Address(h.site, name)
+		return help.Address(h.site, path)
 	case h.site != nil:
 		if resolved, err := h.site.JoinPath("/").Parse(own); err == nil {
 			own = resolved.String()

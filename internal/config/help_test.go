@@ -100,7 +100,9 @@ func TestWhatIsNotAnArticleIsNotRead(t *testing.T) {
 	}
 	assert.Equal(t, "found", searchHelp(t, dir, "help", "word"), []string{"mounted | help/mounted | word"})
 	c, _ := openHelp(t, dir, "help")
-	assert.Equal(t, "articles and unread links", []int{c.Help.Len(), len(c.HelpSkippedLinks)}, []int{1, 3})
+	assert.Equal(t, "articles", c.Help.Len(), 1)
+	assert.Equal(t, "what is named as skipped", skippedNames(c), strings.Fields(
+		"..data .a.md .git _drafts a.txt absolute.md draft.md empty.md folder.md/a.png later.md parent up.md"))
 }
 
 func TestProblemsInAHelpCentre(t *testing.T) {

@@ -8,8 +8,11 @@ import (
 	"fmt"
 	"net/url"
 	"path"
-	"slices"
 	"strings"
+
+	"golang.org/x/text/language"
+
+	"github.com/okaygate/okaygate/internal/backend/help/site"
 )
 
 // An Article is one file. Only Name and Markdown are required.
@@ -19,23 +22,24 @@ type Article struct {
 	URL      string // where the article is published, if okaygate does not serve it
 	Keywords []string
 	Markdown string
+
+	Path     string       // a second path at which okaygate serves it, which other articles may link to
+	Language language.Tag // English, if it is not set
+	Topic    string       // the same for the translations of one article
+	Primary  bool         // whether it is in the default language, in which the model may search for any customer
 }
 
 // Name returns a file's path without its extension, if the file is Markdown.
 func Name(file string) (name string, ok bool) {
-	extension := path.Ext(file)
-	if !slices.Contains([]string{".md", ".markdown"}, strings.ToLower(extension)) {
+	if !site.IsMarkdown(file) {
 		return file, false
 	}
-	return strings.TrimSuffix(file, extension), true
+	return strings.TrimSuffix(file, path.Ext(file)), true
 }
 
-// Address returns the URL of an article on a site that is built from the folder.
-func Address(site *url.URL, name string) string {
-	if folder, file := path.Split(name); slices.Contains([]string{"index", "_index", "readme"}, strings.ToLower(file)) {
-		name = cmp.Or(folder, "/")
-	}
-	return site.JoinPath(escapePath(name)).String()
+// Address returns the URL of a [site.Place]'s path, on the site at base.
+func Address(base *url.URL, path string) string {
+	return base.JoinPath(escapePath(cmp.Or(path, "/"))).String()
 }
 
 func escapePath(name string) string { return (&url.URL{Path: name}).EscapedPath() }
@@ -43,7 +47,9 @@ func escapePath(name string) string { return (&url.URL{Path: name}).EscapedPath(
 // A Centre is a set of articles. It never changes, and is safe for concurrent use.
 type Centre struct {
 	articles map[string]*article // by name
-	sections []section           // in the order of their articles and of their text
+	paths    map[string]*article // by Path, without a final slash
+	topics   map[string][]*article
+	sections []section // in the order of their articles and of their text
 	index    *index
 	maxBytes int // the size limit of a search result
 }
@@ -59,7 +65,10 @@ func (a *article) link() string { return cmp.Or(a.URL, "help/"+escapePath(a.Name
 
 // New indexes the articles. A search result fits in resultBytes, unless resultBytes is zero.
 func New(articles []Article, resultBytes int) (*Centre, error) {
-	c := &Centre{articles: map[string]*article{}, maxBytes: min(cmp.Or(resultBytes, maxResultBytes), maxResultBytes)}
+	c := &Centre{
+		articles: map[string]*article{}, paths: map[string]*article{}, topics: map[string][]*article{},
+		maxBytes: min(cmp.Or(resultBytes, maxResultBytes), maxResultBytes),
+	}
 	for _, given := range articles {
 		a := &article{Article: given, first: len(c.sections)}
 		a.Markdown = withoutHTML(a.Markdown)
@@ -70,6 +79,12 @@ func New(articles []Article, resultBytes int) (*Centre, error) {
 			c.sections = append(c.sections, s)
 		}
 		a.end, c.articles[a.Name] = len(c.sections), a
+		if a.Path != "" {
+			c.paths[strings.TrimSuffix(a.Path, "/")] = a
+		}
+		if a.Topic != "" {
+			c.topics[a.Topic] = append(c.topics[a.Topic], a)
+		}
 	}
 	var err error
 	if c.index, err = newIndex(c.sections); err != nil {

@@ -8,13 +8,17 @@ import (
 	"html"
 	"regexp"
 	"runtime"
+	"slices"
 	"strings"
 
 	_ "modernc.org/sqlite" // the driver
 )
 
 // An index is an FTS5 table in memory, with a row for each section.
-type index struct{ db *sql.DB }
+type index struct {
+	db        *sql.DB
+	languages []stemmer // of its articles
+}
 
 // A hit is a section that matches. A higher score is better.
 type hit struct {
@@ -25,8 +29,8 @@ type hit struct {
 const (
 	maxHits = 200
 
-	// The terms are already split, and the ascii tokenizer splits them no further.
-	createTable = `CREATE VIRTUAL TABLE sections USING fts5(title, heading, body, content='', tokenize='porter ascii')`
+	// The terms are already split and stemmed, and the ascii tokenizer splits them no further.
+	createTable = `CREATE VIRTUAL TABLE sections USING fts5(title, heading, body, content='', tokenize='ascii')`
 	insertRow   = `INSERT INTO sections (rowid, title, heading, body) VALUES (?, ?, ?, ?)`
 	selectHits  = `SELECT rowid, -bm25(sections, 5, 3, 1) AS score FROM sections WHERE sections MATCH ? ORDER BY score DESC, rowid LIMIT ?`
 )
@@ -45,7 +49,12 @@ func newIndex(sections []section) (*index, error) {
 		return nil, errors.Join(err, db.Close())
 	}
 	db.SetMaxOpenConns(1 + runtime.GOMAXPROCS(0))
-	x := &index{db}
+	x := &index{db: db}
+	for _, s := range sections {
+		if language := stemmerFor(s.article.Language); !slices.Contains(x.languages, language) {
+			x.languages = append(x.languages, language)
+		}
+	}
 	runtime.AddCleanup(x, func(db *sql.DB) { _, _ = heldConn.Close(), db.Close() }, db)
 	return x, fillIndex(ctx, heldConn, sections)
 }
@@ -67,8 +76,20 @@ func fillIndex(ctx context.Context, conn *sql.Conn, sections []section) error {
 	}
 	defer func() { _ = insert.Close() }()
 
-	column := func(texts ...string) string { return strings.Join(terms(strings.Join(texts, " "), true), " ") }
+	known := map[[2]string]string{} // the terms of a word in a language, since stemming is slow and words repeat
 	for i, s := range sections {
+		language := stemmerFor(s.article.Language)
+		column := func(texts ...string) string {
+			all := words(strings.Join(texts, " "), true)
+			for i, word := range all {
+				key := [2]string{string(language), word}
+				if known[key] == "" {
+					known[key] = strings.Join(language.terms(word), " ")
+				}
+				all[i] = known[key]
+			}
+			return strings.Join(all, " ")
+		}
 		title := column(s.article.Title, strings.Join(s.article.Keywords, " "))
 		if _, err := insert.ExecContext(ctx, i, title, column(s.Heading), column(html.UnescapeString(linkTarget.ReplaceAllString(s.Text, " ")))); err != nil {
 			return err
@@ -84,7 +105,7 @@ func fillIndex(ctx context.Context, conn *sql.Conn, sections []section) error {
 
 // search returns the sections that have any of a question's terms, best first.
 func (x *index) search(ctx context.Context, question string) (hits []hit, err error) {
-	query := ftsQuery(question)
+	query := ftsQuery(question, x.languages)
 	if query == "" {
 		return nil, nil
 	}

@@ -6,27 +6,17 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/ast"
-	"github.com/yuin/goldmark/extension"
-	"github.com/yuin/goldmark/parser"
 	"github.com/yuin/goldmark/text"
 	"github.com/yuin/goldmark/util"
 	"golang.org/x/net/html"
+
+	"github.com/okaygate/okaygate/internal/text/markdown"
 )
 
 const (
 	maxSectionBytes = 2000
 	maxTitleChars   = 150
-)
-
-// markdown leaves raw HTML and script URLs out of what it renders.
-var markdown = goldmark.New(
-	goldmark.WithParserOptions(parser.WithAutoHeadingID()),
-	goldmark.WithExtensions(
-		extension.NewTable(extension.WithTableCellAlignMethod(extension.TableCellAlignAttribute)), // a style attribute would break the page's Content-Security-Policy
-		extension.Strikethrough, extension.Linkify, extension.TaskList,
-	),
 )
 
 // A section is the text under one heading, or a piece of it.
@@ -48,7 +38,7 @@ func splitSections(source string, limit int) (first string, sections []section) 
 		}
 	}
 	raw := []byte(source)
-	for n := markdown.Parser().Parse(text.NewReader(raw)).FirstChild(); n != nil; n = n.NextSibling() {
+	for n := markdown.Article.Parser().Parse(text.NewReader(raw)).FirstChild(); n != nil; n = n.NextSibling() {
 		h, ok := n.(*ast.Heading)
 		if !ok || h.Lines().Len() == 0 {
 			continue
@@ -143,7 +133,7 @@ func withoutHTML(source string) string {
 			done = to
 		}
 	}
-	walk(markdown.Parser().Parse(text.NewReader([]byte(source))), func(n ast.Node) {
+	walk(markdown.Article.Parser().Parse(text.NewReader([]byte(source))), func(n ast.Node) {
 		switch n := n.(type) {
 		case *ast.HTMLBlock:
 			from, to := n.Lines().At(0).Start, n.Lines().At(n.Lines().Len()-1).Stop

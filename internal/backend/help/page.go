@@ -1,6 +1,7 @@
 package help
 
 import (
+	"cmp"
 	"crypto/sha256"
 	_ "embed"
 	"encoding/base64"
@@ -10,12 +11,16 @@ import (
 
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/text"
+	"golang.org/x/text/language"
+
+	"github.com/okaygate/okaygate/internal/text/markdown"
 )
 
 //go:embed page.css
 var style string
 
 var page = template.Must(template.New("page").Parse(`<!doctype html>
+<html lang="{{.Language}}">
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <link rel="icon" href="data:,">
@@ -48,12 +53,10 @@ func (c *Centre) Mount(next http.Handler) http.Handler {
 	})
 }
 
-// serve also accepts an article's file name, so that links between the files work.
+// serve also accepts an article's file name and its slug, so that links between the files work.
 func (c *Centre) serve(w http.ResponseWriter, r *http.Request, path string) {
-	a := c.articles[path]
-	if name, _ := Name(path); a == nil {
-		a = c.articles[name]
-	}
+	name, _ := Name(path)
+	a := cmp.Or(c.articles[path], c.articles[name], c.paths[strings.TrimSuffix(path, "/")])
 	switch {
 	case a == nil:
 		writePage(w, http.StatusNotFound, Article{Title: "Article not found", Markdown: "It may have been moved or removed."})
@@ -66,12 +69,12 @@ func (c *Centre) serve(w http.ResponseWriter, r *http.Request, path string) {
 
 func writePage(w http.ResponseWriter, status int, a Article) {
 	source := []byte(a.Markdown)
-	document := markdown.Parser().Parse(text.NewReader(source))
+	document := markdown.Article.Parser().Parse(text.NewReader(source))
 	if h, ok := document.FirstChild().(*ast.Heading); ok && oneLine(plainText(h, source)) == a.Title {
 		document.RemoveChild(document, h)
 	}
 	var body strings.Builder
-	_ = markdown.Renderer().Render(&body, source, document) // writing to a Builder can't fail
+	_ = markdown.Article.Renderer().Render(&body, source, document) // writing to a Builder can't fail
 
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
 	w.Header().Set("Content-Security-Policy", contentSecurityPolicy)
@@ -80,8 +83,9 @@ func writePage(w http.ResponseWriter, status int, a Article) {
 	w.Header().Set("Referrer-Policy", "no-referrer")
 	w.WriteHeader(status)
 	_ = page.Execute(w, struct { // an error means that the client has disconnected
-		Title string
-		Style template.CSS
-		Body  template.HTML
-	}{a.Title, template.CSS(style), template.HTML(body.String())})
+		Title    string
+		Language language.Tag
+		Style    template.CSS
+		Body     template.HTML
+	}{a.Title, cmp.Or(a.Language, language.English), template.CSS(style), template.HTML(body.String())})
 }

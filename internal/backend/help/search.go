@@ -8,6 +8,7 @@ import (
 	"github.com/okaygate/okaygate"
 	"github.com/okaygate/okaygate/internal/core/record"
 	"github.com/okaygate/okaygate/internal/core/sealed"
+	"github.com/okaygate/okaygate/internal/gate"
 )
 
 // ToolName is the name of the search tool.
@@ -50,7 +51,7 @@ type input struct {
 func (c *Centre) Tool() okaygate.Tool {
 	anyone := okaygate.Read[input]{Authorize: okaygate.Anyone[input], IgnoresClaims: true}
 	tool := okaygate.NewTool(ToolName, description, anyone, func(ctx context.Context, _ okaygate.Call, in input) (Result, error) {
-		return c.search(ctx, in.Query)
+		return c.search(ctx, in.Query, gate.LocaleOf(ctx))
 	})
 	sealed.Unwrap(tool).Sources = sources
 	return tool
@@ -66,12 +67,12 @@ func sources(answer string) []record.Source {
 	return all
 }
 
-func (c *Centre) search(ctx context.Context, question string) (Result, error) {
+func (c *Centre) search(ctx context.Context, question, locale string) (Result, error) {
 	hits, err := c.index.search(ctx, question)
 	if err != nil || len(hits) == 0 {
 		return Result{Articles: []Found{}, Note: nothingFound}, err
 	}
-	articles, wanted := c.choose(hits)
+	articles, wanted := c.choose(c.prefer(hits, locale))
 	included := []int{wanted[0]} // if even this section is too large, the gate reports it
 	for _, s := range wanted[1:] {
 		if text, err := json.Marshal(c.result(articles, append(included, s))); err == nil && len(text) <= c.maxBytes {

@@ -19,9 +19,9 @@ const maxParallelCalls = 8
 
 // submitCalls takes a reply's calls to their gates, side by side. One transaction
 // then saves them in the order in which the model made them.
-func (s *Service) submitCalls(id string, calls []*record.Call) worker.Step {
+func (s *Service) submitCalls(id, locale string, calls []*record.Call) worker.Step {
 	return func(ctx context.Context) worker.Outcome {
-		ctx = s.db.Hub().Interruptible(ctx, id)
+		ctx = s.db.Hub().Interruptible(gate.WithLocale(ctx, locale), id)
 		tooMany := len(calls) > s.cfg.Calls
 		submissions := make([]*actions.Submission, len(calls))
 		var group errgroup.Group

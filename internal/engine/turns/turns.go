@@ -114,7 +114,7 @@ func (s *Service) nextStep(tx *txn.Tx, lease *worker.Lease) (worker.Step, error)
 	case c.CheckingCalls:
 		lease.Reads = s.replyReads(c.ID)
 		calls, err := pendingCalls(tx, c)
-		return s.submitCalls(c.ID, calls), err
+		return s.submitCalls(c.ID, c.Locale, calls), err
 	case c.CheckingClaims:
 		input, err := checkerInputFor(tx, c)
 		return s.checkClaims(c.ID, input), err
