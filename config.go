@@ -48,6 +48,10 @@ type Config struct {
 	// they are when a conversation starts. A value of over 1,000 bytes is left out.
 	TellModel []string
 
+	// Guests lets visitors chat before they sign in; see [Agent.NewGuest]. They can use only the
+	// reads that have [Read.Guests], and the hand-over.
+	Guests bool
+
 	// Timezone is the zone in which the model is told the time of each message. It defaults to UTC.
 	Timezone *time.Location
 
@@ -142,11 +146,17 @@ type SpendCaps struct {
 	// CustomerDay caps each customer's cost since midnight UTC. It defaults to 10, or to half of
 	// Day if that is less, so that one customer can't use up the day for everyone.
 	CustomerDay float64
+
+	// GuestsDay caps the cost of all guests together since midnight UTC, and one guest gets a tenth of
+	// it. It defaults to 20, or to a quarter of Day if that is less, and must be less than Day. A guest
+	// who reaches any cap is asked to sign in, and is not handed over.
+	GuestsDay float64
 }
 
 func (s SpendCaps) internal() turns.Caps {
 	customerDay := cmp.Or(s.CustomerDay, min(10, cmp.Or(s.Day/2, 10)))
-	return turns.Caps{Conversation: price.Dollars(s.Conversation), CustomerDay: price.Dollars(customerDay), Day: price.Dollars(s.Day)}
+	guestsDay := cmp.Or(s.GuestsDay, min(20, cmp.Or(s.Day/4, 20)))
+	return turns.Caps{Conversation: price.Dollars(s.Conversation), CustomerDay: price.Dollars(customerDay), GuestsDay: price.Dollars(guestsDay), Day: price.Dollars(s.Day)}
 }
 
 const maxJSONDepth = 500
@@ -165,6 +175,7 @@ func (cfg Config) engine() (engine.Config, error) {
 		},
 	}
 	ec.Callers = callers.Config{PerMinute: cmp.Or(l.CallsPerMinute, 120), Wait: cmp.Or(l.CallWait, 2500*time.Millisecond), MessageChars: ec.Turns.MessageChars}
+	ec.Turns.GuestTokens = cfg.Guests
 	var err error
 	ec.Telemetry, err = telemetry.New(cfg.Logger, cfg.MeterProvider, cfg.TracerProvider)
 	errs := []error{err}
@@ -183,7 +194,8 @@ func (cfg Config) engine() (engine.Config, error) {
 	failIf(cfg.Retention != 0 && cfg.Retention < time.Second, "Retention is %v; write it with a unit, such as 90 * 24 * time.Hour", cfg.Retention)
 	failIf(min(l.MessageChars, l.MessagesPerMinute, l.CallsPerMinute, l.CallsPerReply, l.JSONDepth, l.ResultBytes, l.Turns) < 0, "one of the Limits is negative")
 	failIf(l.JSONDepth > maxJSONDepth, "Limits.JSONDepth is %d; the maximum is %d", l.JSONDepth, maxJSONDepth)
-	failIf(!validAmounts(cfg.Spend.Conversation, cfg.Spend.CustomerDay, cfg.Spend.Day), "a cap in Spend is negative or not finite")
+	failIf(!validAmounts(cfg.Spend.Conversation, cfg.Spend.CustomerDay, cfg.Spend.GuestsDay, cfg.Spend.Day), "a cap in Spend is negative or not finite")
+	failIf(cfg.Spend.Day > 0 && cfg.Spend.GuestsDay >= cfg.Spend.Day, "Spend.GuestsDay is not less than Spend.Day, so guests could leave nothing for customers")
 
 	rates := map[string]price.Rate{}
 	for name, p := range cfg.Prices {

@@ -18,6 +18,7 @@ import (
 type Conversation struct {
 	ID       string            `json:"id"`
 	Customer string            `json:"customer"`
+	Guest    bool              `json:"guest,omitzero"` // the customer is a visitor who has not signed in
 	State    ConversationState `json:"state"`
 	Messages []Message         `json:"messages"` // oldest first
 	Actions  []Action          `json:"actions"`  // oldest first
@@ -219,7 +220,7 @@ func (a *Agent) conversationFilter(ctx context.Context, who Person, f Conversati
 // have the conversation already, HandOver changes nothing. It returns [ErrConflict] if they have
 // ten others of this customer's.
 func (a *Agent) HandOver(ctx context.Context, c Customer, conversationID string) error {
-	return a.engine.Turns.HandOver(ctx, c.internal(), conversationID)
+	return publicRateLimit(a.engine.Turns.HandOver(ctx, c.internal(), conversationID))
 }
 
 // TakeOver gives a conversation to a reviewer, even if another reviewer has it. Until
@@ -245,7 +246,7 @@ func viewConversations(found []reader.Snapshot, staff bool) []Conversation {
 
 func viewConversation(s reader.Snapshot, staff bool) Conversation {
 	c := Conversation{
-		ID: s.ID, Customer: s.Customer.ID, State: ConversationState(s.State), LastEvent: s.LastShown,
+		ID: s.ID, Customer: s.Customer.ID, Guest: s.Customer.IsGuest(), State: ConversationState(s.State), LastEvent: s.LastShown,
 		Messages: []Message{}, Actions: viewActions(s.Actions, staff),
 	}
 	if staff {

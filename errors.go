@@ -41,22 +41,28 @@ var (
 
 // A RateLimitError means that a customer has reached [Limits.MessagesPerMinute] or has started
 // more conversations than [Agent.Start] allows, or that an agent has reached [Limits.CallsPerMinute].
-// It can also mean that the customer has all of their share of [Limits.Turns]. Nothing was stored.
+// It can also mean that the customer has all of their share of [Limits.Turns], or that a guest has
+// reached one of the limits for guests. Nothing was stored.
 type RateLimitError struct {
 	RetryAfter time.Duration // how long to wait until one more is allowed
 
-	what string
+	what  string
+	guest bool
 }
 
 func (e *RateLimitError) Error() string {
-	return fmt.Sprintf("too many %s; try again in %.0f s", cmp.Or(e.what, "requests"), math.Ceil(e.RetryAfter.Seconds()))
+	advice := "try again"
+	if e.guest {
+		advice = "sign in, or try again"
+	}
+	return fmt.Sprintf("too many %s; %s in %.0f s", cmp.Or(e.what, "requests"), advice, math.Ceil(e.RetryAfter.Seconds()))
 }
 
 // publicRateLimit converts the engine's rate limit error to a [RateLimitError]. It returns any
 // other error unchanged.
 func publicRateLimit(err error) error {
 	if limit, ok := errors.AsType[*fault.RateLimit](err); ok {
-		return &RateLimitError{limit.RetryAfter, limit.Of}
+		return &RateLimitError{limit.RetryAfter, limit.Of, limit.Guest}
 	}
 	return err
 }

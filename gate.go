@@ -33,13 +33,17 @@ type Read[In any] struct {
 	// IgnoresClaims promises that neither the gate nor the tool reads [Customer.Claims]. Without
 	// it, an [OutsideAgent] or a [Reviewer] is denied the tool for a customer who has never presented claims.
 	IgnoresClaims bool
+
+	// Guests lets the model call the tool for a visitor who has not signed in, and so for anyone on
+	// the internet. Authorize still runs, and is given a customer for whom [Customer.IsGuest] is true.
+	Guests bool
 }
 
-// Anyone is an Authorize function for a [Read] that allows every customer.
+// Anyone is an Authorize function for a [Read] that allows every customer. It admits a guest only with [Read.Guests].
 func Anyone[In any](context.Context, Customer, In) (bool, error) { return true, nil }
 
 func (g Read[In]) guard(t *gate.Tool, _ reflect.Type, _ *In) error {
-	t.IgnoresClaims = g.IgnoresClaims
+	t.IgnoresClaims, t.Guests = g.IgnoresClaims, g.Guests
 	t.Authorize = func(ctx context.Context, r gate.Request) (bool, error) {
 		return g.Authorize(ctx, viewCustomer(r.Customer), arguments[In](r))
 	}
@@ -57,15 +61,15 @@ type ReadOwned[In, Out any] struct {
 	// Timeout applies separately to the tool and to Authorize. It defaults to 3 seconds.
 	Timeout time.Duration
 
-	// IgnoresClaims has the same meaning as in [Read].
-	IgnoresClaims bool
+	// IgnoresClaims and Guests have the same meanings as in [Read].
+	IgnoresClaims, Guests bool
 }
 
 func (g ReadOwned[In, Out]) guard(t *gate.Tool, out reflect.Type, _ *In) error {
 	if want := reflect.TypeFor[Out](); out != want {
 		return fmt.Errorf("its function returns %s, but its gate authorizes %s", out, want)
 	}
-	t.ByResult, t.IgnoresClaims = true, g.IgnoresClaims
+	t.ByResult, t.IgnoresClaims, t.Guests = true, g.IgnoresClaims, g.Guests
 	t.Authorize = func(ctx context.Context, r gate.Request) (bool, error) {
 		return g.Authorize(ctx, viewCustomer(r.Customer), r.Subject.(Out))
 	}

@@ -8,7 +8,7 @@ type Person interface {
 	identity() identity.Person
 }
 
-// A Customer is the verified person that the agent acts for.
+// A Customer is the verified person that the agent acts for, or a guest from [Agent.AuthenticateGuest].
 type Customer struct {
 	ID string
 
@@ -20,6 +20,8 @@ type Customer struct {
 	// Actor names someone who is signed in on the customer's behalf. A reviewer who might be the
 	// same person can't decide the conversation's actions.
 	Actor string
+
+	guestID string // set only by [Agent.AuthenticateGuest]
 }
 
 // A Reviewer is a member of staff. Two reviewers count as the same person if they have the same
@@ -43,6 +45,9 @@ func viewReviewer(r identity.Reviewer) Reviewer {
 }
 
 func (c Customer) internal() identity.Customer {
+	if c.IsGuest() && c.ID == c.guestID {
+		return identity.Guest(c.ID)
+	}
 	return identity.Customer{ID: c.ID, Claims: c.Claims, Actor: c.Actor}
 }
 

@@ -59,6 +59,8 @@ func (h *Handler) authenticate(r *http.Request) (session, error) {
 		return h.reviewerSession(r.Context(), token)
 	case strings.HasPrefix(token, callers.KeyPrefix):
 		return h.agentSession(r.Context(), token, customer)
+	case strings.HasPrefix(token, identity.GuestTokenPrefix):
+		return h.guestSession(r.Context(), token)
 	default:
 		s, err := h.customerSession(r.Context(), token)
 		if own, ok := s.who.(okaygate.CustomerAgent); ok && customer != "" && customer != own.Customer.ID {
@@ -73,7 +75,9 @@ func (h *Handler) agentSession(ctx context.Context, key, customer string) (sessi
 	if errors.Is(err, okaygate.ErrNotFound) {
 		err = badToken("is not the key of any agent").problem()
 	}
-	agent.Customer = customer
+	if agent.Customer = customer; err == nil && identity.IsGuest(customer) { // before it can take from the guests' capacity
+		err = newProblem(http.StatusUnprocessableEntity, "the header %s names a guest, and an agent can't act for one", customerHeader)
+	}
 	return session{who: agent, token: key}, err
 }
 
@@ -85,7 +89,7 @@ func (h *Handler) customerSession(ctx context.Context, token string) (session, e
 	switch {
 	case errors.Is(err, okaygate.ErrUnavailable):
 		return session{}, h.unavailable(ctx, err)
-	case err != nil:
+	case err != nil, customer.IsGuest():
 		return session{}, badToken("is not valid").problem()
 	case !expires.IsZero() && !time.Now().Before(expires):
 		return session{}, errExpired.problem()

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"sync"
 
+	"github.com/okaygate/okaygate/internal/core/identity"
 	"github.com/okaygate/okaygate/internal/core/share"
 )
 
@@ -45,6 +46,8 @@ func (c *capacity) acquire(customer string, stream, forDecision bool) (place, er
 	defer c.mu.Unlock()
 	p := place{pool: c.requests, customer: customer}
 	switch err, limit := c.requests.Check(customer, 1), c.requests.Total; {
+	case err != nil && identity.IsGuest(customer):
+		p.refusal = overShare("guests have all the requests open that they may; sign in, or try again")
 	case errors.Is(err, share.ErrOverShare):
 		p.refusal = overShare("this customer has %d requests open; close some", c.requests.Held(customer))
 	case err != nil, stream && c.requests.Used() >= limit-(limit+9)/10:

@@ -4,6 +4,7 @@ import (
 	"net/http"
 
 	"github.com/okaygate/okaygate"
+	"github.com/okaygate/okaygate/internal/core/sealed"
 	"github.com/okaygate/okaygate/internal/web/chat"
 )
 
@@ -30,7 +31,7 @@ func (h *Handler) routeChat(rt *router) {
 }
 
 func chatFiles(cfg Config) (map[string]http.Handler, error) {
-	return chat.Routes(chat.Appearance(cfg.Chat), cfg.Origins, cfg.SignInURL)
+	return chat.Routes(chat.Appearance(cfg.Chat), cfg.Origins, cfg.SignInURL, sealed.Unwrap(cfg.Agent).Turns.GuestTokens())
 }
 
 // getChatCustomer tells the page which customer its token belongs to, which only the [Verifier]
@@ -46,5 +47,6 @@ func (h *Handler) getChatCustomer(w http.ResponseWriter, r *http.Request) {
 	_ = encodeJSON(w, struct { // an error means that the client has disconnected
 		ID    string `json:"id"`
 		Actor string `json:"actor,omitzero"`
-	}{customer.ID, customer.Actor})
+		Guest bool   `json:"guest,omitzero"`
+	}{customer.ID, customer.Actor, customer.IsGuest()})
 }

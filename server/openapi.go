@@ -37,7 +37,7 @@ func newDocument() *huma.OpenAPI {
 		Components: &huma.Components{
 			Schemas: schemas,
 			SecuritySchemes: map[string]*huma.SecurityScheme{
-				"customer":      {Type: "http", Scheme: "bearer", BearerFormat: "JWT", Description: "Its sub, or the configured claim, is the customer's ID, and exp is required."},
+				"customer":      {Type: "http", Scheme: "bearer", BearerFormat: "JWT", Description: "Its sub, or the configured claim, is the customer's ID, and exp is required. A guest's token from POST /v1/guests is accepted too."},
 				"reviewer":      {Type: "http", Scheme: "bearer", Description: "From: okaygate reviewer add NAME"},
 				"agent":         {Type: "http", Scheme: "bearer", Description: "From: okaygate agent add NAME. Send the header Okaygate-Customer with it."},
 				"customerAgent": {Type: "http", Scheme: "bearer", BearerFormat: "JWT", Description: "A customer's token whose scope includes okaygate:propose."},

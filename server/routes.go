@@ -98,6 +98,8 @@ func (h *Handler) route(cfg Config) http.Handler {
 		private(rt, route{pattern: "GET /metrics", id: "getMetrics", summary: "Read the metrics"}, serveMetrics(cfg.Metrics))
 	}
 
+	h.routeGuests(rt)
+
 	h.routeMCP(rt.mux, cfg.Origins)
 
 	h.routeInbox(rt.mux, cfg.OIDC)

@@ -29,6 +29,8 @@ func (c *checkCmd) Run(ctx context.Context, r *invocation) error {
 			gate = "open to every customer"
 		}
 		switch {
+		case t.Guests && cfg.Agent.Guests:
+			gate += "; guests may call it too"
 		case t.Effect == "read":
 		case t.Rules == 0:
 			gate += "; no rules, so always reviewed"

@@ -83,6 +83,7 @@ type ToolInfo struct {
 	Effect     string // read or write
 	Method     string // the HTTP method
 	Public     bool   // whether authorize is anyone
+	Guests     bool
 	Internal   bool
 	Idempotent bool
 	Rules      int
@@ -143,6 +144,7 @@ type loader struct {
 	credentials     map[string]*credential.Source
 	allRules        []RuleInfo
 	claimMentions   int // how many expressions, templates and lookups so far may read the customer's claims
+	idMentions      int // and how many may read the customer's ID
 	roles           []string
 	problems        Problems
 	backendBytes    int64
@@ -174,7 +176,7 @@ func (l *loader) config(root *node) *Config {
 			Prices:       l.prices(f.at["prices"]),
 		},
 	}
-	c.Customers, c.Agent.TellModel, c.SignInURL = l.customers(l.need(f, "customers", "the file", "add customers with a secret, or with jwks_url, issuer and audience"))
+	c.Customers, c.Agent.TellModel, c.SignInURL, c.Agent.Guests = l.customers(l.need(f, "customers", "the file", "add customers with a secret, or with jwks_url, issuer and audience"))
 	c.Store, c.StoreLine = l.store(f.at["store"])
 	c.StoreConnections = l.storeConnections(f.at["store_connections"])
 	if c.Slack != nil {

@@ -7,8 +7,8 @@ import (
 	"github.com/okaygate/okaygate/server"
 )
 
-func (l *loader) customers(n *node) (c server.JWT, tellModel []string, signInURL string) {
-	f := l.fields(n, "secret", "jwks_url", "issuer", "audience", "id_claim", "audience_claim", "tell_model", "sign_in_url")
+func (l *loader) customers(n *node) (c server.JWT, tellModel []string, signInURL string, guests bool) {
+	f := l.fields(n, "secret", "jwks_url", "issuer", "audience", "id_claim", "audience_claim", "tell_model", "sign_in_url", "guests")
 	secret, jwks := f.at["secret"], f.at["jwks_url"]
 	c = server.JWT{
 		Secret:        l.nonEmptyText(secret),
@@ -42,7 +42,7 @@ func (l *loader) customers(n *node) (c server.JWT, tellModel []string, signInURL
 	if err := identity.CheckAudienceClaim(c.AudienceClaim); err != nil {
 		l.report(f.at["audience_claim"].line, "audience_claim %v", err)
 	}
-	return c, l.tellModel(f.at["tell_model"]), l.signInURL(f.at["sign_in_url"])
+	return c, l.tellModel(f.at["tell_model"]), l.signInURL(f.at["sign_in_url"]), l.boolean(f.at["guests"])
 }
 
 func (l *loader) tellModel(n *node) (claims []string) {

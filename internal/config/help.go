@@ -90,7 +90,7 @@ func (c *Config) OpenHelpIn(folder fs.FS) error {
 	}
 	c.HelpSkippedLinks = skippedLinks
 	c.Agent.Tools = append(slices.Clip(c.Agent.Tools), c.Help.Tool())
-	c.Tools = append(c.Tools, ToolInfo{Name: help.ToolName, Effect: "read", Public: true})
+	c.Tools = append(c.Tools, ToolInfo{Name: help.ToolName, Effect: "read", Public: true, Guests: true})
 	return nil
 }
 

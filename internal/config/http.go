@@ -114,6 +114,9 @@ func (r *httpReader) checkUnset(n *node, source expr.Source) {
 
 func (r *httpReader) checkPlaceholders(n *node, template *httptool.Template) {
 	r.noteClaims(len(template.Claims()) > 0)
+	if template.UsesCustomerID() {
+		r.idMentions++
+	}
 	in := r.tool.input
 	for _, name := range template.Arguments() {
 		switch shape, ok := in.shape.Field(name); {

@@ -85,7 +85,7 @@ func (l *loader) model(n *node) (m Model, maxSteps int) {
 }
 
 func (l *loader) spend(n *node) okaygate.SpendCaps {
-	f := l.fields(n, "per_conversation", "per_customer_day", "per_day")
+	f := l.fields(n, "per_conversation", "per_customer_day", "guests_per_day", "per_day")
 	limit := func(key string) float64 {
 		amount, ok := l.dollars(f.at[key])
 		if ok && amount == 0 {
@@ -93,7 +93,11 @@ func (l *loader) spend(n *node) okaygate.SpendCaps {
 		}
 		return amount
 	}
-	return okaygate.SpendCaps{Conversation: limit("per_conversation"), CustomerDay: limit("per_customer_day"), Day: limit("per_day")}
+	caps := okaygate.SpendCaps{Conversation: limit("per_conversation"), CustomerDay: limit("per_customer_day"), GuestsDay: limit("guests_per_day"), Day: limit("per_day")}
+	if caps.Day > 0 && caps.GuestsDay >= caps.Day {
+		l.report(f.at["guests_per_day"].line, "guests_per_day is not less than per_day, so guests could leave nothing for customers; lower it")
+	}
+	return caps
 }
 
 func (l *loader) prices(n *node) map[string]okaygate.Price {

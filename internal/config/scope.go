@@ -101,6 +101,7 @@ func (l *loader) expression(n *node, scope expr.Scope, want expr.Kind) *expressi
 		return nil
 	}
 	l.noteClaims(slices.ContainsFunc(program.Reads("customer"), func(path string) bool { return path != "id" }))
+	l.idMentions += len(program.Reads("customer"))
 	return &expression{program, source, l.place(n)}
 }
 

@@ -17,7 +17,7 @@ import (
 )
 
 var (
-	toolKeys  = []string{"name", "description", "effect", "input", "http", "mcp", "authorize", "expose", "timeout", "internal"}
+	toolKeys  = []string{"name", "description", "effect", "input", "http", "mcp", "authorize", "expose", "timeout", "internal", "guests"}
 	writeKeys = []string{"idempotent", "subject", "summary", "totals", "expires", "remind", "escalate", "rules", "settle", "after"}
 )
 
@@ -75,9 +75,10 @@ func (l *loader) tools(n *node) (all []okaygate.Tool, infos []ToolInfo) {
 	var tools []*tool
 	lines := map[string]int{}
 	for _, item := range l.items(n) {
-		mentions := l.claimMentions
+		mentions, idMentions := l.claimMentions, l.idMentions
 		t := l.tool(item)
 		t.gate.IgnoresClaims = l.claimMentions == mentions
+		l.guests(t, !t.gate.IgnoresClaims || l.idMentions != idMentions)
 		l.useStub(t)
 		tools = append(tools, t)
 		if first, repeated := lines[t.info.Name]; repeated {
@@ -119,8 +120,8 @@ func (l *loader) tool(n *node) *tool {
 	t.info.Name = l.nonEmptyText(l.need(t.fields, "name", t.label, "give it one, such as get_order"))
 	if err := gate.CheckName(t.info.Name); t.info.Name != "" && err != nil {
 		l.report(t.at["name"].line, "name can't be %q; %v", t.label, err)
-	} else if t.info.Name == gate.HandOver {
-		l.report(t.at["name"].line, "%s is a built-in tool; use another name", gate.HandOver)
+	} else if gate.IsBuiltIn(t.info.Name) {
+		l.report(t.at["name"].line, "%s is a built-in tool; use another name", t.info.Name)
 	}
 	l.effect(t)
 	t.input = l.input(t.at["input"])

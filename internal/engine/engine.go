@@ -77,7 +77,7 @@ type Engine struct {
 
 // Open opens the store, and resumes the work that was left in it.
 func Open(ctx context.Context, cfg Config) (*Engine, error) {
-	tools, err := gate.NewTools(cfg.Policy, append([]*gate.Tool{turns.HandOverTool}, cfg.Tools...)...)
+	tools, err := gate.NewTools(cfg.Policy, append([]*gate.Tool{turns.HandOverTool, turns.SignInTool}, cfg.Tools...)...)
 	if err := cmp.Or(delivery.CheckNames(cfg.Sinks), err); err != nil {
 		return nil, err
 	}

@@ -85,8 +85,14 @@ func (k *Check) inspect(ctx context.Context) *Check {
 	return k
 }
 
+// AdmitsGuests reports whether the tool may be called for a guest. A write never may.
+func (t *Tool) AdmitsGuests() bool { return t.Guests && t.Write == nil }
+
 func (t *Tool) validate(c identity.Customer, arguments []byte, now time.Time) *Check {
 	k := &Check{tool: t, given: arguments}
+	if c.IsGuest() && !t.AdmitsGuests() { // first, so that no error tells a guest about the tool's arguments
+		return k.stop(Denied, messages.New(messages.NotForGuests), nil)
+	}
 	var canonical json.RawMessage
 	err := canon.CheckDepth(arguments, t.Policy.MaxDepth)
 	if err == nil {

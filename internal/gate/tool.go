@@ -27,8 +27,14 @@ const (
 	DefaultSettleWithin = 14 * 24 * time.Hour
 )
 
-// HandOver is the name of the built-in tool.
-const HandOver = "hand_over"
+// The names of the built-in tools.
+const (
+	HandOver = "hand_over"
+	SignIn   = "ask_to_sign_in" // offered only in a guest's conversation
+)
+
+// IsBuiltIn reports whether a name is that of a built-in tool.
+func IsBuiltIn(name string) bool { return name == HandOver || name == SignIn }
 
 var toolName = regexp.MustCompile(`^[a-zA-Z0-9_-]{1,64}$`)
 
@@ -59,6 +65,9 @@ type Tool struct {
 
 	// Internal marks a read that only gates use. No caller is offered it, or can call it.
 	Internal bool
+
+	// Guests marks a read that may be called for a visitor who has not signed in.
+	Guests bool
 
 	// IgnoresClaims says that nothing in the tool or its gate reads the customer's claims. Any
 	// other tool is denied while those are unknown, because a missing claim could pass for good news.

@@ -21,7 +21,7 @@ func NewTools(policy Policy, list ...*Tool) (Tools, error) {
 	}
 	tools := Tools{}
 	for _, t := range list {
-		if tools[t.Name] != nil && t.Name == HandOver {
+		if tools[t.Name] != nil && IsBuiltIn(t.Name) {
 			return nil, fmt.Errorf("the tool name %s is built in; choose another", t.Name)
 		} else if tools[t.Name] != nil {
 			return nil, fmt.Errorf("two tools are named %s", t.Name)
@@ -40,7 +40,7 @@ func NewTools(policy Policy, list ...*Tool) (Tools, error) {
 // Callable returns the tool with a name if a caller may ask for it, and nil otherwise.
 // Only the model, which is the nil caller, has a chat to hand over.
 func (tools Tools) Callable(name string, by *identity.Caller) *Tool {
-	if t := tools[name]; t != nil && !t.Internal && (by == nil || name != HandOver) {
+	if t := tools[name]; t != nil && !t.Internal && (by == nil || !IsBuiltIn(name)) {
 		return t
 	}
 	return nil

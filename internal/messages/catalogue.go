@@ -35,6 +35,14 @@ var (
 	WriteNotDone   = define("write_not_done", "Not done: {{sentence .summary}}")
 )
 
+// These notices are for guests.
+var (
+	SignInNeeded      = define("sign_in_needed", "Please sign in to continue. This conversation will carry on where you left off.")
+	SignedIn          = define("signed_in", "You are now signed in.")
+	GuestLimitReached = define("guest_limit_reached", "The assistant can't answer any more messages from visitors who are not signed in just now.")
+	GuestQueueFull    = define("guest_queue_full", "Our team can't take any more conversations from visitors who are not signed in just now.")
+)
+
 // These notices tell the customer the state of an action.
 var (
 	ActionAwaitingCustomer   = define("action_awaiting_customer", "Please confirm: {{sentence .summary}}{{with .notes}} {{.}}{{end}}")
@@ -103,6 +111,7 @@ var (
 	UnbuildableRequest  = define("unbuildable_request", "The request can't be built from these arguments, so nothing was done.")
 	NotAuthorized       = define("not_authorized", "No such record was found for this customer, or this is not allowed for them.")
 	ToolNotAllowed      = define("tool_not_allowed", "This agent may not use that tool.")
+	NotForGuests        = define("not_for_guests", "This needs the visitor to sign in, and they have been asked to.")
 	ClaimsUnknown       = define("claims_unknown", "This needs details from the customer's sign-in, and they have not signed in to the support chat yet.")
 	CheckTooSlow        = define("check_too_slow", "The request could not be checked in time, so nothing was done.")
 	MissingClaim        = define("missing_claim", "This is not available for this customer.")

@@ -30,7 +30,7 @@ type CustomerDetails struct {
 // CustomerDetails returns what is stored about a customer. For a valid ID that has never been seen, that is nothing.
 func (s *Service) CustomerDetails(ctx context.Context, r identity.Reviewer, id string) (CustomerDetails, error) {
 	customer := identity.Customer{ID: id}
-	if err := customer.Validate(); err != nil {
+	if err := identity.CheckID(id); err != nil {
 		return CustomerDetails{}, err
 	}
 	return txn.ReadAs(ctx, s.db, r, func(tx *store.Tx) (d CustomerDetails, err error) {

@@ -62,17 +62,23 @@ func (t *Tx) Erase(p Portion) error {
 			for _, part := range parts {
 				t.exec(part.erase()+part.where(ids), args...)
 			}
+			t.eraseClaims(ids, args)
 			t.exec(`DELETE FROM conversations WHERE id IN `+ids, args...)
 		} else {
 			t.eraseRows(*p.part, p.Conversations[0], p.rows)
 		}
 		t.exec(`DELETE FROM leases WHERE kind = '`+string(TurnLease)+`' AND id IN `+ids, args...)
 	}
-	for _, table := range []string{"identities", "leases", "spending"} {
-		t.exec(`DELETE FROM `+table+` WHERE customer = $1 AND NOT EXISTS (SELECT 1 FROM conversations WHERE customer = $1)`, t.Customer)
-	}
+	t.forgetIfGone(t.Customer)
 	t.exec(`UPDATE store SET erasures = erasures + 1`)
 	return nil
+}
+
+// forgetIfGone deletes what is kept about a customer, if they have no conversation left.
+func (t *Tx) forgetIfGone(customer string) {
+	for _, table := range []string{"identities", "leases", "spending"} {
+		t.exec(`DELETE FROM `+table+` WHERE customer = $1 AND NOT EXISTS (SELECT 1 FROM conversations WHERE customer = $1)`, customer)
+	}
 }
 
 // eraseRows erases the first rows that a conversation has in one table.

@@ -46,9 +46,9 @@ type input struct {
 	Query string `json:"query" jsonschema:"The question or its key words, in the language of the articles."`
 }
 
-// Tool returns the search, which is open to every customer.
+// Tool returns the search, which is open to every customer and guest.
 func (c *Centre) Tool() okaygate.Tool {
-	anyone := okaygate.Read[input]{Authorize: okaygate.Anyone[input], IgnoresClaims: true}
+	anyone := okaygate.Read[input]{Authorize: okaygate.Anyone[input], IgnoresClaims: true, Guests: true}
 	tool := okaygate.NewTool(ToolName, description, anyone, func(ctx context.Context, _ okaygate.Call, in input) (Result, error) {
 		return c.search(ctx, in.Query)
 	})

@@ -88,6 +88,11 @@ func (t *Template) UsesAction() bool {
 	return slices.ContainsFunc(t.parts, func(p part) bool { return p.source == actionID })
 }
 
+// UsesCustomerID reports whether the template has {customer.id}.
+func (t *Template) UsesCustomerID() bool {
+	return slices.ContainsFunc(t.parts, func(p part) bool { return p.source == customerID })
+}
+
 // split returns alternating literal parts and placeholders. The first and the last part are
 // always literal, and may be empty.
 func split(text string) ([]part, error) {

@@ -31,6 +31,7 @@ const (
 	Seat     Event = "seat"     // a customer asked for a person, or a reviewer took, gave up or closed a conversation, or claimed an action
 	Question Event = "question" // a reviewer asked the customer about an action, or the customer answered
 	Note     Event = "note"     // a reviewer added a note
+	Claim    Event = "claim"    // a guest signed in, and their conversation became a customer's
 	Pause    Event = "pause"    // a reviewer paused or resumed writes
 	Reviewer Event = "reviewer" // a reviewer was added or removed
 	Agent    Event = "agent"    // an outside agent's key was added or removed
@@ -41,6 +42,7 @@ const (
 // These are the values of [Entry.Who] that name no person.
 const (
 	ByModel    = "model"
+	ByGuest    = "guest"
 	BySystem   = "okaygate"
 	ByBackend  = "backend"  // it reported the outcome of a write that it had accepted
 	ByOperator = "operator" // whoever can open the store

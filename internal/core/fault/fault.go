@@ -24,6 +24,7 @@ var (
 type RateLimit struct {
 	Of         string // what they have sent too many of
 	RetryAfter time.Duration
+	Guest      bool // the limit is one for guests, so signing in helps too
 }
 
 func (e *RateLimit) Error() string { return "too many " + e.Of }

@@ -20,7 +20,7 @@ type Person interface {
 	Sees(customerID string) bool
 }
 
-// A Customer is the verified person that the agent acts for.
+// A Customer is the verified person that the agent acts for, or else a [Guest].
 type Customer struct {
 	ID     string         `json:"id"`
 	Claims map[string]any `json:"claims,omitempty"`
@@ -28,10 +28,15 @@ type Customer struct {
 
 	// ClaimsUnknown says that someone else acts for a customer who has never presented claims.
 	ClaimsUnknown bool `json:"claims_unknown,omitzero"`
+
+	guest bool // made by [Guest]; it is not stored
 }
 
-// Validate returns an error if the customer can't be recorded.
+// Validate returns an error if the customer can't be recorded, or has a guest's ID without being that guest.
 func (c Customer) Validate() error {
+	if c.IsGuest() != c.guest {
+		return fault.New(fault.ErrInvalid, "an ID that starts with %s is a guest's, and nobody can act for a guest; they must sign in first", GuestPrefix)
+	}
 	if _, err := json.Marshal(c.Claims); err != nil {
 		return fault.New(fault.ErrInvalid, "the customer's claims can't be stored as JSON: %v", err)
 	}
@@ -40,8 +45,11 @@ func (c Customer) Validate() error {
 			return err
 		}
 	}
-	return validName("the customer's ID", c.ID)
+	return CheckID(c.ID)
 }
+
+// CheckID returns an error unless a customer or a guest could have an ID.
+func CheckID(id string) error { return validName("the customer's ID", id) }
 
 // Sees reports whether a record is the customer's own.
 func (c Customer) Sees(customerID string) bool { return c.ID == customerID }

@@ -42,6 +42,7 @@ type review struct {
 type conversationData struct {
 	ID       string `json:"id"`
 	Customer string `json:"customer"`
+	Guest    bool   `json:"guest,omitzero" doc:"The customer is a visitor who has not signed in, so nothing that they say about themselves is verified."`
 	Reason   string `json:"reason"`
 }
 
@@ -58,7 +59,7 @@ func (t Type) EmptyBody() any {
 func (e Event) Body() json.RawMessage {
 	a, c := e.Action, e.Conversation
 	if a == nil {
-		return encode(e, conversationData{ID: c.ID, Customer: c.Customer.ID, Reason: c.Human.Reason.String()})
+		return encode(e, conversationData{ID: c.ID, Customer: c.Customer.ID, Guest: c.Customer.IsGuest(), Reason: c.Human.Reason.String()})
 	}
 	data := actionData{
 		ID: a.ID, Conversation: a.Conversation, Customer: a.Customer.ID, Tool: a.Tool, Arguments: a.Arguments,

@@ -67,6 +67,9 @@ type Conversation struct {
 	Concessions model.Concessions `json:"concessions,omitzero"`
 	Cost        price.Cost        `json:"cost,omitzero"` // of every attempt, at the prices of its day
 
+	// NeedsSignIn says that a guest has asked for something that the model is to answer once they sign in.
+	NeedsSignIn bool `json:"needs_sign_in,omitzero"`
+
 	NoteCount int `json:"notes,omitzero"`
 
 	Refusals []string `json:"refusals,omitempty"` // the category of each, which may be empty

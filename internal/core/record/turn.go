@@ -17,6 +17,8 @@ type Turn struct {
 	Failure   *Warning `json:"failure,omitzero"` // why the turn could not be finished
 	Refused   bool     `json:"refused,omitzero"` // by the model
 
+	OfferedSignIn bool `json:"offered_sign_in,omitzero"` // to a guest, by a notice
+
 	Outage Outage `json:"outage,omitzero"` // zero unless the last request met one
 
 	Unchecked     int64 `json:"unchecked,omitzero"` // the event of the first reply that no claim check has read

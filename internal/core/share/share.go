@@ -2,9 +2,15 @@
 //
 // Each customer may hold a small base amount, and may borrow more. All borrowers together get
 // half of the resource, so the other half runs out only when many customers are using it.
+//
+// Anyone can be any number of guests, so all guests together count as one customer. Each may hold only the base.
 package share
 
-import "errors"
+import (
+	"errors"
+
+	"github.com/okaygate/okaygate/internal/core/identity"
+)
 
 // The reasons for a refusal.
 var (
@@ -18,7 +24,7 @@ type Pool struct {
 	Base  int // what each may hold without borrowing
 	Most  int // what each may hold
 
-	held           map[string]int
+	held           map[string]int // by customer, by guest, and for all guests under their prefix
 	used, borrowed int
 }
 
@@ -28,6 +34,12 @@ func New(total, base int) *Pool { return &Pool{Total: total, Base: base, Most: m
 // Check returns an error unless a customer may take n more. One who holds nothing may
 // exceed Most, because what they ask for may not be divisible.
 func (p *Pool) Check(customer string, n int) error {
+	if identity.IsGuest(customer) {
+		if own := p.held[customer]; own > 0 && own+n > p.Base {
+			return ErrOverShare
+		}
+		customer = identity.GuestPrefix
+	}
 	held, lendable := p.held[customer], p.Total/2
 	overdrawn := max(0, p.borrowed-lendable) // taken without a check, and not at the cost of others' base
 	switch borrows := p.overBase(held+n) - p.overBase(held); {
@@ -48,11 +60,19 @@ func (p *Pool) Add(customer string, n int) {
 	if p.held == nil {
 		p.held = map[string]int{}
 	}
+	if identity.IsGuest(customer) {
+		p.count(customer, n)
+		customer = identity.GuestPrefix
+	}
 	held := p.held[customer]
 	p.used += n
 	p.borrowed += p.overBase(held+n) - p.overBase(held)
-	if p.held[customer] = held + n; held+n == 0 {
-		delete(p.held, customer)
+	p.count(customer, n)
+}
+
+func (p *Pool) count(holder string, n int) {
+	if p.held[holder] += n; p.held[holder] == 0 {
+		delete(p.held, holder)
 	}
 }
 

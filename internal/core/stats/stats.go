@@ -17,6 +17,13 @@ import (
 // Cost names the sum of what the model cost.
 const Cost = "cost"
 
+// These name the sums that limit all guests together.
+const (
+	GuestCost   = "guest_cost" // the part of [Cost] that was for guests
+	GuestStarts = "guest_starts"
+	GuestBytes  = "guest_bytes"
+)
+
 // A Counter keeps the sums.
 type Counter interface {
 	// AddStat adds to one of today's sums.

@@ -27,7 +27,7 @@ const scrubTimeout = 30 * time.Second
 // the first to the last, so no rule sees totals that are partly erased. If Erase is cut
 // short, that remains so until it is called again, or [Service.FinishErasures] has done the rest.
 func (s *Service) Erase(ctx context.Context, customer string) (n int, err error) {
-	if err := (identity.Customer{ID: customer}).Validate(); err != nil {
+	if err := identity.CheckID(customer); err != nil {
 		return 0, err
 	}
 	if err := s.ChainAudit(ctx); err != nil { // so that little is left to chain under the customer's lock
@@ -134,6 +134,13 @@ func (s *Service) erase(tx *txn.Tx, who string, p store.Portion) error {
 			tx.Audit(audit.Entry{Event: audit.Erasure, Who: who, Customer: tx.Customer, Conversation: id})
 		}
 		tx.AfterCommit(func() { s.db.Hub().Interrupt(id); s.db.Store().Forget(id) })
+	}
+	claimed, err := tx.ClaimedInto(p)
+	if err != nil {
+		return err
+	}
+	for _, id := range claimed { // the audit record has what the customer did as a guest under these
+		tx.Audit(audit.Entry{Event: audit.Erasure, Who: who, Customer: tx.Customer, Conversation: id})
 	}
 	return tx.Erase(p)
 }

@@ -1,6 +1,7 @@
 package admin
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -11,6 +12,17 @@ import (
 	"github.com/okaygate/okaygate/internal/engine/worker"
 	"github.com/okaygate/okaygate/internal/store"
 )
+
+// guestRetention is the longest that a guest's conversation is kept once it has ended. Anyone can start one, and nobody can ask for its erasure by name.
+const guestRetention = 30 * 24 * time.Hour
+
+// ApplyGuestRetention is [Service.ApplyRetention] for guests, who have no totals to keep.
+func (s *Service) ApplyGuestRetention(ctx context.Context) error {
+	keep := min(cmp.Or(s.retention, guestRetention), guestRetention)
+	return s.eraseListed(ctx, func(tx *store.Tx) ([]store.Due, error) {
+		return tx.EndedGuestConversations(tx.Now.Add(-keep), worker.SweepBatch)
+	})
+}
 
 // ApplyRetention erases the conversations that ended longer ago than they are kept.
 // [Service.FinishErasures] overwrites their bytes.
@@ -24,9 +36,13 @@ func (s *Service) ApplyRetention(ctx context.Context) error {
 			keep = max(keep, total.Window) // otherwise erasing would make room under a limit
 		}
 	}
-	ended, err := txn.Read(ctx, s.db, func(tx *store.Tx) ([]store.Due, error) {
+	return s.eraseListed(ctx, func(tx *store.Tx) ([]store.Due, error) {
 		return tx.EndedConversations(tx.Now.Add(-keep), worker.SweepBatch)
 	})
+}
+
+func (s *Service) eraseListed(ctx context.Context, list func(*store.Tx) ([]store.Due, error)) error {
+	ended, err := txn.Read(ctx, s.db, list)
 	run := s.newSeries()
 	for _, due := range ended {
 		failure := run.repeat(ctx, due.Customer, func(tx *txn.Tx) (more bool, err error) {

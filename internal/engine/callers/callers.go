@@ -65,6 +65,8 @@ func (by Caller) validate() error {
 	switch {
 	case by.Reviewer != nil: // who names the customer in each request
 		return by.Validate()
+	case by.Customer.IsGuest():
+		return fault.New(fault.ErrInvalid, "an agent can't act for a guest; they must sign in first")
 	case by.Kind == identity.OutsideAgent && by.Customer.ID == "":
 		return fault.New(fault.ErrInvalid, "an outside agent must say which customer it acts for; over HTTP, send the header Okaygate-Customer")
 	}

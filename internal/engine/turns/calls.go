@@ -63,6 +63,9 @@ func (s *Service) saveCall(tx *txn.Tx, c *record.Conversation, sub *actions.Subm
 		s.drop(tx, c, sub.Call())
 		return nil
 	}
+	if sub.Call().Tool == gate.HandOver && c.Human == nil && guestQueueFull(tx) {
+		sub.Fail(messages.New(messages.GuestQueueFull))
+	}
 	result, err := sub.Save(tx)
 	call := result.Call
 	if err != nil || call.Action != "" {
@@ -72,6 +75,8 @@ func (s *Service) saveCall(tx *txn.Tx, c *record.Conversation, sub *actions.Subm
 	keepSources(c, call)
 
 	switch {
+	case call.Tool == gate.SignIn && call.Status == record.Succeeded, call.Answered(messages.NotForGuests), call.Answered(messages.GuestQueueFull):
+		offerSignIn(tx, c)
 	case sub.IsWrite() && (call.Status == record.Denied || call.Status == record.Failed):
 		// The notice has no summary, which might describe someone else's record.
 		addNotice(tx, c, messages.New(messages.WriteStopped, "tool", call.Tool, "reason", call.Answer), "")
@@ -102,7 +107,7 @@ func (s *Service) addEntry(c *record.Conversation, call *record.Call) {
 // out what the tool returned, the tool's error message, and the model's note to staff.
 func callNote(call *record.Call) messages.Text {
 	switch {
-	case call.Tool == gate.HandOver:
+	case gate.IsBuiltIn(call.Tool):
 		return messages.Literal(call.Tool)
 	case call.Sources != nil:
 		return searchNote(call)

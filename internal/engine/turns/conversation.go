@@ -33,22 +33,30 @@ type Opening struct {
 }
 
 // Start begins a conversation, with the current instructions and tools.
-func (s *Service) Start(ctx context.Context, customer identity.Customer, o Opening) (*record.Conversation, error) {
+func (s *Service) Start(ctx context.Context, customer identity.Customer, o Opening) (c *record.Conversation, err error) {
 	if err := customer.Validate(); err != nil {
 		return nil, err
 	}
-	c := &record.Conversation{ID: record.NewID("conv"), State: record.Idle, Locale: o.Locale, Prompt: s.promptID, Preamble: preamble(customer, s.cfg.TellModel)}
-	starts := max(startsPerMinute, s.cfg.MessagesPerMinute)
-	return c, s.db.UpdateReading(ctx, customer.ID, store.Reads{NthStart: starts, OpenActions: true}, func(tx *txn.Tx) error {
-		oldest, err := tx.NthLastStart(starts)
-		if err := cmp.Or(err, checkRate(tx, "new conversations", oldest)); err != nil {
-			return err
-		}
-		c.CreatedAt, c.UpdatedAt = tx.Now, tx.Now
-		tx.SetCustomer(c, customer)
-		tx.MarkChanged(c)
-		return nil
+	err = s.db.UpdateReading(ctx, customer.ID, store.Reads{NthStart: s.maxStarts(), OpenActions: true}, func(tx *txn.Tx) (err error) {
+		c, err = s.create(tx, customer, o)
+		return err
 	})
+	return c, err
+}
+
+func (s *Service) maxStarts() int { return max(startsPerMinute, s.cfg.MessagesPerMinute) }
+
+// create makes a conversation for the customer whose lock is held, unless they have started too many.
+func (s *Service) create(tx *txn.Tx, customer identity.Customer, o Opening) (*record.Conversation, error) {
+	oldest, err := tx.NthLastStart(s.maxStarts())
+	if err := cmp.Or(err, checkRate(tx, "new conversations", oldest), s.admitGuestStart(tx)); err != nil {
+		return nil, err
+	}
+	c := &record.Conversation{ID: record.NewID("conv"), State: record.Idle, Locale: o.Locale, Prompt: s.promptFor(customer), Preamble: preamble(customer, s.cfg.TellModel)}
+	c.CreatedAt, c.UpdatedAt = tx.Now, tx.Now
+	tx.SetCustomer(c, customer)
+	tx.MarkChanged(c)
+	return c, nil
 }
 
 // checkRate refuses one more of something until the oldest in a minute's allowance is a minute old.

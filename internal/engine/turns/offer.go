@@ -24,10 +24,10 @@ func omitNulls(offered model.Prompt, calls []model.Call) {
 // older one, and reports whether it did. The thinking so far is bound to the old prompt, so it is left out.
 func (s *Service) replacePrompt(c *record.Conversation, refused model.Request, err error) bool {
 	failure, ok := errors.AsType[*model.Error](err)
-	if !ok || failure.Code != model.BadRequest || c.Prompt == s.promptID {
+	if !ok || failure.Code != model.BadRequest || c.Prompt == s.promptFor(c.Customer) {
 		return false
 	}
-	c.Prompt, c.Concessions = s.promptID, model.Concessions{ThinkingFrom: len(refused.History)}
+	c.Prompt, c.Concessions = s.promptFor(c.Customer), model.Concessions{ThinkingFrom: len(refused.History)}
 	s.tel.Log.Warn("the API refused a request, so the conversation moves to the current instructions and tools", "conversation", c.ID, "error", failure)
 	return true
 }

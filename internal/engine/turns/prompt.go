@@ -66,6 +66,9 @@ const maxClaimBytes = 1000
 
 // preamble describes the customer, with those of their claims that the model may know.
 func preamble(c identity.Customer, tell []string) string {
+	if c.IsGuest() {
+		return guestPreamble
+	}
 	text := fmt.Sprintf("The verified customer's ID is %s.", escape(fmt.Sprintf("%q", c.ID)))
 	details := map[string]json.RawMessage{}
 	for _, name := range tell {

@@ -112,6 +112,9 @@ func (s *Service) addMessage(tx *txn.Tx, c *record.Conversation, who identity.Pe
 	var counted string // the customer whose rate limit the message counts towards
 	switch who := who.(type) {
 	case identity.Customer:
+		if err := s.admitGuestMessage(tx, c, m); err != nil {
+			return err
+		}
 		if err := s.admitMessage(tx, c); err != nil {
 			return err
 		}

@@ -12,7 +12,7 @@ import (
 )
 
 // Caps limit what the model may cost. Zero is no cap.
-type Caps struct{ Conversation, CustomerDay, Day price.Cost }
+type Caps struct{ Conversation, CustomerDay, GuestsDay, Day price.Cost }
 
 // A bill is the requests that one step made of a model.
 type bill struct {
@@ -50,6 +50,9 @@ func (s *Service) charge(tx *txn.Tx, c *record.Conversation, asked model.Client,
 	c.Cost += cost
 	tx.AddSpending(cost)
 	stats.Attempt(tx, at.Usage, cost)
+	if c.Customer.IsGuest() {
+		tx.AddStat(stats.GuestCost, int64(cost))
+	}
 	tx.AfterCommit(func() {
 		s.tel.Metrics.Attempt(asked.Name(), at, cost)
 		if !known {
@@ -63,6 +66,9 @@ func (s *Service) charge(tx *txn.Tx, c *record.Conversation, asked model.Client,
 // stopAtCap hands a conversation to a person if a cap has been reached. If the model gets
 // the conversation back, it still answers the input that it was about to.
 func (s *Service) stopAtCap(tx *txn.Tx, c *record.Conversation) (bool, error) {
+	if c.Customer.IsGuest() {
+		return s.stopGuestAtCap(tx, c)
+	}
 	which, reason, err := s.capReached(tx, c)
 	if which == "" || err != nil {
 		return false, err

@@ -25,24 +25,33 @@ type handOverInput struct {
 }
 
 // HandOverTool is the built-in tool. It touches no account, so anyone may use it.
-var HandOverTool = func() *gate.Tool {
-	input, err := schema.Infer(reflect.TypeFor[handOverInput]())
+var HandOverTool = builtInTool[handOverInput](gate.HandOver, handOverDescription, handedOver, func(identity.Customer) bool { return true })
+
+// builtInTool returns a read that only gives an answer. [Service.saveCall] does what the answer says.
+func builtInTool[In any](name, description, answer string, allowed func(identity.Customer) bool) *gate.Tool {
+	input, err := schema.Infer(reflect.TypeFor[In]())
 	if err != nil {
 		panic(err)
 	}
 	return &gate.Tool{
-		Name:        gate.HandOver,
-		Description: handOverDescription,
+		Name:        name,
+		Description: description,
+		Guests:      true,
 		Input:       input,
 		Timeout:     time.Minute,
 		Meaning:     func(arguments json.RawMessage) (string, error) { return string(arguments), nil },
-		Authorize:   func(context.Context, gate.Request) (bool, error) { return true, nil },
-		Run:         func(context.Context, gate.Request) (any, error) { return handedOver, nil },
+		Authorize:   func(_ context.Context, r gate.Request) (bool, error) { return allowed(r.Customer), nil },
+		Run:         func(context.Context, gate.Request) (any, error) { return answer, nil },
 	}
-}()
+}
 
-// handOver leaves a conversation for a person to take over.
+// handOver leaves a conversation for a person to take over. If it is a guest's and staff have too many
+// of those, it tells the guest so, and leaves their last message unanswered.
 func (s *Service) handOver(tx *txn.Tx, c *record.Conversation, reason messages.Text) {
+	if guestQueueFull(tx) {
+		turnGuestAway(tx, c, messages.GuestQueueFull)
+		return
+	}
 	c.Human = &record.Human{Reason: reason}
 	c.Wait.Begin(tx.Now, true)
 	notify(tx, c, messages.HandedOver)
@@ -58,18 +67,30 @@ func (s *Service) HandOver(ctx context.Context, customer identity.Customer, id s
 		if c.Human != nil {
 			return nil
 		}
-		held, err := tx.CountConversations(store.Filter{Customer: customer.ID, State: string(record.WithHuman), Limit: maxWithStaff})
-		if held == maxWithStaff {
-			err = fault.New(fault.ErrConflict, "staff have %d of this customer's conversations already; write in one of those", held)
-		}
-		if err != nil {
+		if err := checkRoomWithStaff(tx); err != nil {
 			return err
+		}
+		who := audit.ByCustomer(customer.Actor)
+		if customer.IsGuest() {
+			who = audit.ByGuest
 		}
 		tx.SetCustomer(c, customer)
 		s.handOver(tx, c, messages.New(messages.CustomerAsked))
-		tx.Audit(audit.Entry{Event: audit.Seat, Who: audit.ByCustomer(customer.Actor), Customer: c.Customer.ID, Conversation: c.ID, Status: "requested"})
+		tx.Audit(audit.Entry{Event: audit.Seat, Who: who, Customer: c.Customer.ID, Conversation: c.ID, Status: "requested"})
 		return s.interrupt(tx, c)
 	})
+}
+
+// checkRoomWithStaff returns an error unless the customer whose lock is held may give staff another conversation.
+func checkRoomWithStaff(tx *txn.Tx) error {
+	if guestQueueFull(tx) {
+		return &fault.RateLimit{Of: "guests' conversations with staff", RetryAfter: time.Minute, Guest: true}
+	}
+	held, err := tx.CountConversations(store.Filter{Customer: tx.Customer, State: string(record.WithHuman), Limit: maxWithStaff})
+	if held == maxWithStaff {
+		return fault.New(fault.ErrConflict, "staff have %d of this customer's conversations already; write in one of those", held)
+	}
+	return err
 }
 
 // TakeOver gives a conversation to a reviewer, from the model or from a colleague.

@@ -14,6 +14,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/okaygate/okaygate/internal/core/identity"
 	"github.com/okaygate/okaygate/internal/core/model"
 	"github.com/okaygate/okaygate/internal/core/price"
 	"github.com/okaygate/okaygate/internal/core/stats"
@@ -37,6 +38,7 @@ type Config struct {
 	OutageLimit  time.Duration  // how long a turn waits for an outage to end
 	Prices       price.Table
 	Caps         Caps
+	GuestTokens  bool // visitors may get a guest's token; channels make guests without one
 
 	Steps             int // replies in one turn
 	Calls             int // in one reply
@@ -50,7 +52,7 @@ type Deps struct {
 	Pool       *worker.Pool
 	Actions    *actions.Service
 	Deliveries *delivery.Service
-	Tools      gate.Tools // including [HandOverTool]
+	Tools      gate.Tools // including [HandOverTool] and [SignInTool]
 	Telemetry  telemetry.Telemetry
 }
 
@@ -64,9 +66,11 @@ type Service struct {
 	tools      gate.Tools
 	tel        telemetry.Telemetry
 
-	prompt       *model.Prompt // that new conversations get
-	promptID     string        // its hash
-	warnUnpriced sync.Once
+	prompt        *model.Prompt // that new conversations get
+	promptID      string        // its hash
+	guestPromptID string
+	guestRate     guestRate
+	warnUnpriced  sync.Once
 }
 
 // New returns a service that advances every conversation that a transaction changes.
@@ -84,18 +88,33 @@ func New(d Deps, cfg Config) *Service {
 // SavePrompt stores the instructions and tool definitions that new conversations get.
 // The tools are the user's, in the order in which they are offered.
 func (s *Service) SavePrompt(ctx context.Context, tools []*gate.Tool) error {
+	tools = slices.Concat(tools, []*gate.Tool{HandOverTool}) // the user's tools get the strict places first
+	prompt := s.newPrompt(instructions, tools)
+	tools = slices.DeleteFunc(tools, func(t *gate.Tool) bool { return !t.AdmitsGuests() })
+	guestPrompt := s.newPrompt(guestInstructions, append(tools, SignInTool))
+	return s.db.Update(ctx, "", func(tx *txn.Tx) (err error) {
+		s.promptID, s.guestPromptID = tx.SavePrompt(&prompt), tx.SavePrompt(&guestPrompt)
+		s.prompt, err = tx.Prompt(s.promptID) // as any later release would send it
+		return err
+	})
+}
+
+func (s *Service) newPrompt(own string, tools []*gate.Tool) model.Prompt {
 	var offers []model.Offer
-	for _, t := range slices.Concat(tools, []*gate.Tool{HandOverTool}) { // the user's tools get the strict places first
+	for _, t := range tools {
 		if !t.Internal {
 			offers = append(offers, model.Offer{Name: t.Name, Description: t.Description, Input: t.Input, Write: t.Write != nil})
 		}
 	}
-	prompt := model.NewPrompt(strings.TrimSpace(instructions+"\n\n"+s.cfg.Instructions), offers)
-	return s.db.Update(ctx, "", func(tx *txn.Tx) (err error) {
-		s.promptID = tx.SavePrompt(&prompt)
-		s.prompt, err = tx.Prompt(s.promptID) // as any later release would send it
-		return err
-	})
+	return model.NewPrompt(strings.TrimSpace(own+"\n\n"+s.cfg.Instructions), offers)
+}
+
+// promptFor returns the hash of the prompt that a new conversation of a customer or a guest gets.
+func (s *Service) promptFor(c identity.Customer) string {
+	if c.IsGuest() {
+		return s.guestPromptID
+	}
+	return s.promptID
 }
 
 // nextStep picks the next step for a conversation's worker, or nil if there is none.

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/okaygate/okaygate/internal/core/fault"
+	"github.com/okaygate/okaygate/internal/core/identity"
 	"github.com/okaygate/okaygate/internal/core/share"
 	"github.com/okaygate/okaygate/internal/engine/txn"
 	"github.com/okaygate/okaygate/internal/store"
@@ -70,6 +71,8 @@ func (p *Pool) Admit(tx *txn.Tx, busy error) error {
 		return nil
 	}
 	switch err := p.shares.Check(tx.Customer, 1); {
+	case err != nil && identity.IsGuest(tx.Customer):
+		return &fault.RateLimit{Of: "turns in progress for guests", RetryAfter: 2 * time.Second, Guest: true}
 	case errors.Is(err, share.ErrOverShare):
 		return &fault.RateLimit{Of: "turns in progress for this customer", RetryAfter: 2 * time.Second}
 	case err != nil, p.shares.Used() >= p.maxActive():

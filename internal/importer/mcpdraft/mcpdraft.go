@@ -85,7 +85,7 @@ func compact(value json.RawMessage) string {
 func localName(name string, all []string) string {
 	local := draft.Name(name)
 	clashes := local != name && slices.ContainsFunc(all, func(other string) bool { return other != name && draft.Name(other) == local })
-	if local != "" && local != gate.HandOver && !clashes {
+	if local != "" && !gate.IsBuiltIn(local) && !clashes {
 		return local
 	}
 	sum := sha256.Sum256([]byte(name))

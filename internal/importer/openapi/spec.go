@@ -88,7 +88,7 @@ func parse(raw []byte) (*Spec, error) {
 	}
 	s.is30 = s.isSwagger || strings.HasPrefix(version, "3.0")
 
-	paths, names := as[object](s.root["paths"]), namer{gate.HandOver: 1}
+	paths, names := as[object](s.root["paths"]), namer{gate.HandOver: 1, gate.SignIn: 1}
 	for _, path := range slices.Sorted(maps.Keys(paths)) {
 		if strings.HasPrefix(path, "x-") {
 			continue

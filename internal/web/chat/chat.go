@@ -41,6 +41,7 @@ type settings struct {
 	OnAccent string            `json:"onAccent"`
 	Words    map[string]string `json:"words"`
 	Origins  []string          `json:"origins,omitempty"`
+	Guests   bool              `json:"guests,omitzero"`
 
 	SignInURL string `json:"signInURL,omitempty"`
 }
@@ -48,12 +49,12 @@ type settings struct {
 // Routes returns a handler for each of the chat's paths. The chat may be put in a frame by its own
 // origin and by the given origins, and the confirmation page by none. That page is the same for
 // every action. It sends a customer with no token to signInURL, which is empty or has passed [CheckSignInURL].
-func Routes(appearance Appearance, origins []string, signInURL string) (map[string]http.Handler, error) {
+func Routes(appearance Appearance, origins []string, signInURL string, guests bool) (map[string]http.Handler, error) {
 	if err := appearance.validate(); err != nil {
 		return nil, err
 	}
 	s := settings{Title: cmp.Or(appearance.Title, defaultTitle), Accent: cmp.Or(appearance.Color, defaultColor), Words: appearance.words()}
-	s.OnAccent = textColorOn(s.Accent)
+	s.OnAccent, s.Guests = textColorOn(s.Accent), guests
 	forWidget, err := json.Marshal(s)
 	if err != nil {
 		return nil, err
