@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"time"
 
+	"github.com/okaygate/okaygate/internal/core/identity"
 	"github.com/okaygate/okaygate/internal/core/outbox"
 )
 
@@ -19,6 +20,7 @@ type Notification struct {
 
 	Conversation string
 	Customer     string
+	Guest        bool            // the customer is a visitor who has not signed in
 	Reason       string          // why the conversation was handed over, or why the action did not succeed
 	Action       *ActionSnapshot // nil for "conversation.handed_over"
 }
@@ -57,7 +59,7 @@ func decodeNotification(d outbox.Delivery) (Notification, error) {
 	if err := json.Unmarshal(d.Body, &body); err != nil {
 		return Notification{}, err
 	}
-	n := Notification{ID: d.ID, Type: string(d.Type), At: d.At, Conversation: d.Conversation, Customer: d.Customer, Reason: body.Data.Reason}
+	n := Notification{ID: d.ID, Type: string(d.Type), At: d.At, Conversation: d.Conversation, Customer: d.Customer, Guest: identity.IsGuest(d.Customer), Reason: body.Data.Reason}
 	if d.Type != outbox.HandedOver {
 		n.Action = &body.Data.ActionSnapshot
 	}

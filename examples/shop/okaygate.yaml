@@ -8,6 +8,7 @@ instructions: >-
 customers:
   # The default is public, so `serve` takes it only on a loopback address.
   secret: ${CUSTOMER_SECRET:-the-example-shop-has-no-real-secret}
+  guests: true # visitors can ask questions before they sign in
 
 help_centre: help # Markdown articles, which the agent can search
 
@@ -46,6 +47,7 @@ tools:
       headers: *shop
       error: 'status == 404 ? "There is no such product." : ""'
     authorize: anyone
+    guests: true
 
   - name: list_orders
     description: List the customer's orders.

@@ -87,7 +87,7 @@ type capture struct {
 const minWait = time.Minute
 
 func (c *capture) scenario() *Scenario {
-	start := c.CreatedAt.Truncate(time.Second)
+	start := slices.MinFunc([]time.Time{c.CreatedAt, c.events[0].At}, time.Time.Compare).Truncate(time.Second) // a guest's messages come before the claim
 	c.clock = start
 	for _, e := range c.events {
 		if c.splitAt(e); c.open != nil {
@@ -95,7 +95,11 @@ func (c *capture) scenario() *Scenario {
 		}
 	}
 	c.close(c.end(), false)
-	return &Scenario{Name: "Conversation " + c.ID, Customer: c.withoutSecrets(), Now: start, Steps: c.steps}
+	s := &Scenario{Name: "Conversation " + c.ID, Guest: c.GuestUpTo() > 0, Now: start, Steps: c.steps}
+	if !c.Customer.IsGuest() {
+		s.Customer = c.withoutSecrets()
+	}
+	return s
 }
 
 // splitAt starts a step if the event is an input.
@@ -105,6 +109,8 @@ func (c *capture) splitAt(e event) {
 		c.begin(e, c.callStep(e.calls[0]))
 	case e.Message != nil && e.Message.About != "":
 		c.begin(e, c.questionStep(e))
+	case e.signsIn():
+		c.interrupt(e, &step{verb: signIn})
 	case e.closesChat():
 		c.interrupt(e, &step{verb: closeChat, text: cmp.Or(c.reviewer, defaultReviewer)})
 	case e.role() == record.Customer && c.working:

@@ -56,7 +56,7 @@ func (t *trial) check(e *expectation, s observation) (failures []Failure) {
 		fail("answer", []string{inline(e.Answer)}, []string{inline(s.answer)})
 	}
 	// A live model may make extra reads.
-	checkFacts("calls", e.Calls, s.calls, func(f fact) bool { return t.Model != nil && f.Tool != gate.HandOver && t.known.write(f.Tool) == nil })
+	checkFacts("calls", e.Calls, s.calls, func(f fact) bool { return t.Model != nil && !gate.IsBuiltIn(f.Tool) && t.known.write(f.Tool) == nil })
 	if called := slices.DeleteFunc(slices.Clone(s.calls), func(f fact) bool { return !slices.Contains(e.NotCalled, f.Tool) }); len(called) > 0 {
 		fail("not_called", nil, formatFacts(called, nil))
 	}

@@ -52,11 +52,12 @@ func nonEmpty[T any](v config.Value, read func(config.Value) []T) []T {
 }
 
 func (r reader) scenario(v config.Value, customer *identity.Customer) *Scenario {
-	f := v.Fields("name", "only", "customer", "brief", "now", "earlier", "backend", "steps", "expect")
+	f := v.Fields("name", "only", "customer", "guest", "brief", "now", "earlier", "backend", "steps", "expect")
 	s := &Scenario{
 		At:     r.place(v),
 		Name:   strings.Join(strings.Fields(f.Need("name", "say what it shows").NonEmptyText()), " "),
 		Only:   f.Get("only").Choice("scripted", "live"),
+		Guest:  f.Get("guest").Bool(),
 		Brief:  f.Get("brief").NonEmptyText(),
 		Now:    readTime(f.Get("now")),
 		setup:  r.setup(f),
@@ -64,7 +65,7 @@ func (r reader) scenario(v config.Value, customer *identity.Customer) *Scenario 
 	}
 	if customer = cmp.Or(r.customer(f.Get("customer")), customer); customer != nil {
 		s.Customer = *customer
-	} else {
+	} else if !s.Guest {
 		f.Need("customer", "give their ID, here or at the top of the file")
 	}
 	if f.Get("brief").Given() {
@@ -73,10 +74,16 @@ func (r reader) scenario(v config.Value, customer *identity.Customer) *Scenario 
 		f.Need("steps", "start with one such as {say: Hello}")
 	}
 
-	valid, expects := f.Valid(), s.Expect != nil
+	valid, expects, guest := f.Valid(), s.Expect != nil, s.Guest
 	for _, item := range nonEmpty(f.Get("steps"), config.Value.Items) {
 		step, ok := r.step(item.Named("a step"))
 		s.Steps, valid, expects = append(s.Steps, step), valid && ok, expects || step.Expect != nil
+		if step.verb == signIn {
+			if !guest || customer == nil || s.Brief != "" {
+				item.Report("sign_in can be used once, in a scenario that has guest: true and a customer, and no brief")
+			}
+			guest = false
+		}
 	}
 	if valid && !expects && len(s.Steps) > 0 && s.Brief == "" {
 		v.Report("this scenario expects nothing; add expect to it, or to one of its steps")
@@ -153,7 +160,7 @@ func (r reader) tool(v config.Value) string {
 
 func (r reader) checkTool(v config.Value, name string) {
 	if name != "" && !r.known.has(name) {
-		v.Report("there is no tool %s; %s", name, suggest.Hint(name, append(slices.Sorted(maps.Keys(r.known)), gate.HandOver)))
+		v.Report("there is no tool %s; %s", name, suggest.Hint(name, append(slices.Sorted(maps.Keys(r.known)), gate.HandOver, gate.SignIn)))
 	}
 }
 

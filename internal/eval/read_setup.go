@@ -94,7 +94,7 @@ func (r reader) reply(v config.Value) *reply {
 	switch key, named := f.OneOf("tool", "subject_of"); {
 	case key == "":
 		f.Need("tool", "name the one whose request it answers")
-	case p.Tool == gate.HandOver:
+	case gate.IsBuiltIn(p.Tool):
 		named.Report("%s is built in, and has no backend; remove this reply", p.Tool)
 	case p.Accepted != nil && (key != "tool" || r.known[p.Tool] != nil && r.known.write(p.Tool) == nil):
 		f.Get("accepted").Report("accepted is only for a write; use result")

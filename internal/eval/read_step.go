@@ -13,13 +13,13 @@ var verbKeys = map[verb][]string{
 	say: {"by", "new_conversation"}, confirm: {}, withdraw: {"agent", "customer_agent", "reason"},
 	callTool: {"by", "agent", "customer_agent", "reason", "idempotency_key"},
 	approve:  {"by", "reason", "edit"}, reject: {"by", "reason"}, resolve: {"by", "reason", "outcome"},
-	takeOver: {}, release: {}, wait: {}, ask: {"by", "question"}, closeChat: {},
+	takeOver: {}, release: {}, wait: {}, ask: {"by", "question"}, closeChat: {}, signIn: {},
 }
 
 // step reads a step. It returns false if the step has a key that was not understood.
 func (r reader) step(v config.Value) (*step, bool) {
 	var verbs []string
-	for _, verb := range []verb{say, callTool, confirm, withdraw, approve, reject, resolve, ask, takeOver, release, closeChat, wait} {
+	for _, verb := range []verb{say, callTool, confirm, withdraw, approve, reject, resolve, ask, takeOver, release, closeChat, signIn, wait} {
 		verbs = append(verbs, string(verb))
 	}
 	extraKeys := slices.Concat(callerKeys, []string{"reason", "idempotency_key", "edit", "outcome", "question", "new_conversation"})
@@ -55,6 +55,10 @@ func (r reader) step(v config.Value) (*step, bool) {
 		s.text = value.NonEmptyText()
 	case callTool:
 		s.target = r.callTarget(value)
+	case signIn:
+		if !value.Bool() {
+			value.Report("sign_in takes only true; remove this step to stay a guest")
+		}
 	case wait:
 		s.wait = duration(value.Duration())
 	default:

@@ -25,7 +25,8 @@ type Scenario struct {
 	At       Place             `json:"-"`
 	Name     string            `json:"name"`
 	Only     string            `json:"only,omitzero"` // scripted or live
-	Customer identity.Customer `json:"customer"`
+	Customer identity.Customer `json:"customer,omitzero"`
+	Guest    bool              `json:"guest,omitzero"` // the chat is a guest's until a step signs in as the customer
 	Brief    string            `json:"brief,omitzero"`
 	Now      time.Time         `json:"now,omitzero"`
 	setup
@@ -40,7 +41,7 @@ func (s *Scenario) hasChat() bool {
 	has := func(verbs ...verb) bool {
 		return slices.ContainsFunc(s.Steps, func(s *step) bool { return slices.Contains(verbs, s.verb) })
 	}
-	return s.Brief != "" || has(say, takeOver, release, closeChat) || !has(callTool)
+	return s.Brief != "" || s.Guest || has(say, takeOver, release, closeChat) || !has(callTool)
 }
 
 // A setup is the earlier actions and backend replies that apply from the start of a scenario, or from a step on.
@@ -118,6 +119,7 @@ const (
 	ask       verb = "ask"
 	closeChat verb = "close"
 	wait      verb = "wait"
+	signIn    verb = "sign_in"
 )
 
 // A step is one input, and everything that follows from it until the agent is idle.
@@ -148,6 +150,8 @@ func (s *step) object() any {
 		return s.text
 	case wait:
 		return s.wait
+	case signIn:
+		return true
 	}
 	return s.target
 }

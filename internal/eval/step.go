@@ -41,6 +41,8 @@ func (t *trial) runStep(ctx context.Context, s *step) error {
 		return t.agent.Release(ctx, okaygate.Reviewer{Name: s.text}, t.chat)
 	case closeChat:
 		return t.agent.CloseConversation(ctx, okaygate.Reviewer{Name: s.text}, t.chat)
+	case signIn:
+		return t.claim(ctx)
 	case wait:
 		t.store.advance(time.Duration(s.wait))
 		sealed.Unwrap(t.agent).Sweep(ctx)

@@ -15,7 +15,7 @@ import (
 	"github.com/okaygate/okaygate/internal/messages"
 )
 
-// A toolSet holds an agent's tools by name, except the built-in tool.
+// A toolSet holds an agent's tools by name, except the built-in tools.
 type toolSet map[string]*gate.Tool
 
 func (r *Runner) tools() (toolSet, error) {
@@ -33,7 +33,7 @@ func (r *Runner) tools() (toolSet, error) {
 	return tools, nil
 }
 
-func (s toolSet) has(name string) bool { return s[name] != nil || name == gate.HandOver }
+func (s toolSet) has(name string) bool { return s[name] != nil || gate.IsBuiltIn(name) }
 
 // write returns the gate of the named tool, or nil if that tool is not a write.
 func (s toolSet) write(name string) *gate.Write {

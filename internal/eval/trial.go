@@ -50,6 +50,9 @@ type trial struct {
 	reached   sync.Map
 	notPolled sync.Map // the actions that a direct reply accepted, by ID
 
+	guest      okaygate.Customer // who is chatting, if there is a guestToken
+	guestToken string
+
 	conversations []string // with a model or without
 	chat          string   // the current conversation with the model, if there is one
 	answer        *answer  // to the call of the step in progress
@@ -59,7 +62,7 @@ type trial struct {
 }
 
 func (r *Runner) newTrial(ctx context.Context, s *Scenario) (t *trial, err error) {
-	t = &trial{Runner: r, scenario: s}
+	t = &trial{Runner: r, scenario: s, seen: position{events: map[string]int64{}}}
 	t.script.recorder, t.backend.recorder, t.backend.used = &t.recorder, &t.recorder, map[*reply]int{}
 	if t.known, err = r.tools(); err != nil {
 		return nil, err
@@ -100,7 +103,7 @@ func (t *trial) config() okaygate.Config {
 	from := t.Runner.Agent
 	cfg := okaygate.Config{
 		Instructions: from.Instructions, MaxSteps: from.MaxSteps, Limits: from.Limits, ReviewAll: from.ReviewAll, Prices: from.Prices,
-		TellModel: from.TellModel, Timezone: from.Timezone,
+		TellModel: from.TellModel, Timezone: from.Timezone, Guests: t.scenario.Guest,
 		Model: t.script.model(), Store: t.store.forAgent, Logger: t.recorder.logger(),
 	}
 	// The clock stands still, and no result may depend on the speed of the machine.
@@ -163,6 +166,9 @@ func (t *trial) applySetup(ctx context.Context, s setup) error {
 // signIn presents the customer's claims and starts their chat, unless the scenario leaves that to a step.
 func (t *trial) signIn(ctx context.Context) error {
 	s := t.scenario
+	if s.Guest {
+		return t.startAsGuest(ctx)
+	}
 	if s.Customer.ClaimsUnknown && !t.simulatesCustomer(s) {
 		return nil
 	}
@@ -179,6 +185,9 @@ func (t *trial) start(ctx context.Context) error {
 }
 
 func (t *trial) customer() okaygate.Customer {
+	if t.guestToken != "" {
+		return t.guest
+	}
 	c := t.scenario.Customer
 	return okaygate.Customer{ID: c.ID, Claims: c.Claims, Actor: c.Actor}
 }

@@ -52,7 +52,7 @@ func (s *Service) Transcript(ctx context.Context, r identity.Reviewer, id string
 		if t.Partial {
 			calls, after = calls[1:], calls[1].After
 		}
-		events, err := tx.Events(id, after, c.LastEvent, record.KindMessage, record.KindResult)
+		events, err := tx.Events(c.ID, after, c.LastEvent, record.KindMessage, record.KindResult)
 		for _, e := range events {
 			t.Lines = append(t.Lines, Line{Event: e})
 		}

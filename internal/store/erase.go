@@ -69,14 +69,14 @@ func (t *Tx) Erase(p Portion) error {
 		}
 		t.exec(`DELETE FROM leases WHERE kind = '`+string(TurnLease)+`' AND id IN `+ids, args...)
 	}
-	t.forgetIfGone(t.Customer)
+	t.forgetIfGone(t.Customer, "identities", "leases", "spending")
 	t.exec(`UPDATE store SET erasures = erasures + 1`)
 	return nil
 }
 
-// forgetIfGone deletes what is kept about a customer, if they have no conversation left.
-func (t *Tx) forgetIfGone(customer string) {
-	for _, table := range []string{"identities", "leases", "spending"} {
+// forgetIfGone deletes a customer's rows in some tables, if they have no conversation left.
+func (t *Tx) forgetIfGone(customer string, tables ...string) {
+	for _, table := range tables {
 		t.exec(`DELETE FROM `+table+` WHERE customer = $1 AND NOT EXISTS (SELECT 1 FROM conversations WHERE customer = $1)`, customer)
 	}
 }

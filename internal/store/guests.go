@@ -34,17 +34,19 @@ func (t *Tx) GuestsWithStaff() (waiting, own int64) {
 // else. It can't deadlock, because no transaction takes the two in the other order.
 func (t *Tx) LockGuest(id string) { t.lock("customer " + id) }
 
-// A GuestClaim says which conversation a guest's has become.
-type GuestClaim struct{ Guest, Conversation string }
-
-// GuestClaim reads what became of a guest's conversation. It returns the zero value if it has not been claimed.
-func (t *Tx) GuestClaim(original string) (GuestClaim, error) {
-	found, err := scan(t, func(row row, c *GuestClaim) error { return row.Scan(&c.Guest, &c.Conversation) },
-		`SELECT guest, conversation FROM guest_claims WHERE original = $1`, original)
+// ClaimedConversation reads the conversation that a guest's has become, by the ID that it had.
+func (t *Tx) ClaimedConversation(original string) (*record.Conversation, error) {
+	found, err := scan(t, scanString, `SELECT conversation FROM guest_claims WHERE original = $1`, original)
 	if len(found) == 0 {
-		return GuestClaim{}, err
+		return nil, cmp.Or(err, NotFound("conversation", original))
 	}
-	return found[0], nil
+	return t.Conversation(found[0])
+}
+
+// ClaimedFrom reports whether a guest's conversation has been claimed, and was that guest's.
+func (t *Tx) ClaimedFrom(guest, original string) (bool, error) {
+	found, err := scan(t, scanString, `SELECT original FROM guest_claims WHERE original = $1 AND guest = $2`, original, guest)
+	return len(found) > 0, err
 }
 
 // GuestSignedIn reports whether a customer has claimed a conversation of a guest.
@@ -54,7 +56,8 @@ func (t *Tx) GuestSignedIn(guest string) (bool, error) {
 }
 
 // MoveConversation deletes a guest's conversation, and gives all that it contains to a new one of the
-// customer whose lock is held. It needs [Tx.LockGuest]. A worker of the old conversation loses its lease.
+// customer whose lock is held. It needs [Tx.LockGuest]. A worker of the old conversation keeps its
+// lease, so that it can record what it has spent.
 func (t *Tx) MoveConversation(from, to *record.Conversation) error {
 	calls, err := t.Calls(from.ID)
 	if err != nil {
@@ -65,13 +68,13 @@ func (t *Tx) MoveConversation(from, to *record.Conversation) error {
 		call.Conversation = to.ID
 		t.exec(`UPDATE calls SET conversation = $2, data = $3 WHERE id = $1`, call.ID, to.ID, t.encode(call))
 	}
-	for _, table := range []string{"events", "notes", "sends"} {
+	for _, table := range []string{"events", "notes", "sends", "deliveries", "memos"} {
 		t.exec(`UPDATE `+table+` SET conversation = $2 WHERE conversation = $1`, from.ID, to.ID)
 	}
 
 	// The messages are indexed again, so that the customer's name finds them.
 	t.lockSearch()
-	for _, table := range []string{"search_queue", "search", "deliveries", "memos"} {
+	for _, table := range []string{"search_queue", "search"} {
 		t.exec(`DELETE FROM `+table+` WHERE conversation = $1`, from.ID)
 	}
 	written, err := t.Events(to.ID, 0, to.LastEvent, record.KindMessage)
@@ -82,9 +85,8 @@ func (t *Tx) MoveConversation(from, to *record.Conversation) error {
 	}
 
 	t.exec(`INSERT INTO guest_claims (original, guest, conversation) VALUES ($1, $2, $3)`, from.ID, from.Customer.ID, to.ID)
-	t.exec(`DELETE FROM leases WHERE kind = $1 AND id = $2`, string(TurnLease), from.ID)
 	t.exec(`DELETE FROM conversations WHERE id = $1`, from.ID)
-	t.forgetIfGone(from.Customer.ID)
+	t.forgetIfGone(from.Customer.ID, "identities", "spending")
 	delete(t.conversations, from.ID)
 	return err
 }

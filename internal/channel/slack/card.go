@@ -195,7 +195,10 @@ func (app *App) note(a *action.Action, status string, more ...string) message {
 }
 
 func (app *App) handedOver(customer, conversation, reason string) message {
-	const status = "A customer is waiting for a person"
+	status := "A customer is waiting for a person"
+	if identity.IsGuest(customer) {
+		status, customer = "A guest is waiting for a person", identity.GuestName(customer)+" (not signed in, and not verified)"
+	}
 	var p richText
 	p.line(status, bold)
 	p.field("Customer", sanitize(customer, maxName))

@@ -4,6 +4,7 @@ import (
 	"crypto/rand"
 	"encoding/base64"
 	"encoding/binary"
+	"fmt"
 	"hash/crc32"
 	"strings"
 	"time"
@@ -21,6 +22,11 @@ func Guest(id string) Customer { return Customer{ID: id, guest: true} }
 
 // IsGuest reports whether the customer is a visitor who has not signed in.
 func (c Customer) IsGuest() bool { return IsGuest(c.ID) }
+
+// GuestName returns what staff call a guest, such as "Guest 3fa9c1".
+func GuestName(id string) string {
+	return fmt.Sprintf("Guest %.6s", strings.TrimPrefix(id, GuestPrefix))
+}
 
 // A guest's token is not stored or signed. It holds its expiry and a random secret, and the guest's
 // ID is a hash of both. Whoever makes up or alters a token is therefore only another guest.

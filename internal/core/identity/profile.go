@@ -19,3 +19,11 @@ func (c Customer) Profile(isCredential func(claim string) bool) Profile {
 	}
 	return Profile{c.ID, read("name"), read("email")}
 }
+
+// Guest returns the [GuestName] if the profile is a guest's, and "" otherwise.
+func (p Profile) Guest() string {
+	if !IsGuest(p.ID) {
+		return ""
+	}
+	return GuestName(p.ID)
+}

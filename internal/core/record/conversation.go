@@ -70,6 +70,9 @@ type Conversation struct {
 	// NeedsSignIn says that a guest has asked for something that the model is to answer once they sign in.
 	NeedsSignIn bool `json:"needs_sign_in,omitzero"`
 
+	// SignedInAfter is the last event from when the customer was a guest, if they were one.
+	SignedInAfter int64 `json:"signed_in_after,omitzero"`
+
 	NoteCount int `json:"notes,omitzero"`
 
 	Refusals []string `json:"refusals,omitempty"` // the category of each, which may be empty

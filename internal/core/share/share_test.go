@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"testing"
 
+	"github.com/okaygate/okaygate/internal/core/identity"
 	"github.com/okaygate/okaygate/internal/core/share"
 	"github.com/okaygate/okaygate/internal/testutil/assert"
 )
@@ -52,5 +53,18 @@ func TestAFewCustomersNeverKeepANewOneOut(t *testing.T) {
 		if err := p.Check("new", p.Base); err != nil {
 			t.Fatalf("with %d used: %v", p.Used(), err)
 		}
+	}
+}
+
+func TestAllGuestsTogetherGetOneCustomersShare(t *testing.T) {
+	p := share.New(1000, 4)
+	for i := range 200 {
+		guest := fmt.Sprint(identity.GuestPrefix, i)
+		for p.Check(guest, 1) == nil {
+			p.Add(guest, 1)
+		}
+	}
+	if first := identity.GuestPrefix + "0"; p.Used() != 100 || p.Held(first) != 4 || p.Check("ann", 100) != nil {
+		t.Errorf("guests hold %d, the first holds %d, and a customer gets %v", p.Used(), p.Held(first), p.Check("ann", 100))
 	}
 }

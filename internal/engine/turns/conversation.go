@@ -84,7 +84,10 @@ func (s *Service) updateConversation(ctx context.Context, who identity.Person, i
 	if isCustomer {
 		err = owner.Validate()
 	} else { // find whose lock is needed
-		owner, err = txn.ReadConversation(ctx, s.db, who, id, func(_ *store.Tx, c *record.Conversation) (identity.Customer, error) { return c.Customer, nil })
+		owner, err = txn.ReadConversation(ctx, s.db, who, id, func(_ *store.Tx, c *record.Conversation) (identity.Customer, error) {
+			id = c.ID // it differs if a guest has signed in
+			return c.Customer, nil
+		})
 	}
 	if err != nil {
 		return err

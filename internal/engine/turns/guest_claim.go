@@ -3,12 +3,12 @@ package turns
 import (
 	"cmp"
 	"context"
+	"errors"
 
 	"github.com/okaygate/okaygate/internal/core/audit"
 	"github.com/okaygate/okaygate/internal/core/fault"
 	"github.com/okaygate/okaygate/internal/core/identity"
 	"github.com/okaygate/okaygate/internal/core/model"
-	"github.com/okaygate/okaygate/internal/core/outbox"
 	"github.com/okaygate/okaygate/internal/core/record"
 	"github.com/okaygate/okaygate/internal/engine/live"
 	"github.com/okaygate/okaygate/internal/engine/txn"
@@ -59,11 +59,10 @@ func (s *Service) claim(ctx context.Context, guestID, id string, customer identi
 
 // claimedEarlier returns the conversation that a guest's has become, or nil if it is unclaimed.
 func claimedEarlier(tx *txn.Tx, guestID, id string) (*record.Conversation, error) {
-	claim, err := tx.GuestClaim(id)
-	if claim.Guest != guestID || err != nil {
+	if claimed, err := tx.ClaimedFrom(guestID, id); !claimed {
 		return nil, err
 	}
-	c, err := tx.Conversation(claim.Conversation)
+	c, err := tx.ClaimedConversation(id)
 	if err == nil && c.Customer.ID != tx.Customer {
 		return nil, store.NotFound("conversation", id)
 	}
@@ -129,13 +128,15 @@ func (s *Service) resume(tx *txn.Tx, c *record.Conversation, requestWaiting bool
 	tx.Append(c, record.KindUpdate, marked(update, ""))
 	notify(tx, c, messages.SignedIn)
 	switch {
-	case c.Human != nil && c.Holder() == "": // whoever was told of the hand-over has an ID that is gone
-		s.deliveries.Enqueue(tx, outbox.HandedOver, c, nil)
 	case !c.HasInput || c.Silent():
+		return nil
 	case s.cfg.Gateway:
 		return s.handOverForNoModel(tx, c)
-	default:
-		return s.pool.Admit(tx, errBusy)
 	}
-	return nil
+	return s.pool.Admit(tx, errBusy)
+}
+
+// wasClaimed reports whether a worker could not read its conversation because the guest has signed in.
+func wasClaimed(tx *txn.Tx, readErr error) bool {
+	return identity.IsGuest(tx.Customer) && errors.Is(readErr, fault.ErrNotFound)
 }

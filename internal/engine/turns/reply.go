@@ -32,6 +32,12 @@ func (s *Service) ask(id string, upTo int64, req model.Request) worker.Step {
 
 		return func(tx *txn.Tx) (worker.Step, error) {
 			c, readErr := tx.ConversationForUpdate(id)
+			if wasClaimed(tx, readErr) { // or signing in would make a guest's request free
+				for _, attempt := range reply.Attempts {
+					s.countCost(tx, s.cfg.Model, attempt)
+				}
+				return nil, nil
+			}
 			if readErr != nil {
 				return nil, readErr
 			}

@@ -3,6 +3,7 @@ package turns
 import (
 	"cmp"
 
+	"github.com/okaygate/okaygate/internal/core/identity"
 	"github.com/okaygate/okaygate/internal/core/model"
 	"github.com/okaygate/okaygate/internal/core/price"
 	"github.com/okaygate/okaygate/internal/core/record"
@@ -42,15 +43,20 @@ func (s *Service) chargeOnce(tx *txn.Tx, c *record.Conversation, b *bill, discar
 // charge records a request that the API answered, kept or not, and its cost.
 func (s *Service) charge(tx *txn.Tx, c *record.Conversation, asked model.Client, at model.Attempt) {
 	tx.Append(c, record.KindAttempt, at)
+	cost := s.countCost(tx, asked, at)
+	c.Cost += cost
+	tx.AddSpending(cost)
+}
+
+// countCost adds a request's cost to the day's sums, and returns it.
+func (s *Service) countCost(tx *txn.Tx, asked model.Client, at model.Attempt) price.Cost {
 	name := cmp.Or(at.Model, asked.Name())
 	cost, known := s.cfg.Prices.Of(name, at.Usage)
 	if !known { // a gateway may answer under a name of its own
 		cost, known = s.cfg.Prices.Of(asked.Name(), at.Usage)
 	}
-	c.Cost += cost
-	tx.AddSpending(cost)
 	stats.Attempt(tx, at.Usage, cost)
-	if c.Customer.IsGuest() {
+	if identity.IsGuest(tx.Customer) {
 		tx.AddStat(stats.GuestCost, int64(cost))
 	}
 	tx.AfterCommit(func() {
@@ -61,6 +67,7 @@ func (s *Service) charge(tx *txn.Tx, c *record.Conversation, asked model.Client,
 			})
 		}
 	})
+	return cost
 }
 
 // stopAtCap hands a conversation to a person if a cap has been reached. If the model gets

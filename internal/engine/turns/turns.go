@@ -125,6 +125,8 @@ func (s *Service) nextStep(tx *txn.Tx, lease *worker.Lease) (worker.Step, error)
 	c, err := tx.Conversation(lease.ID)
 	lease.Reads = store.Reads{Conversation: lease.ID, OpenActions: true}
 	switch {
+	case wasClaimed(tx, err):
+		return nil, nil
 	case err != nil:
 		return nil, err
 	case c.AskingUpTo != 0:
@@ -155,6 +157,9 @@ func (s *Service) replyReads(id string) store.Reads {
 func (s *Service) abandon(id string, cause error) worker.Outcome {
 	return func(tx *txn.Tx) (worker.Step, error) {
 		c, err := tx.ConversationForUpdate(id)
+		if wasClaimed(tx, err) {
+			return nil, nil
+		}
 		if err != nil || !c.NeedsWorker() {
 			return nil, err
 		}

@@ -2,6 +2,7 @@ package txn
 
 import (
 	"context"
+	"errors"
 
 	"github.com/okaygate/okaygate/internal/core/fault"
 	"github.com/okaygate/okaygate/internal/core/identity"
@@ -40,9 +41,13 @@ func readAs[T any](ctx context.Context, db *DB, who identity.Person, reads store
 }
 
 // ReadConversation is [ReadAs] for one conversation. Another customer's conversation is not found.
+// A reviewer who asks for a guest's conversation that has been claimed gets the one that it became.
 func ReadConversation[T any](ctx context.Context, db *DB, who identity.Person, id string, f func(*store.Tx, *record.Conversation) (T, error)) (T, error) {
 	return readAs(ctx, db, who, store.Reads{Conversation: id}, func(tx *store.Tx) (none T, err error) {
 		c, err := tx.Conversation(id)
+		if _, staff := who.(identity.Reviewer); staff && errors.Is(err, fault.ErrNotFound) {
+			c, err = tx.ClaimedConversation(id)
+		}
 		if err != nil {
 			return none, err
 		}

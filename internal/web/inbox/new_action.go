@@ -57,7 +57,7 @@ func (in *inbox) loadNewActionPage(req *request, tool, conversation, customer st
 	if chat.Caller == "" && !chat.Closed {
 		p.Chat = &chat
 	}
-	return p, nil
+	return p, identity.Customer{ID: p.Customer}.Validate() // which refuses a guest
 }
 
 // Start returns the address of the first step.
