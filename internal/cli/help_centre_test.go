@@ -73,7 +73,7 @@ func TestAMissingHelpCentreStopsNoCommandForStaff(t *testing.T) {
 	if err := os.RemoveAll(filepath.Join(p.dir, "help")); err != nil {
 		t.Fatal(err)
 	}
-	p.fails(1, "okaygate.yaml:12: there is no folder help", "check")
+	p.fails(1, "okaygate.yaml:13: there is no folder help", "check")
 	p.fails(1, "there is no folder help", "serve")
 	p.ok("reviewer", "add", "sam")
 	inOrder(t, p.ok("writes", "pause", "--as", "sam"), "paused")
