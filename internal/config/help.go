@@ -94,7 +94,7 @@ func (c *Config) OpenHelpIn(folder fs.FS) error {
 	}
 	c.HelpSkipped = skipped
 	c.Agent.Tools = append(slices.Clip(c.Agent.Tools), c.Help.Tool())
-	c.Tools = append(c.Tools, ToolInfo{Name: help.ToolName, Effect: "read", Public: true})
+	c.Tools = append(c.Tools, ToolInfo{Name: help.ToolName, Effect: "read", Public: true, Guests: true})
 	return nil
 }
 
