@@ -9,7 +9,7 @@ func (c *Conversation) CarryOn(from *Conversation) {
 	c.NoteCount, c.Refusals, c.Omitted, c.Sources = from.NoteCount, from.Refusals, from.Omitted, from.Sources
 	c.LastEvent, c.LastShown, c.LastSent, c.Size, c.UpdatedAt = from.LastEvent, from.LastShown, from.LastSent, from.Size, from.UpdatedAt
 	c.HasInput, c.AskingUpTo, c.CheckingCalls, c.PendingCalls, c.Turn = from.HasInput, from.AskingUpTo, from.CheckingCalls, from.PendingCalls, from.Turn
-	c.SignedInAfter = from.LastEvent
+	c.SignedInAfter, c.Unread = from.LastEvent, from.Unread
 }
 
 // GuestUpTo returns the last event at which the conversation was a guest's, or 0 if it never was.
