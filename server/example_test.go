@@ -96,11 +96,11 @@ func ExampleConfig_signInURL() {
 	site := http.NewServeMux()
 	tokenFor := func(*http.Request) string { return "TOKEN" } // yours signs one for whoever is signed in
 
-	confirmPage := regexp.MustCompile(`^https://support\.shop\.example/confirm/\w+$`)
+	okaygatePage := regexp.MustCompile(`^https://support\.shop\.example/(chat|confirm/\w+)$`)
 	site.HandleFunc("GET /support-sign-in", func(w http.ResponseWriter, r *http.Request) { // behind your own sign-in
 		back := r.URL.Query().Get("return_to")
-		if !confirmPage.MatchString(back) {
-			http.Error(w, "return_to is not the confirmation page", http.StatusBadRequest)
+		if !okaygatePage.MatchString(back) {
+			http.Error(w, "return_to is not the chat or the confirmation page", http.StatusBadRequest)
 			return
 		}
 		w.Header().Set("Cache-Control", "no-store")
