@@ -51,6 +51,8 @@ type Action struct {
 
 	Questions []Question `json:"questions,omitempty"` // oldest first
 
+	Attachments []Attachment `json:"attachments,omitempty"` // the files that its rules saw
+
 	EscalatedTo string `json:"escalated_to,omitzero"` // a role that may decide, in addition to the rule's role
 
 	// Cause says why the action is held up, or why okaygate stopped trying it.

@@ -47,6 +47,7 @@ func viewAction(a *action.Action, staff bool) Action {
 	}
 
 	v.Call, v.Actor, v.Subject = a.Call, a.Customer.Actor, a.ShownSubject()
+	v.Attachments = viewAttachments(a.Attachments)
 	v.Caller, v.CallerReason = a.Caller.Label(), a.CallerReason
 	v.Outcome = Outcome{Result: a.Outcome.Result, Accepted: a.Outcome.Accepted, Reason: a.Outcome.Reason.String(), ResolvedBy: a.Outcome.ResolvedBy, Note: a.Outcome.Note}
 	v.Rule, v.EscalatedTo = Rule{Name: a.Rule, Then: Ruling(a.Need.Ruling()), Reason: a.Need.Why.String()}, a.EscalatedTo

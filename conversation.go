@@ -57,6 +57,8 @@ type Message struct {
 	Action    string    `json:"action,omitzero"` // the ID of the action that a notice is about
 	Author    string    `json:"author,omitzero"` // the reviewer or actor; only reviewers see it
 
+	Attachments []Attachment `json:"attachments,omitempty"` // if there are any, the text may be empty
+
 	// Sources are the help centre articles that the agent's searches found since its previous
 	// message. They come from the record, never from the model's text.
 	Sources []Source `json:"sources,omitempty"`
@@ -139,13 +141,16 @@ func (a *Agent) SendOnce(ctx context.Context, from Person, conversationID, key, 
 type Draft struct {
 	Text string
 	Key  string // optional; see [Agent.SendOnce]
+
+	// Attachments are IDs from [Agent.Upload], each of which a customer can send once. With any, Text may be empty.
+	Attachments []string
 }
 
 // SendDraft is the general form of [Agent.Send] and [Agent.SendOnce].
 func (a *Agent) SendDraft(ctx context.Context, from Person, conversationID string, d Draft) (Message, error) {
-	m, at, err := a.engine.Turns.Send(ctx, identify(from), conversationID, turns.Draft(d))
+	m, at, err := a.engine.Turns.Send(ctx, identify(from), conversationID, turns.Draft{Text: d.Text, Key: d.Key, Attachments: d.Attachments})
 	if err != nil {
-		return Message{}, publicRateLimit(err)
+		return Message{}, publicRefusal(publicRateLimit(err))
 	}
 	return viewMessage(m, at, isStaff(from)), nil
 }
@@ -273,6 +278,7 @@ func viewConversation(s reader.Snapshot, staff bool) Conversation {
 
 func viewMessage(m record.Message, at time.Time, staff bool) Message {
 	v := Message{ID: m.ID, Role: Role(m.Role), Text: m.Text.String(), CreatedAt: at, Action: m.Action}
+	v.Attachments = viewAttachments(m.Attachments)
 	if staff {
 		v.Author = m.Author
 	}

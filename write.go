@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/okaygate/okaygate/internal/core/action"
+	"github.com/okaygate/okaygate/internal/core/attachment"
 	"github.com/okaygate/okaygate/internal/core/canon"
 	"github.com/okaygate/okaygate/internal/core/schema"
 	"github.com/okaygate/okaygate/internal/gate"
@@ -103,7 +104,18 @@ type Request[In, Subject any] struct {
 	Args     In
 	Subject  Subject
 
-	totals map[string]*big.Rat
+	totals      map[string]*big.Rat
+	attachments []attachment.Info
+}
+
+// Attachments returns the files that the customer had sent in the conversation when the call was made.
+// Every later check of the action sees the same ones, and an agent's call has none. Use it in Rules
+// and Summary; it panics in the gate's other functions.
+func (r Request[In, Subject]) Attachments() []Attachment {
+	if r.attachments == nil {
+		panic("okaygate: only Rules and Summary can read the attachments")
+	}
+	return viewAttachments(r.attachments)
 }
 
 // Total returns the named total of the gate, including this call. Use it in Rules and Summary. It
@@ -145,7 +157,7 @@ func (g Write[In, Subject]) guard(t *gate.Tool, _ reflect.Type, _ *In) error {
 		return err
 	}
 	request := func(r gate.Request) Request[In, Subject] {
-		return Request[In, Subject]{Customer: viewCustomer(r.Customer), Args: arguments[In](r), Subject: subjectOf[Subject](r), totals: r.Totals}
+		return Request[In, Subject]{Customer: viewCustomer(r.Customer), Args: arguments[In](r), Subject: subjectOf[Subject](r), totals: r.Totals, attachments: r.Attachments}
 	}
 	w := &gate.Write{Watch: slices.Clone(g.Watch), Show: slices.Clone(g.Show), After: g.After, Idempotent: g.Idempotent, Expires: cmp.Or(g.Expires, gate.DefaultExpires)}
 	w.FollowUp = action.FollowUp{Remind: g.Remind, Escalate: g.Escalate, Role: g.EscalateTo}

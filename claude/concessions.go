@@ -28,6 +28,10 @@ func nextConcessions(p params, req model.Request, failure *model.Error) model.Co
 	if strict && errors.Is(failure, errSchemaEnforcement) {
 		return withoutStrict(req) // the call then reaches its gate, which says what is wrong with it
 	}
+	files := len(req.FileIDs()) > 0
+	if files && blamesFiles(failure) {
+		return withoutFiles(req)
+	}
 	api, isAPIError := errors.AsType[*anthropic.Error](failure)
 	if !isAPIError || failure.Code != model.BadRequest {
 		return c
@@ -45,12 +49,16 @@ func nextConcessions(p params, req model.Request, failure *model.Error) model.Co
 	case strict && strictPattern.MatchString(body):
 		return withoutStrict(req)
 	case isSpecific(api): // so none of the optional features is the cause
+	case files && hasReplies(req): // the other features were accepted before
+		return withoutFiles(req)
 	case updates:
 		c.NoUpdates = true
 	case metadata:
 		c.NoMetadata = true
 	case strict:
 		return withoutStrict(req)
+	case files:
+		return withoutFiles(req)
 	}
 	return c
 }

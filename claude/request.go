@@ -39,8 +39,8 @@ type systemBlock struct {
 
 const cacheMark = `{"type":"ephemeral"}`
 
-// encode returns the body of a request. The history is copied in exactly as it was stored. One
-// cache mark follows the part that all conversations share, and another follows the last user
+// encode returns the body of a request. The history is copied in exactly as it was stored, apart from
+// its files. One cache mark follows the part that all conversations share, and another follows the last user
 // message.
 func encode(p params, req model.Request) ([]byte, error) {
 	tools := req.Prompt.Tools
@@ -79,7 +79,7 @@ func encode(p params, req model.Request) ([]byte, error) {
 	for lastUser >= 0 && history[lastUser].Assistant {
 		lastUser--
 	}
-	size := len(head) + 100
+	size := len(head) + encodedSize(req.Files) + 100
 	for _, message := range history {
 		size += len(message.Content) + len(`{"role":"assistant","content":},`)
 	}
@@ -101,7 +101,14 @@ func encode(p params, req model.Request) ([]byte, error) {
 		default:
 			body = append(body, `{"role":"user","content":`...)
 		}
-		body = append(body, content...)
+		switch {
+		case message.Assistant:
+			body = append(body, content...)
+		case i < req.Concessions.FilesFrom:
+			body = appendWithFiles(body, content, nil)
+		default:
+			body = appendWithFiles(body, content, req.Files)
+		}
 		if i == lastUser {
 			body = append(reopen(body, "}]"), `,"cache_control":`+cacheMark+`}]`...)
 		}

@@ -28,7 +28,7 @@ func newAnswer(n int, p *params, reply Reply) *answer {
 		id:     fmt.Sprintf("msg_%06d", n),
 		model:  p.Model,
 		blocks: slices.Clone(reply.Content),
-		input:  tokens(p.size),
+		input:  p.inputTokens(),
 	}
 	stop, size := "end_turn", 0
 	for i, b := range a.blocks {

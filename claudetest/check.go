@@ -26,6 +26,7 @@ func (p *params) check() error {
 		p.checkParameters,
 		p.checkTools,
 		p.checkContent,
+		p.checkFiles,
 		p.checkPairing,
 		p.checkEnding,
 		p.checkCacheMarks,
@@ -58,8 +59,8 @@ func (p *params) checkParameters() error {
 		return refuse(`tool_choice: type "tool" and "any" are not supported for this model.`)
 	case p.Thinking.Display == "updates" && !strings.Contains(p.betas, updatesBeta):
 		return refuse("thinking.adaptive.display: Input should be 'summarized' or 'omitted'")
-	case tokens(p.size) > maxPromptTokens:
-		return refuse("prompt is too long: %d tokens > %d maximum", tokens(p.size), maxPromptTokens)
+	case p.inputTokens() > maxPromptTokens:
+		return refuse("prompt is too long: %d tokens > %d maximum", p.inputTokens(), maxPromptTokens)
 	}
 	return nil
 }

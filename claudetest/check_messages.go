@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/okaygate/okaygate/internal/core/model"
 )
 
 var callID = regexp.MustCompile(`^[a-zA-Z0-9_-]+$`)
@@ -42,6 +44,8 @@ func (b block) check(role string) error {
 	switch {
 	case b.Type == "":
 		return refuse(".type: Field required")
+	case b.Type == model.FileBlock:
+		return refuse(": Input tag '%s' found using 'type' does not match any of the expected tags", b.Type)
 	case isEmptyText(b) || slices.ContainsFunc(b.result, isEmptyText):
 		return refuse(": text content blocks must be non-empty")
 	case (b.Type == "tool_use" || b.isThinking()) && role != "assistant":

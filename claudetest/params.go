@@ -107,6 +107,7 @@ type block struct {
 	ToolUseID    string          `json:"tool_use_id"`
 	IsError      bool            `json:"is_error"`
 	Content      json.RawMessage `json:"content"` // its shape depends on Type
+	Source       json.RawMessage `json:"source"`
 	CacheControl *struct{}       `json:"cache_control"`
 
 	result content // a tool_result's Content

@@ -45,11 +45,11 @@ type Message struct {
 }
 
 // Text returns the message's text blocks, joined by newlines. It leaves out the blocks that give
-// the time of a customer's message, so that a test can compare the rest with fixed text.
+// the time of a customer's message and the names of its files, so that a test can compare the rest with fixed text.
 func (m Message) Text() string {
 	var texts []string
 	for _, b := range m.Content {
-		if b.Type == "text" && !strings.HasPrefix(b.Text, model.TimeMark) {
+		if b.Type == "text" && !strings.HasPrefix(b.Text, model.TimeMark) && !strings.HasPrefix(b.Text, model.FileMark) {
 			texts = append(texts, b.Text)
 		}
 	}

@@ -29,10 +29,8 @@ func (h *Handler) readBody(x *exchange, r *http.Request) error {
 		return tooLarge
 	case errors.As(err, new(*problem)):
 		return err
-	case errors.Is(err, os.ErrDeadlineExceeded):
-		return newProblem(http.StatusRequestTimeout, "the body took too long to arrive")
 	case err != nil:
-		return newProblem(http.StatusBadRequest, "the body ended before it was complete")
+		return incompleteBody(err)
 	}
 	x.unread, x.claim.mayHaveStored = false, true
 
@@ -43,6 +41,14 @@ func (h *Handler) readBody(x *exchange, r *http.Request) error {
 	r.Body, r.Header = io.NopCloser(bytes.NewReader(body)), r.Header.Clone()
 	r.Header.Set("Content-Type", jsonType)
 	return nil
+}
+
+// incompleteBody is the answer to a request whose body could not be read to its end.
+func incompleteBody(cause error) *problem {
+	if errors.Is(cause, os.ErrDeadlineExceeded) {
+		return newProblem(http.StatusRequestTimeout, "the body took too long to arrive")
+	}
+	return newProblem(http.StatusBadRequest, "the body ended before it was complete")
 }
 
 // receive reads a body. Before it reads more than [freeBytes], it waits for room for all that may follow.

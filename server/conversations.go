@@ -42,12 +42,13 @@ func (h *Handler) listConversations(ctx context.Context, who okaygate.Person, q 
 }
 
 type newMessage struct {
-	Text string `json:"text"`
+	Text        string   `json:"text,omitzero" doc:"It may be empty if there are attachments."`
+	Attachments []string `json:"attachments,omitempty" doc:"The IDs of the customer's uploads to this conversation. Each can be sent once."`
 }
 
 type messageInput struct {
 	ID   string `path:"id"`
-	Key  string `header:"Idempotency-Key" doc:"The same key and text is accepted again, and not stored twice."`
+	Key  string `header:"Idempotency-Key" doc:"The same key and message is accepted again, and not stored twice."`
 	Wait bool   `query:"wait" doc:"Answer 200 once no turn is in progress."`
 	Body newMessage
 
@@ -74,7 +75,7 @@ func prefersMinimal(header string) bool {
 }
 
 func (h *Handler) sendMessage(ctx context.Context, who okaygate.Person, in *messageInput) (*messageReply, error) {
-	m, err := h.agent.SendOnce(ctx, who, in.ID, in.Key, in.Body.Text)
+	m, err := h.agent.SendDraft(ctx, who, in.ID, okaygate.Draft{Text: in.Body.Text, Key: in.Key, Attachments: in.Body.Attachments})
 	switch {
 	case err != nil:
 		return nil, err

@@ -70,7 +70,7 @@ func (o *OIDC) check() error {
 func (h *Handler) routeInbox(mux *http.ServeMux, oidc *OIDC) {
 	e := sealed.Unwrap(h.agent)
 	pages := inbox.New(inbox.Config{
-		Sessions: e.Staff, Views: e.Staff, Actions: e.Actions, Chats: e.Turns, Calls: e.Callers,
+		Sessions: e.Staff, Views: e.Staff, Actions: e.Actions, Chats: e.Turns, Calls: e.Callers, Files: e.Reader,
 		OIDC: (*inbox.OIDC)(oidc), MaxBody: h.maxBody, Log: h.log,
 	})
 	mux.Handle("/inbox", pages)

@@ -143,6 +143,7 @@ func finishDocument(doc *huma.OpenAPI, maxText int) []byte {
 	describeWebhooks(doc)
 	describeLimits(doc, maxText)
 	describeLeniency(doc)
+	describeFiles(doc)
 
 	schemas := doc.Components.Schemas.Map()
 	for _, s := range schemas {

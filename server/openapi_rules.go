@@ -6,6 +6,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/okaygate/okaygate/internal/core/action"
+	"github.com/okaygate/okaygate/internal/core/attachment"
 	"github.com/okaygate/okaygate/internal/core/record"
 	"github.com/okaygate/okaygate/internal/engine/turns"
 )
@@ -19,7 +20,7 @@ func describeLimits(doc *huma.OpenAPI, maxText int) {
 	text := keywords{"maxLength": maxText}
 	object := keywords{"type": huma.TypeObject, "additionalProperties": true}
 	for schema, fields := range map[string]map[string]keywords{
-		"NewMessage":  {"text": {"minLength": 1, "maxLength": maxText, "pattern": `\S`}},
+		"NewMessage":  {"text": text, "attachments": {"maxItems": attachment.MaxFiles, "uniqueItems": true}},
 		"NewNote":     {"text": {"minLength": 1, "maxLength": min(maxText, record.MaxNoteChars), "pattern": `\S`}},
 		"NewQuestion": {"text": {"minLength": 1, "maxLength": min(maxText, action.MaxQuestionChars), "pattern": `\S`}},
 		"Choice":      {"digest": {"minLength": 1}, "reason": text, "arguments": object},

@@ -23,6 +23,7 @@ type problem struct {
 	Title  string `json:"title" doc:"The name of the status."`
 	Status int    `json:"status"`
 	Detail string `json:"detail" doc:"What was wrong. It may quote the request, so escape it to show it."`
+	Code   string `json:"code,omitzero" doc:"Why a file was refused, such as attachment_type. The detail is then a sentence for the customer, in their language."`
 
 	header http.Header
 }
@@ -71,7 +72,11 @@ func (h *Handler) toProblem(ctx context.Context, err error) (p *problem) {
 		return newProblem(http.StatusTooManyRequests, "%v", limit).with("Retry-After", strconv.Itoa(seconds))
 	}
 	if status, kind := fault.Classify(err); kind != nil {
-		return newProblem(status, "%v", err)
+		p := newProblem(status, "%v", err)
+		if refused, ok := errors.AsType[*okaygate.AttachmentError](err); ok {
+			p.Code = refused.Code
+		}
+		return p
 	}
 	return h.unavailable(ctx, err)
 }

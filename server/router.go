@@ -33,6 +33,7 @@ type route struct {
 	errorStatuses []int // error statuses that are specific to the route
 	forBackend    bool  // the backend's token may call it too
 	forDecision   bool  // a customer may need it to confirm, withdraw or reach a person, so it may use the reserve
+	forFile       bool  // it carries a file, and so reads its own body
 }
 
 func newRouter(h *Handler) *router {
@@ -91,13 +92,15 @@ func admit[Who any](h *Handler, r *http.Request, to route) (err error) {
 		return wrongKind[Who](x.session.who)
 	}
 	if share := x.session.share(); share != "" {
-		longLived := strings.HasSuffix(r.Pattern, "/events") || r.Method == http.MethodGet && r.URL.Query().Has("wait")
+		longLived := to.forFile || strings.HasSuffix(r.Pattern, "/events") || r.Method == http.MethodGet && r.URL.Query().Has("wait")
 		if x.place, err = h.capacity.acquire(share, longLived, to.forDecision); err != nil {
 			return err
 		}
-		x.claim = claim{memory: h.memory, customer: share}
+		if x.claim = (claim{memory: h.memory, customer: share}); to.forFile {
+			x.claim = h.fileClaim(share)
+		}
 	}
-	if err := checkQuery(r.URL.RawQuery); err != nil || r.Method == http.MethodGet || r.Method == http.MethodHead {
+	if err := checkQuery(r.URL.RawQuery); err != nil || to.forFile || r.Method == http.MethodGet || r.Method == http.MethodHead {
 		return err
 	}
 	return h.readBody(x, r)

@@ -30,6 +30,14 @@ func (h *Handler) route(cfg Config) http.Handler {
 		summary: "Send a message; a reviewer must have taken the conversation over",
 	}, h.sendMessage)
 	private(rt, route{
+		pattern: "POST /v1/conversations/{id}/attachments", id: "uploadAttachment", status: http.StatusCreated, errorStatuses: []int{conflict}, forFile: true,
+		summary: "Upload a photo or a PDF, to send with a message",
+	}, h.upload)
+	private(rt, route{
+		pattern: "GET /v1/attachments/{id}", id: "getAttachment", forFile: true,
+		summary: "Download a file, as its customer or a reviewer",
+	}, h.download)
+	private(rt, route{
 		pattern: "GET /v1/conversations/{id}/events", id: "streamEvents",
 		summary: "Follow a conversation's events",
 	}, h.streamEvents)

@@ -58,7 +58,7 @@ type Config struct {
 	// HTTPS, except on loopback. Without it, the customer is told to answer in the chat.
 	SignInURL string
 
-	// MaxBody limits a request's body, in bytes. It defaults to 1 MiB.
+	// MaxBody limits a request's body, in bytes, unless it is a file. It defaults to 1 MiB.
 	MaxBody int64
 
 	// MaxRequests limits the number of customers' and agents' requests in flight. Up to nine tenths of them may
@@ -90,6 +90,7 @@ type Handler struct {
 	maxText      int // in characters
 	capacity     *capacity
 	memory       *memory
+	fileMemory   *memory
 	log          *slog.Logger
 	chat         map[string]http.Handler // by path
 	routes       http.Handler
@@ -118,6 +119,7 @@ func New(cfg Config) (*Handler, error) {
 		maxText:      sealed.Unwrap(cfg.Agent).Turns.MessageChars(),
 		capacity:     newCapacity(cmp.Or(cfg.MaxRequests, engine.DefaultRequests)),
 		memory:       &memory{bytes: share.New(totalBytes, baseBytes)},
+		fileMemory:   &memory{bytes: share.New(totalFileBytes, baseFileBytes)},
 		log:          cmp.Or(cfg.Logger, slog.Default()),
 	}
 	h.customers = forResource(h.customers, h.publicURL)

@@ -78,9 +78,13 @@ func actionID(a okaygate.Action) string { return a.ID }
 
 var actionsTable = listTable[okaygate.Action]{
 	titles:   []string{"ID", "DIGEST", "STATE", "CUSTOMER", "SUMMARY"},
-	optional: []string{"CAUSE", "CALLER", "CALLER'S REASON (NOT VERIFIED)"},
+	optional: []string{"CAUSE", "FILES", "CALLER", "CALLER'S REASON (NOT VERIFIED)"},
 	row: func(a okaygate.Action) []string {
-		return []string{a.ID, a.Digest[:shortDigest], string(a.State), a.Customer, a.Summary, a.Cause, a.Caller, quoteExcerpt(a.CallerReason, listedReason)}
+		var files string
+		if len(a.Attachments) > 0 {
+			files = fmt.Sprint(len(a.Attachments))
+		}
+		return []string{a.ID, a.Digest[:shortDigest], string(a.State), a.Customer, a.Summary, a.Cause, files, a.Caller, quoteExcerpt(a.CallerReason, listedReason)}
 	},
 }
 
@@ -141,6 +145,9 @@ func describeAction(a okaygate.Action) (rows [][]string) {
 	add("tool", a.Tool)
 	add("arguments", string(a.Arguments))
 	add("subject", string(a.Subject))
+	for _, f := range a.Attachments {
+		add("file", f.Name, f.ID)
+	}
 	add("needs", describeApprovers(a))
 	add("why", a.Rule.Reason)
 	add("cause", a.Cause)

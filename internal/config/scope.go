@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/okaygate/okaygate/internal/config/expr"
+	"github.com/okaygate/okaygate/internal/core/attachment"
 	"github.com/okaygate/okaygate/internal/gate"
 )
 
@@ -17,6 +18,11 @@ var (
 
 	customerShape = &expr.Shape{Kind: expr.Object, Fields: map[string]*expr.Shape{"id": aString, "claims": {Kind: expr.Object, Open: true}}}
 	actionShape   = &expr.Shape{Kind: expr.Object, Fields: map[string]*expr.Shape{"id": aString}}
+
+	attachmentsShape = &expr.Shape{Kind: expr.List, Items: &expr.Shape{Kind: expr.Object, Fields: map[string]*expr.Shape{
+		"id": aString, "name": aString, "size": aNumber,
+		"type": {Kind: expr.String, Enum: []any{attachment.JPEG, attachment.PNG, attachment.PDF}},
+	}}}
 )
 
 // names holds the extra names, with their shapes, that an expression in one part of a tool may read.
@@ -31,6 +37,8 @@ func (t *tool) scope(more ...names) expr.Scope {
 			"subject": "it needs a write that has a subject, and is known only once that is fetched",
 			"totals":  "only rules and summary have them",
 			"action":  "only a write's request, reply and settle have it",
+
+			"attachments": "only rules and summary have them",
 		},
 	}
 	for _, added := range more {
@@ -63,6 +71,9 @@ func values(r gate.Request, more map[string]any) (expr.Values, error) {
 	// For a read, Subject holds the backend's own result type, and not JSON.
 	if _, ok := r.Subject.(json.RawMessage); ok {
 		in["subject"] = r.Subject
+	}
+	if r.Attachments != nil {
+		in["attachments"] = r.Attachments
 	}
 	maps.Copy(in, more)
 

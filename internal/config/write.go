@@ -33,7 +33,7 @@ func (l *loader) write(t *tool, tools []*tool) *gate.Write {
 
 	var totals *expr.Shape
 	w.Totals, totals = l.totals(t)
-	scope := t.scope(t.subjectName(), names{"totals": totals})
+	scope := t.scope(t.subjectName(), names{"totals": totals, "attachments": attachmentsShape})
 	w.Rules, w.Unverified = l.rules(t, scope), t.watch
 	w.Summary = l.summary(t.at["summary"], scope)
 	l.checkWatch(t)

@@ -55,7 +55,7 @@ func serveWeb(ctx context.Context, cfg Config, agent *okaygate.Agent, backend *s
 	mux.HandleFunc("GET /demo/seat", h.signInReviewer)
 	mux.Handle("GET /demo/web/", http.StripPrefix("/demo", http.FileServerFS(web)))
 	framed := http.StripPrefix("/demo", inbox.New(inbox.Config{
-		Sessions: e.Staff, Views: e.Staff, Actions: e.Actions, Chats: e.Turns, Calls: e.Callers, MaxBody: 1 << 20, Log: cfg.Log, Framed: true,
+		Sessions: e.Staff, Views: e.Staff, Actions: e.Actions, Chats: e.Turns, Calls: e.Callers, Files: e.Reader, MaxBody: 1 << 20, Log: cfg.Log, Framed: true,
 	}))
 	mux.Handle("/demo/inbox", framed)
 	mux.Handle("/demo/inbox/", framed)

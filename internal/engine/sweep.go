@@ -21,7 +21,7 @@ func (e *Engine) updateIndex(ctx context.Context) { e.attempt(ctx, e.Staff.Updat
 func (e *Engine) sweepLeases(ctx context.Context) { e.sweep(ctx, e.pool.StartAbandoned) }
 
 func (e *Engine) sweepDue(ctx context.Context) {
-	e.sweep(ctx, e.Actions.Sweep, e.Turns.Sweep, e.Admin.ChainAudit, e.Admin.ApplyRetention, e.Admin.FinishErasures, e.Admin.DeleteOldAmounts, e.Deliveries.Sweep)
+	e.sweep(ctx, e.Actions.Sweep, e.Turns.Sweep, e.Turns.DeleteUnsent, e.Admin.ChainAudit, e.Admin.ApplyRetention, e.Admin.FinishErasures, e.Admin.DeleteOldAmounts, e.Deliveries.Sweep)
 }
 
 // sweep runs some tasks, unless the node is shutting down. It first checks for a

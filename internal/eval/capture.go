@@ -70,10 +70,10 @@ type capture struct {
 	midTurn bool  // whether the open step began during a turn
 	writes  []fact
 
-	working    bool     // whether a turn is in progress
-	turnEnding bool     // whether the turn would end now if there were no pending messages
-	pending    []string // the customer's messages from during the turn, which the model has not received yet
-	unanswered *step    // the step whose request the model has yet to answer
+	working    bool              // whether a turn is in progress
+	turnEnding bool              // whether the turn would end now if there were no pending messages
+	pending    []*record.Message // the customer's messages from during the turn, which the model has not received yet
+	unanswered *step             // the step whose request the model has yet to answer
 	withHuman  bool
 	reviewer   string // the reviewer who has the conversation
 
@@ -108,16 +108,16 @@ func (c *capture) splitAt(e event) {
 	case e.closesChat():
 		c.interrupt(e, &step{verb: closeChat, text: cmp.Or(c.reviewer, defaultReviewer)})
 	case e.role() == record.Customer && c.working:
-		c.pending = append(c.pending, e.Message.Text.String())
+		c.pending = append(c.pending, e.Message)
 	case e.role() == record.Customer:
-		c.begin(e, &step{verb: say, text: e.Message.Text.String()})
+		c.begin(e, sayStep(e.Message))
 	case e.Kind == record.KindUser && c.pending != nil:
 		// A step can't be interrupted, so the message joins it or follows it.
-		text := strings.Join(c.pending, "\n")
+		pending := c.pending
 		if c.pending = nil; c.turnEnding {
-			c.begin(e, &step{verb: say, text: text})
+			c.begin(e, sayStep(pending...))
 		} else if c.open.verb == say {
-			c.open.text += "\n" + text
+			c.open.join(pending)
 		}
 	case e.role() == record.Staff:
 		if c.reviewer != e.Message.Author {

@@ -10,7 +10,7 @@ import (
 
 // verbKeys lists the extra keys that each verb accepts.
 var verbKeys = map[verb][]string{
-	say: {"by", "new_conversation"}, confirm: {}, withdraw: {"agent", "customer_agent", "reason"},
+	say: {"by", "new_conversation", "attach"}, confirm: {}, withdraw: {"agent", "customer_agent", "reason"},
 	callTool: {"by", "agent", "customer_agent", "reason", "idempotency_key"},
 	approve:  {"by", "reason", "edit"}, reject: {"by", "reason"}, resolve: {"by", "reason", "outcome"},
 	takeOver: {}, release: {}, wait: {}, ask: {"by", "question"}, closeChat: {},
@@ -22,12 +22,13 @@ func (r reader) step(v config.Value) (*step, bool) {
 	for _, verb := range []verb{say, callTool, confirm, withdraw, approve, reject, resolve, ask, takeOver, release, closeChat, wait} {
 		verbs = append(verbs, string(verb))
 	}
-	extraKeys := slices.Concat(callerKeys, []string{"reason", "idempotency_key", "edit", "outcome", "question", "new_conversation"})
+	extraKeys := slices.Concat(callerKeys, []string{"reason", "idempotency_key", "edit", "outcome", "question", "new_conversation", "attach"})
 	f := v.Fields(slices.Concat(verbs, extraKeys, []string{"earlier", "backend", "model", "expect"})...)
 	key, value := f.OneOf(verbs...)
 	s := &step{
 		at: r.place(v), verb: verb(key),
 		NewConversation: f.Get("new_conversation").Bool(),
+		Attach:          r.files(f.Get("attach")),
 		caller:          r.caller(f),
 		IdempotencyKey:  f.Get("idempotency_key").NonEmptyText(),
 		Reason:          f.Get("reason").NonEmptyText(),
@@ -51,7 +52,13 @@ func (r reader) step(v config.Value) (*step, bool) {
 		if f.Valid() {
 			v.Report("this step does nothing; start it with %s", suggest.List(verbs))
 		}
-	case say, takeOver, release, closeChat:
+	case say:
+		if s.Attach == nil {
+			s.text = value.NonEmptyText()
+		} else if s.text = value.Text(); s.By != nil {
+			f.Get("attach").Report("only the customer can attach files; remove attach, or by")
+		}
+	case takeOver, release, closeChat:
 		s.text = value.NonEmptyText()
 	case callTool:
 		s.target = r.callTarget(value)

@@ -130,7 +130,8 @@ type step struct {
 	target fact
 	wait   duration
 
-	NewConversation bool `json:"new_conversation,omitzero"`
+	NewConversation bool   `json:"new_conversation,omitzero"`
+	Attach          []file `json:"attach,omitzero"`
 	caller
 	IdempotencyKey string          `json:"idempotency_key,omitzero"`
 	Reason         string          `json:"reason,omitzero"`

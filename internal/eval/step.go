@@ -27,8 +27,7 @@ func (t *trial) runStep(ctx context.Context, s *step) error {
 		who = t.customer()
 	}
 	if s.verb == say {
-		_, err := t.agent.Send(ctx, who, t.chat, s.text)
-		return err
+		return t.say(ctx, s, who)
 	}
 
 	t.Transcript = append(t.Transcript, Line{"step", fmt.Sprintf("%s: %s", s.verb, inline(s.object()))})

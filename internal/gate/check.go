@@ -59,7 +59,7 @@ func (k *Check) propose(id string, from action.Origin, l Ledger) (Proposal, erro
 	}
 
 	repeats := k.repeats(l)
-	terms := k.applyRules(l, firstCheck(replaces), repeats != "")
+	terms := k.applyRules(l, firstCheck(replaces), from.Attachments, repeats != "")
 	if k.Stop != nil {
 		return Proposal{}, nil
 	}
@@ -85,7 +85,7 @@ func (k *Check) Recheck(a *action.Action, l Ledger) error {
 	}
 	var terms action.Terms
 	if k.Stop == nil {
-		terms = k.applyRules(l, secondCheck(a), a.Repeats != "" && a.Need.Confirm)
+		terms = k.applyRules(l, secondCheck(a), a.Attachments, a.Repeats != "" && a.Need.Confirm)
 	}
 	switch {
 	case k.Stop != nil && (k.Stop.Kind == Failed || k.Stop.Unreadable):

@@ -26,7 +26,7 @@ func (k *Check) Edit(a *action.Action, r identity.Reviewer, digest, reason strin
 			return refuse(fault.ErrInvalid, err)
 		}
 		edit.Repeats = k.repeats(l)
-		edit.Terms = k.applyRules(l, firstCheck([]*action.Action{a}), edit.Repeats != "")
+		edit.Terms = k.applyRules(l, firstCheck([]*action.Action{a}), a.Attachments, edit.Repeats != "")
 	}
 	switch {
 	case k.Stop != nil && errors.Is(k.Stop.Cause, errUndecided):

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/okaygate/okaygate/internal/core/action"
+	"github.com/okaygate/okaygate/internal/core/attachment"
 	"github.com/okaygate/okaygate/internal/messages"
 )
 
@@ -22,7 +23,7 @@ var errUndecided = errors.New("the rules could not be evaluated")
 
 // applyRules applies the rules to an authorized write. It stops the check if they deny
 // it or might have. A repeat needs at least the customer's confirmation.
-func (k *Check) applyRules(l Ledger, c countFilter, repeat bool) action.Terms {
+func (k *Check) applyRules(l Ledger, c countFilter, files []attachment.Info, repeat bool) action.Terms {
 	w := k.tool.Write
 	terms := action.Terms{
 		Arguments: k.Arguments,
@@ -43,7 +44,9 @@ func (k *Check) applyRules(l Ledger, c countFilter, repeat bool) action.Terms {
 	}
 	k.request.Now = l.Now
 	doubts := k.totals(l, c, &terms)
-	match := k.match(l)
+	r := k.request
+	r.Attachments = append([]attachment.Info{}, files...)
+	match := k.match(l, r)
 	for _, failed := range match.Failed {
 		text := messages.New(messages.RuleFailed, "rule", failed.Rule.Name)
 		if failed.Rule.Name == "" {
@@ -66,7 +69,7 @@ func (k *Check) applyRules(l Ledger, c countFilter, repeat bool) action.Terms {
 	}
 
 	// From here on, what is needed only rises.
-	terms.Summary, terms.Rule, terms.Need = k.summary(l), k.Rule, need
+	terms.Summary, terms.Rule, terms.Need = k.summary(l, r), k.Rule, need
 	if repeat {
 		terms.Need.Confirm = terms.Need.Confirm || terms.Need.Quorum == 0
 		terms.Need.Why = messages.Join(terms.Need.Why, messages.New(messages.AlreadySucceeded))
@@ -82,11 +85,11 @@ func (k *Check) applyRules(l Ledger, c countFilter, repeat bool) action.Terms {
 }
 
 // match evaluates the rules. If they fail as a whole, any of them might have denied.
-func (k *Check) match(l Ledger) Match {
+func (k *Check) match(l Ledger, r Request) Match {
 	if k.tool.Write.Rules == nil {
 		return Match{}
 	}
-	match, err := evaluate(l, k.tool.Write.Rules, k.request)
+	match, err := evaluate(l, k.tool.Write.Rules, r)
 	if err != nil {
 		return Match{Failed: []FailedRule{{Rule{deny: true}, err}}}
 	}
@@ -126,9 +129,9 @@ func requireReview(terms *action.Terms, why messages.Text) {
 }
 
 // summary describes the write for people. It falls back on the tool's name and arguments.
-func (k *Check) summary(l Ledger) string {
+func (k *Check) summary(l Ledger, r Request) string {
 	if f := k.tool.Write.Summary; f != nil {
-		text, err := evaluate(l, f, k.request)
+		text, err := evaluate(l, f, r)
 		if err != nil {
 			l.Log.Error("a summary could not be made", "tool", k.tool.Name, "error", err)
 		} else if strings.TrimSpace(text) != "" {

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/okaygate/okaygate/internal/core/action"
+	"github.com/okaygate/okaygate/internal/core/attachment"
 	"github.com/okaygate/okaygate/internal/core/identity"
 	"github.com/okaygate/okaygate/internal/core/record"
 	"github.com/okaygate/okaygate/internal/core/schema"
@@ -168,6 +169,10 @@ type Request struct {
 	Subject   any
 	Totals    map[string]*big.Rat // nil for one that could not be worked out
 	Now       time.Time
+
+	// Attachments are the files that the customer had sent when the call was first checked. Only Rules
+	// and Summary are given them, and for those it is never nil.
+	Attachments []attachment.Info
 
 	// These are set when a write runs. Once LeaseExpired is true, another node may
 	// have given the write up, so a request that has yet to leave must not.

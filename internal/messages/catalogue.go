@@ -35,6 +35,22 @@ var (
 	WriteNotDone   = define("write_not_done", "Not done: {{sentence .summary}}")
 )
 
+// These tell the customer why a file was refused.
+var (
+	AttachmentType       = define("attachment_type", "This kind of file can't be sent. Please send a photo (JPEG, PNG, WebP or GIF) or a PDF.")
+	AttachmentHEIC       = define("attachment_heic", "Photos in the HEIC format can't be sent. Please save it as a JPEG, or send a screenshot of it.")
+	AttachmentUnreadable = define("attachment_unreadable", "This file could not be opened, and may be damaged. Please try another copy, or send a screenshot of it.")
+	AttachmentEncrypted  = define("attachment_encrypted", "This PDF is protected. Please send a copy with no protection, or a screenshot of it.")
+	AttachmentTooLarge   = define("attachment_too_large", "This file is too large. Please send one of up to {{.megabytes}} MB.")
+	AttachmentPixels     = define("attachment_pixels", "This picture has too many pixels. Please send a smaller copy, or a screenshot of it.")
+	AttachmentPages      = define("attachment_pages", "One conversation can take up to {{.limit}} PDF pages. Please send only the pages that matter.")
+	AttachmentLimit      = define("attachment_limit", "This conversation has no room for more files. Please start a new one to send more.")
+	AttachmentQuota      = define("attachment_quota", "No more files can be sent for now. Please try again tomorrow, or describe it in words.")
+	AttachmentMissing    = define("attachment_missing", "A file is no longer available. Please attach it again.")
+	AttachmentSent       = define("attachment_sent", "A file in this message has been sent already. Please remove it.")
+	AttachmentSkipped    = define("attachment_skipped", "We could not accept {{.name}}. {{.reason}}")
+)
+
 // These notices tell the customer the state of an action.
 var (
 	ActionAwaitingCustomer   = define("action_awaiting_customer", "Please confirm: {{sentence .summary}}{{with .notes}} {{.}}{{end}}")

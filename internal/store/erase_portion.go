@@ -30,6 +30,7 @@ var parts = []part{
 	{"deliveries", "octet_length(data)", ""},
 	{"memos", "octet_length(data)", ""},
 	{"notes", "octet_length(data)", ""},
+	{"attachments", "size", ""}, // its bytes go with each row
 	{"sends", "0", ""},
 	{"events", "octet_length(data)", " ORDER BY seq DESC"},
 	{"calls", "octet_length(data)", ""},

@@ -46,7 +46,7 @@ func (t *Tx) Listings(f Filter) ([]Listing, error) {
 		if err == nil && first != nil {
 			err = codec.Unmarshal(first, &m)
 		}
-		if l.First, l.MessageAt = m.Text.String(), time.UnixMilli(at).UTC(); err != nil {
+		if l.First, l.MessageAt = m.Gist(), time.UnixMilli(at).UTC(); err != nil {
 			return err
 		}
 		return codec.Unmarshal(data, &l.Conversation)

@@ -102,6 +102,9 @@ func details(a *action.Action) (p richText) {
 	}
 	p.field("Asked for by", describeCaller(a.Caller.Label()))
 	p.field("Why", cmp.Or(sanitizeProse(a.Need.Why.String(), maxWhy), sanitizeProse(a.Rule, maxText)))
+	if n := len(a.Attachments); n > 0 {
+		p.field("Files", fmt.Sprintf("%d from the customer, to see in the inbox", n))
+	}
 	for i, c := range a.Changes {
 		if i == maxListed {
 			p.field("Changed", fmt.Sprint(len(a.Changes)-i, " more"))

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/okaygate/okaygate/internal/core/attachment"
 	"github.com/okaygate/okaygate/internal/core/identity"
 	"github.com/okaygate/okaygate/internal/messages"
 )
@@ -113,6 +114,9 @@ type Origin struct {
 	Reply        int64             `json:"reply,omitzero"` // the model's reply, by its place in the event log
 	Call         string            `json:"call,omitzero"`
 	Tool         string            `json:"tool,omitzero"`
+
+	// Attachments are the files that the customer had sent in the conversation by then. Every check sees the same.
+	Attachments []attachment.Info `json:"attachments,omitempty"`
 
 	// These are set unless the model asked.
 	Caller       *identity.Caller `json:"caller,omitzero"`

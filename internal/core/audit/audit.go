@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/okaygate/okaygate/internal/core/action"
+	"github.com/okaygate/okaygate/internal/core/attachment"
 	"github.com/okaygate/okaygate/internal/core/codec"
 )
 
@@ -97,6 +98,8 @@ type Detail struct {
 	Result       string          `json:"result,omitzero"`
 	Roles        []string        `json:"roles,omitempty"`
 	Email        string          `json:"email,omitzero"` // of a reviewer who was added
+
+	Attachments []attachment.Info `json:"attachments,omitempty"` // the files that a call's rules saw
 }
 
 // With returns the entry with a detail. The detail is salted, so that once it is

@@ -39,6 +39,7 @@ type Request struct {
 	Preamble    string // instructions for this conversation alone
 	Customer    string // the customer's ID, if there is one; the API gets only a hash of it
 	History     []Message
+	Files       map[string]File // by the IDs in the history; see [FileBlock]
 	Concessions Concessions
 
 	// NoQuickRetries is set during an outage, when the caller decides when to try again.
@@ -57,6 +58,7 @@ type Message struct {
 type Concessions struct {
 	NoStrict     bool `json:"no_strict,omitzero"`
 	ThinkingFrom int  `json:"thinking_from,omitzero"` // earlier messages go without their thinking
+	FilesFrom    int  `json:"files_from,omitzero"`    // and without their files
 	NoUpdates    bool `json:"no_updates,omitzero"`    // the text of progress updates is not asked for
 	NoMetadata   bool `json:"no_metadata,omitzero"`
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/okaygate/okaygate/internal/core/action"
+	"github.com/okaygate/okaygate/internal/core/attachment"
 	"github.com/okaygate/okaygate/internal/core/identity"
 	"github.com/okaygate/okaygate/internal/messages"
 )
@@ -38,6 +39,8 @@ type Call struct {
 	Authorized bool            `json:"authorized,omitzero"`
 	Rule       string          `json:"rule,omitzero"`   // the name of the one that matched
 	Cause      messages.Text   `json:"cause,omitempty"` // for staff: what its gate could not evaluate
+
+	Attachments []attachment.Info `json:"attachments,omitempty"` // the files that a write's rules were shown
 
 	// A call that made an action has no Status or Answer: the action has them.
 	Status Status        `json:"status,omitzero"`

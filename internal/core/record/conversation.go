@@ -11,6 +11,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/okaygate/okaygate/internal/core/attachment"
 	"github.com/okaygate/okaygate/internal/core/identity"
 	"github.com/okaygate/okaygate/internal/core/model"
 	"github.com/okaygate/okaygate/internal/core/price"
@@ -68,6 +69,8 @@ type Conversation struct {
 	Cost        price.Cost        `json:"cost,omitzero"` // of every attempt, at the prices of its day
 
 	NoteCount int `json:"notes,omitzero"`
+
+	Attachments []attachment.Info `json:"attachments,omitempty"` // of all its messages, oldest first
 
 	Refusals []string `json:"refusals,omitempty"` // the category of each, which may be empty
 	Omitted  []Span   `json:"omitted,omitempty"`  // the parts of the history that led to them, and are no longer sent

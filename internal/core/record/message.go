@@ -1,8 +1,10 @@
 package record
 
 import (
+	"strings"
 	"unicode/utf8"
 
+	"github.com/okaygate/okaygate/internal/core/attachment"
 	"github.com/okaygate/okaygate/internal/core/fault"
 	"github.com/okaygate/okaygate/internal/messages"
 )
@@ -27,7 +29,21 @@ type Message struct {
 	Author string        `json:"author,omitzero"` // the reviewer or the actor
 	About  string        `json:"about,omitzero"`  // the action, if this is a reviewer's question about one or the customer's answer
 
+	Attachments []attachment.Info `json:"attachments,omitempty"` // only a customer's message has any
+
 	Sources []Source `json:"sources,omitempty"` // of the calls since the agent's last message
+}
+
+// Gist returns a message's text or, if that is blank, the names of its files.
+func (m *Message) Gist() string {
+	if text := m.Text.String(); strings.TrimSpace(text) != "" || len(m.Attachments) == 0 {
+		return text
+	}
+	var names []string
+	for _, f := range m.Attachments {
+		names = append(names, f.Name)
+	}
+	return strings.Join(names, ", ")
 }
 
 // CheckText returns an error if a message, a reason or a note is not UTF-8 or has more

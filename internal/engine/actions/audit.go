@@ -18,6 +18,7 @@ func auditCall(tx *txn.Tx, call *record.Call, status record.Status, knownTool bo
 		Tool: call.Tool, ID: call.ID, Status: string(status), Rule: term.Plain(call.Rule),
 	}
 	d := audit.Detail{Action: call.Action, RequestID: call.RequestID, Arguments: call.Arguments, Cause: call.Cause.String(), CallerReason: call.CallerReason}
+	d.Attachments = call.Attachments
 	if !knownTool {
 		e.Tool, d.Tool = "", call.Tool // the caller's own text
 	}

@@ -30,7 +30,7 @@ func (s *Service) SaveQuestion(tx *txn.Tx, c *record.Conversation, a *action.Act
 
 // SaveAnswer records a customer's message on an action that awaits an answer.
 func (s *Service) SaveAnswer(tx *txn.Tx, c *record.Conversation, a *action.Action, m *record.Message, unclear bool) {
-	a.Answer(m.Author, record.Excerpt(m.Text.String(), action.MaxQuestionChars), unclear, tx.Now)
+	a.Answer(m.Author, record.Excerpt(m.Gist(), action.MaxQuestionChars), unclear, tx.Now)
 	s.saveQuestions(tx, c, a, audit.ByCustomer(m.Author), "answered")
 }
 

@@ -135,6 +135,9 @@ func (s *Service) propose(tx *txn.Tx, c *record.Conversation, call *record.Call,
 	}
 	from := action.Origin{Customer: call.Customer, Actors: slices.Clone(c.Actors), Conversation: c.ID, Reply: call.Reply, Call: call.ID, Tool: call.Tool}
 	from.Caller, from.CallerReason = call.Caller, call.CallerReason
+	if call.Caller == nil || call.Caller.AsReviewer() != nil { // an agent has no part in the chat
+		call.Attachments, from.Attachments = c.Attachments, c.Attachments
+	}
 	p, err := k.Propose(record.NewID("act"), from, ledger)
 	if p.Action == nil {
 		call.Checked = &record.Checked{At: tx.Now}

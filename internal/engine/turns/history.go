@@ -43,10 +43,11 @@ func (s *Service) updateHistory(tx *txn.Tx, c *record.Conversation) error {
 			blocks = append(blocks, textBlock(marked(staffAsked, e.Message.Text.String())))
 		case e.Message.About != "":
 			blocks = append(blocks, textBlock(marked(customerAnswered, e.Message.Text.String())))
+			blocks = append(blocks, fileBlocks(e.Message)...)
 		case e.Message.Role == record.Staff:
 			blocks = append(blocks, textBlock(marked(staffWrote, e.Message.Text.String())))
 		case e.Message.Role == record.Customer:
-			blocks = append(blocks, textBlock(escape(e.Message.Text.String())), textBlock(sentAt(e.At, s.cfg.Zone)))
+			blocks = append(append(blocks, customerBlocks(e.Message)...), textBlock(sentAt(e.At, s.cfg.Zone)))
 			if c.Turn != nil {
 				c.Turn.Steps = 0
 			}
@@ -92,6 +93,7 @@ func (s *Service) request(tx *txn.Tx, c *record.Conversation) (model.Request, er
 // A block is a content block of a user message.
 type block struct {
 	Type      string `json:"type"`
+	ID        string `json:"id,omitzero"` // of a file; see [model.FileBlock]
 	Text      string `json:"text,omitzero"`
 	ToolUseID string `json:"tool_use_id,omitzero"`
 	Content   string `json:"content,omitzero"`

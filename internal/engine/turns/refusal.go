@@ -47,6 +47,7 @@ func (s *Service) omitRefused(tx *txn.Tx, c *record.Conversation) error {
 	}
 	c.Omitted = append(c.Omitted, record.Span{From: history[kept].Seq, To: c.LastEvent})
 	c.Concessions.ThinkingFrom = min(c.Concessions.ThinkingFrom, kept)
+	c.Concessions.FilesFrom = min(c.Concessions.FilesFrom, kept)
 
 	var lastAnswer int64
 	if kept > 0 {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/okaygate/okaygate/internal/core/attachment"
 	"github.com/okaygate/okaygate/internal/core/model"
 	"github.com/okaygate/okaygate/internal/core/record"
 	"github.com/okaygate/okaygate/internal/engine/live"
@@ -15,7 +16,7 @@ import (
 )
 
 // ask gets the model's reply to the history up to an event.
-func (s *Service) ask(id string, upTo int64, req model.Request) worker.Step {
+func (s *Service) ask(id string, upTo int64, req model.Request, files []attachment.Info) worker.Step {
 	interrupts := s.db.Hub().Interrupts()
 	return func(ctx context.Context) worker.Outcome {
 		// A takeover interrupts the draft, unless it came before the draft was open.
@@ -25,7 +26,7 @@ func (s *Service) ask(id string, upTo int64, req model.Request) worker.Step {
 		}
 		began := time.Now()
 		asking, end := s.tel.Spans.Chat(ctx, id, s.cfg.Model.Name())
-		reply, err := s.cfg.Model.Reply(asking, req, draft)
+		reply, err := s.replyWithFiles(asking, req, files, draft)
 		end(reply.Attempts, err)
 		omitNulls(req.Prompt, reply.Calls)
 		interrupted, cost := ctx.Err() != nil, &bill{model: s.cfg.Model, attempts: reply.Attempts}

@@ -24,24 +24,52 @@ var errBusy = fault.New(fault.ErrUnavailable, "the agent has all the turns that 
 type Draft struct {
 	Text string
 	Key  string // for idempotency, or ""
+
+	Attachments []string    // the IDs of uploads; if one is refused, so is the message
+	Enclosures  []Enclosure // one that is refused is left out, with a notice
 }
 
 // Send adds a message from the customer, or from the reviewer who has the
 // conversation. If they have used the key there before, it stores nothing
 // and returns the earlier message.
 func (s *Service) Send(ctx context.Context, who identity.Person, id string, d Draft) (m record.Message, at time.Time, err error) {
-	key, err := checkInput("the message", who, d.Key, d.Text, s.cfg.MessageChars)
+	key, err := s.checkDraft(who, d)
 	if err != nil {
 		return m, at, err
 	}
+	var enclosures []cleanEnclosure
+	if customer, ok := who.(identity.Customer); ok && len(d.Enclosures) > 0 {
+		if enclosures, err = cleanEnclosures(ctx, customer.ID, d.Enclosures); err != nil {
+			return m, at, err
+		}
+	}
 	err = s.updateConversation(ctx, who, id, func(tx *txn.Tx, c *record.Conversation) (err error) {
 		if m, at, err = sentWithKey(tx, c, key, d.Text); m.ID != "" || err != nil {
-			return err
+			return cmp.Or(err, d.checkResent(m))
 		}
 		m, at = record.Message{ID: record.NewID("msg"), Text: messages.Literal(d.Text)}, tx.Now
-		return s.addMessage(tx, c, who, key, &m)
+		if err := attachUploads(tx, c, &m, d.Attachments); err != nil {
+			return s.translateRefusal(err, c.Locale)
+		}
+		skipped, err := attachEnclosures(tx, c, &m, enclosures)
+		if err != nil {
+			return err
+		}
+		err = s.addMessage(tx, c, who, key, &m)
+		reportSkipped(tx, c, skipped)
+		return err
 	})
 	return m, at, err
+}
+
+// checkDraft is [checkInput] for a message, which needs no text if it has files.
+func (s *Service) checkDraft(who identity.Person, d Draft) (string, error) {
+	const what = "the message"
+	if !d.hasFiles() {
+		return checkInput(what, who, d.Key, d.Text, s.cfg.MessageChars)
+	}
+	key, err := checkKey(who, d.Key)
+	return key, cmp.Or(record.CheckText(what, d.Text, s.cfg.MessageChars), d.checkFiles(who), err)
 }
 
 // MessageChars returns the limit on the length of a message.
@@ -55,6 +83,12 @@ func checkInput(what string, who identity.Person, key, text string, maxChars int
 		return "", err
 	case strings.TrimSpace(text) == "":
 		return "", fault.New(fault.ErrInvalid, "%s is empty", what)
+	}
+	return checkKey(who, key)
+}
+
+func checkKey(who identity.Person, key string) (string, error) {
+	switch {
 	case len(key) > MaxKey:
 		return "", fault.New(fault.ErrInvalid, "the idempotency key is longer than %d bytes", MaxKey)
 	case key == "":

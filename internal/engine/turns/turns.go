@@ -14,6 +14,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/okaygate/okaygate/internal/core/model"
 	"github.com/okaygate/okaygate/internal/core/price"
 	"github.com/okaygate/okaygate/internal/core/stats"
@@ -67,12 +69,14 @@ type Service struct {
 	prompt       *model.Prompt // that new conversations get
 	promptID     string        // its hash
 	warnUnpriced sync.Once
+	fileMemory   *semaphore.Weighted
 }
 
 // New returns a service that advances every conversation that a transaction changes.
 // Call [Service.SavePrompt] before it takes any input.
 func New(d Deps, cfg Config) *Service {
 	s := &Service{cfg: cfg, db: d.DB, pool: d.Pool, actions: d.Actions, deliveries: d.Deliveries, tools: d.Tools, tel: d.Telemetry}
+	s.fileMemory = semaphore.NewWeighted(fileMemory)
 	d.DB.BeforeSave(s.advance)
 	d.Actions.Subscribe(s)
 	if !cfg.Gateway {
@@ -110,7 +114,7 @@ func (s *Service) nextStep(tx *txn.Tx, lease *worker.Lease) (worker.Step, error)
 		return nil, err
 	case c.AskingUpTo != 0:
 		req, err := s.request(tx, c)
-		return s.ask(c.ID, c.AskingUpTo, req), err
+		return s.ask(c.ID, c.AskingUpTo, req, c.Attachments), err
 	case c.CheckingCalls:
 		lease.Reads = s.replyReads(c.ID)
 		calls, err := pendingCalls(tx, c)

@@ -121,6 +121,7 @@ func missingData(check *gate.Check, call gate.Recorded) string {
 // propose finishes a check. The proposal has no action if the call makes none.
 func propose(check *gate.Check, p pastCall, l gate.Ledger) (Verdict, gate.Proposal) {
 	from := action.Origin{Customer: p.Customer, Conversation: p.Conversation, Reply: p.Reply, Call: p.ID, Tool: p.Tool, Caller: p.Caller}
+	from.Attachments = p.Attachments
 	proposal, _ := check.Propose(cmp.Or(p.Action, p.ID), from, l) // a new action can always take its first state
 	switch {
 	case proposal.Equal != nil:

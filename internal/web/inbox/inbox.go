@@ -20,6 +20,7 @@ type Config struct {
 	Actions  Actions
 	Chats    Chats
 	Calls    Calls
+	Files    Files
 
 	OIDC    *OIDC // nil if reviewers sign in only by token
 	MaxBody int64
@@ -62,6 +63,7 @@ func New(cfg Config) http.Handler {
 		"POST /inbox/actions/{id}/claim":          in.claim,
 		"POST /inbox/actions/{id}/unclaim":        in.unclaim,
 		"GET /inbox/calls/{id}":                   in.call,
+		"GET /inbox/attachments/{id}":             in.attachment,
 		"GET /inbox/search":                       in.search,
 		"GET /inbox/customers":                    in.customer,
 		"GET /inbox/customers/{id...}":            in.customer,

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/okaygate/okaygate/internal/core/action"
+	"github.com/okaygate/okaygate/internal/core/attachment"
 	"github.com/okaygate/okaygate/internal/core/identity"
 	"github.com/okaygate/okaygate/internal/core/record"
 	"github.com/okaygate/okaygate/internal/core/stats"
@@ -71,4 +72,9 @@ type Chats interface {
 	Close(ctx context.Context, r identity.Reviewer, id string, only ...turns.Condition) error
 	Ask(ctx context.Context, r identity.Reviewer, actionID, key, text string) (*action.Action, error)
 	AddNote(ctx context.Context, r identity.Reviewer, id, actionID, key, text string) (*record.Note, error)
+}
+
+// Files reads the files that customers have sent.
+type Files interface {
+	Attachment(ctx context.Context, who identity.Person, id string) (attachment.File, error)
 }
