@@ -34,7 +34,7 @@ func New(total, base int) *Pool { return &Pool{Total: total, Base: base, Most: m
 // Check returns an error unless a customer may take n more. One who holds nothing may
 // exceed Most, because what they ask for may not be divisible.
 func (p *Pool) Check(customer string, n int) error {
-	if identity.IsGuest(customer) {
+	if isOneGuest(customer) {
 		if own := p.held[customer]; own > 0 && own+n > p.Base {
 			return ErrOverShare
 		}
@@ -60,7 +60,7 @@ func (p *Pool) Add(customer string, n int) {
 	if p.held == nil {
 		p.held = map[string]int{}
 	}
-	if identity.IsGuest(customer) {
+	if isOneGuest(customer) {
 		p.count(customer, n)
 		customer = identity.GuestPrefix
 	}
@@ -83,3 +83,8 @@ func (p *Pool) Held(customer string) int { return p.held[customer] }
 func (p *Pool) Used() int { return p.used }
 
 func (p *Pool) overBase(n int) int { return max(0, n-p.Base) }
+
+// isOneGuest is false for the prefix alone, which stands for all guests and has no limit for each.
+func isOneGuest(holder string) bool {
+	return identity.IsGuest(holder) && holder != identity.GuestPrefix
+}

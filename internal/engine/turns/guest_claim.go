@@ -8,7 +8,6 @@ import (
 	"github.com/okaygate/okaygate/internal/core/audit"
 	"github.com/okaygate/okaygate/internal/core/fault"
 	"github.com/okaygate/okaygate/internal/core/identity"
-	"github.com/okaygate/okaygate/internal/core/model"
 	"github.com/okaygate/okaygate/internal/core/record"
 	"github.com/okaygate/okaygate/internal/engine/live"
 	"github.com/okaygate/okaygate/internal/engine/txn"
@@ -119,7 +118,7 @@ func (s *Service) resume(tx *txn.Tx, c *record.Conversation, requestWaiting bool
 	if err != nil {
 		return err
 	}
-	c.Concessions = model.Concessions{ThinkingFrom: len(history)} // the thinking so far is bound to the guest's prompt
+	c.Concessions.ThinkingFrom = len(history) // the thinking so far is bound to the guest's prompt
 
 	update := signedIn
 	if c.HasInput = c.HasInput || requestWaiting; c.HasInput && c.Human == nil {

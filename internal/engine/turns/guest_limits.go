@@ -28,7 +28,7 @@ const (
 
 // The limits for all guests together.
 const (
-	guestsInputsPerMinute = 600 // new conversations, messages and files, on one node
+	guestsInputsPerMinute = 600 // new conversations and messages, on one node
 	guestsStartsPerDay    = 10_000
 	guestsBytesPerDay     = 100 << 20
 	guestsWaiting         = 100 // for staff
