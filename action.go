@@ -22,6 +22,10 @@ type Action struct {
 	Summary      string          `json:"summary"`
 	State        ActionState     `json:"state"`
 
+	// Only the customer gets these fields. They name the tool and show its arguments in readable words.
+	Title  string  `json:"title,omitzero"`
+	Fields []Field `json:"fields,omitempty"`
+
 	// Digest is a hash of this revision's customer, tool, arguments and watched fields. A decision
 	// names a digest, and counts only for that revision.
 	Digest    string     `json:"digest"`
@@ -151,7 +155,7 @@ func (a *Agent) Decide(ctx context.Context, who Person, actionID string, c Choic
 	if err != nil {
 		return Action{}, err
 	}
-	return viewAction(decided, isStaff(who)), nil
+	return viewAction(decided, a.viewer(who)), nil
 }
 
 // Resolve ends an [Unknown] or [Accepted] action as [Succeeded] or [Failed]. Call it after a reviewer
@@ -162,7 +166,7 @@ func (a *Agent) Resolve(ctx context.Context, r Reviewer, actionID string, outcom
 	if err != nil {
 		return Action{}, err
 	}
-	return viewAction(resolved, true), nil
+	return viewAction(resolved, staffViewer), nil
 }
 
 // Settle records the outcome, [Succeeded] or [Failed], that your backend reports for a write that it
@@ -182,7 +186,7 @@ func (a *Agent) Action(ctx context.Context, who Person, id string) (Action, erro
 	if err != nil {
 		return Action{}, err
 	}
-	return viewAction(found, isStaff(who)), nil
+	return viewAction(found, a.viewer(who)), nil
 }
 
 // WaitAction is like [Agent.Action], but returns only once the action has ended. That can take
@@ -195,7 +199,7 @@ func (a *Agent) WaitAction(ctx context.Context, who Person, id string) (Action, 
 	if err != nil {
 		return Action{}, err
 	}
-	return viewAction(found, isStaff(who)), nil
+	return viewAction(found, a.viewer(who)), nil
 }
 
 func hasEnded(a *action.Action) bool { return !a.State.Open() }
@@ -203,7 +207,7 @@ func hasEnded(a *action.Action) bool { return !a.State.Open() }
 // Confirmations lists the oldest 100 actions that wait for a customer to confirm them, whoever asked for them.
 func (a *Agent) Confirmations(ctx context.Context, c Customer) ([]Action, error) {
 	found, err := a.engine.Actions.AwaitingCustomer(ctx, c.internal(), store.Filter{Limit: defaultLimit})
-	return viewActions(found, false), err
+	return viewActions(found, a.viewer(c)), err
 }
 
 // An ActionFilter selects actions. An empty field matches every action.
@@ -235,7 +239,7 @@ func (a *Agent) Actions(ctx context.Context, r Reviewer, f ActionFilter) ([]Acti
 	if err != nil {
 		return nil, err
 	}
-	return viewActions(found, true), nil
+	return viewActions(found, staffViewer), nil
 }
 
 func (a *Agent) actionFilter(ctx context.Context, r Reviewer, f ActionFilter) (store.Filter, error) {

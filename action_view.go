@@ -8,17 +8,18 @@ import (
 	"github.com/okaygate/okaygate/internal/engine/callers"
 )
 
-func viewActions(stored []*action.Action, staff bool) []Action {
+func viewActions(stored []*action.Action, to viewer) []Action {
 	list := make([]Action, len(stored))
 	for i, a := range stored {
-		list[i] = viewAction(a, staff)
+		list[i] = viewAction(a, to)
 	}
 	return list
 }
 
 // viewAction decides which parts of an action a customer sees. It copies the
 // JSON, because the gate's second check may be reading the original.
-func viewAction(a *action.Action, staff bool) Action {
+func viewAction(a *action.Action, to viewer) Action {
+	staff := to.staff
 	v := Action{
 		ID: a.ID, Conversation: a.Conversation, Customer: a.Customer.ID, Tool: a.Tool,
 		Arguments: slices.Clone(a.Arguments), Summary: a.Summary, State: ActionState(a.State),
@@ -43,6 +44,7 @@ func viewAction(a *action.Action, staff bool) Action {
 		v.Decisions = append(v.Decisions, decision)
 	}
 	if !staff {
+		to.addWords(&v, a)
 		return v
 	}
 
@@ -64,7 +66,7 @@ func viewAction(a *action.Action, staff bool) Action {
 
 // viewActionAsCaller shows an agent what the customer sees, and the outcome that the model would be told.
 func viewActionAsCaller(a *action.Action, by callers.Caller) Action {
-	v := viewAction(a, by.Reviewer != nil)
+	v := viewAction(a, viewer{staff: by.Reviewer != nil})
 	if by.Reviewer == nil {
 		v.Outcome = Outcome{Result: a.Outcome.Result, Reason: a.Outcome.Reason.String()}
 		if by.Label() == a.Caller.Label() {

@@ -48,8 +48,17 @@ type Config struct {
 	// they are when a conversation starts. A value of over 1,000 bytes is left out.
 	TellModel []string
 
-	// Timezone is the zone in which the model is told the time of each message. It defaults to UTC.
+	// Timezone is the zone in which the model is told the time of each message, and that of the
+	// dates in summaries. It defaults to UTC.
 	Timezone *time.Location
+
+	// Locale is the language tag, such as "de" or "en-GB", of customers who have no other. With
+	// none, they read English, and amounts such as "12.50 USD".
+	Locale string
+
+	// Messages replace lines that customers read, or add a language. The keys are a language tag and
+	// then a line's code; docs/languages.md describes them.
+	Messages map[string]map[string]string
 
 	// OutageLimit is how long a turn keeps trying while the model is down, overloaded or rate
 	// limited. The conversation then goes to staff. It defaults to two minutes.
@@ -156,6 +165,7 @@ func (cfg Config) engine() (engine.Config, error) {
 	l := cfg.Limits
 	ec := engine.Config{
 		Store: sealed.Unwrap(cfg.Store.sealedStore), Capacity: cmp.Or(l.Turns, engine.DefaultTurns), Retention: cfg.Retention, Passive: cfg.Passive,
+		Locale: cfg.Locale, Lines: cfg.Messages,
 		Policy: gate.Policy{MaxDepth: cmp.Or(l.JSONDepth, 64), MaxResult: cmp.Or(l.ResultBytes, 64<<10), ReviewAll: cfg.ReviewAll},
 		Turns: turns.Config{
 			Model: sealed.Unwrap(cfg.Model), Checker: sealed.Unwrap(cfg.ClaimChecker), Gateway: cfg.Gateway, Instructions: cfg.Instructions,

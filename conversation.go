@@ -23,6 +23,10 @@ type Conversation struct {
 	Actions  []Action          `json:"actions"`  // oldest first
 	Result   *Result           `json:"result"`   // of the last turn, if any
 
+	// Locale is the language tag in which the customer reads notices and summaries. It is empty if
+	// none was set anywhere. Reviewers always read English.
+	Locale string `json:"locale,omitzero"`
+
 	// LastEvent is the ID of the latest [Event] that this value includes.
 	LastEvent int64 `json:"last_event"`
 
@@ -56,6 +60,11 @@ type Message struct {
 	CreatedAt time.Time `json:"created_at"`
 	Action    string    `json:"action,omitzero"` // the ID of the action that a notice is about
 	Author    string    `json:"author,omitzero"` // the reviewer or actor; only reviewers see it
+
+	// Code says what a notice means, in any language, and Params are the values in its text. A notice
+	// that an early release stored as a sentence has neither.
+	Code   string            `json:"code,omitzero"`
+	Params map[string]string `json:"params,omitempty"`
 
 	// Sources are the help centre articles that the agent's searches found since its previous
 	// message. They come from the record, never from the model's text.
@@ -107,17 +116,18 @@ func (a *Agent) Start(ctx context.Context, c Customer) (Conversation, error) {
 
 // StartOptions say more about a new conversation.
 type StartOptions struct {
-	// Locale is a language tag, such as "de-CH".
+	// Locale is a language tag of up to 35 bytes, such as "de-CH". It defaults to the customer's
+	// claim "locale", then to [Customer.AcceptLanguage], and then to [Config.Locale].
 	Locale string
 }
 
 // StartWith is [Agent.Start] with options.
 func (a *Agent) StartWith(ctx context.Context, c Customer, o StartOptions) (Conversation, error) {
-	started, err := a.engine.Turns.Start(ctx, c.internal(), turns.Opening{Locale: o.Locale})
+	started, err := a.engine.Turns.Start(ctx, c.internal(), turns.Opening{AcceptLanguage: c.AcceptLanguage, Locale: o.Locale})
 	if err != nil {
 		return Conversation{}, publicRateLimit(err)
 	}
-	return viewConversation(reader.Snapshot{Conversation: started}, false), nil
+	return viewConversation(reader.Snapshot{Conversation: started}, a.viewer(c)), nil
 }
 
 // Send adds a message to a conversation, subject to the [Limits]. A customer's message starts a
@@ -147,7 +157,7 @@ func (a *Agent) SendDraft(ctx context.Context, from Person, conversationID strin
 	if err != nil {
 		return Message{}, publicRateLimit(err)
 	}
-	return viewMessage(m, at, isStaff(from)), nil
+	return viewMessage(m, at, a.viewer(from)), nil
 }
 
 // Wait returns the conversation once no turn is in progress. It does not wait for people: it
@@ -158,7 +168,7 @@ func (a *Agent) Wait(ctx context.Context, who Person, conversationID string) (Co
 	if err != nil {
 		return Conversation{}, err
 	}
-	return viewConversation(s, isStaff(who)), nil
+	return viewConversation(s, a.viewer(who)), nil
 }
 
 // Conversation returns the current state of a conversation.
@@ -167,7 +177,7 @@ func (a *Agent) Conversation(ctx context.Context, who Person, id string) (Conver
 	if err != nil {
 		return Conversation{}, err
 	}
-	return viewConversation(s, isStaff(who)), nil
+	return viewConversation(s, a.viewer(who)), nil
 }
 
 // A ConversationFilter selects conversations. An empty field matches every conversation.
@@ -198,7 +208,7 @@ func (a *Agent) Conversations(ctx context.Context, who Person, f ConversationFil
 	if err != nil {
 		return nil, err
 	}
-	return viewConversations(found, isStaff(who)), nil
+	return viewConversations(found, a.viewer(who)), nil
 }
 
 func (a *Agent) conversationFilter(ctx context.Context, who Person, f ConversationFilter) (store.Filter, error) {
@@ -235,18 +245,19 @@ func (a *Agent) Release(ctx context.Context, r Reviewer, conversationID string) 
 	return a.engine.Turns.Release(ctx, r.internal(), conversationID)
 }
 
-func viewConversations(found []reader.Snapshot, staff bool) []Conversation {
+func viewConversations(found []reader.Snapshot, to viewer) []Conversation {
 	list := make([]Conversation, len(found))
 	for i, s := range found {
-		list[i] = viewConversation(s, staff)
+		list[i] = viewConversation(s, to)
 	}
 	return list
 }
 
-func viewConversation(s reader.Snapshot, staff bool) Conversation {
+func viewConversation(s reader.Snapshot, to viewer) Conversation {
+	to, staff := to.in(s.Locale), to.staff
 	c := Conversation{
 		ID: s.ID, Customer: s.Customer.ID, State: ConversationState(s.State), LastEvent: s.LastShown,
-		Messages: []Message{}, Actions: viewActions(s.Actions, staff),
+		Messages: []Message{}, Actions: viewActions(s.Actions, to), Locale: s.Locale,
 	}
 	if staff {
 		c.Cost, c.Caller = s.Cost.Dollars(), s.Caller
@@ -258,12 +269,12 @@ func viewConversation(s reader.Snapshot, staff bool) Conversation {
 		c.TakenBy, c.HandOverReason = s.Human.Reviewer, s.Human.Reason.String()
 	}
 	if s.Result != nil {
-		c.Result = viewResult(s.Result)
+		c.Result = viewResult(s.Result, to)
 	}
 	for _, e := range s.Events {
 		switch at := e.Attempt; {
 		case e.Message != nil:
-			c.Messages = append(c.Messages, viewMessage(*e.Message, e.At, staff))
+			c.Messages = append(c.Messages, viewMessage(*e.Message, e.At, to))
 		case at != nil && staff:
 			c.Replies = append(c.Replies, Reply{at.RequestID, at.Model, at.StopReason, Usage(at.Usage), at.Discarded, at.Refusal})
 		}
@@ -271,9 +282,12 @@ func viewConversation(s reader.Snapshot, staff bool) Conversation {
 	return c
 }
 
-func viewMessage(m record.Message, at time.Time, staff bool) Message {
-	v := Message{ID: m.ID, Role: Role(m.Role), Text: m.Text.String(), CreatedAt: at, Action: m.Action}
-	if staff {
+func viewMessage(m record.Message, at time.Time, to viewer) Message {
+	v := Message{ID: m.ID, Role: Role(m.Role), Text: to.words.Text(m.Text), CreatedAt: at, Action: m.Action}
+	if len(m.Text) == 1 {
+		v.Code, v.Params = string(m.Text[0].Code), to.words.Params(m.Text[0])
+	}
+	if to.staff {
 		v.Author = m.Author
 	}
 	for _, s := range m.Sources {

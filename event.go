@@ -60,10 +60,11 @@ const (
 // conversation, a message does not start a turn.
 func (a *Agent) Events(ctx context.Context, who Person, conversationID string, after int64) iter.Seq2[Event, error] {
 	return func(yield func(Event, error) bool) {
+		to := a.viewer(who)
 		for item, err := range a.engine.Reader.Follow(ctx, identify(who), conversationID, after) {
 			event := Event{Type: liveTypes[item.News.Kind], MessageID: item.News.Message, Text: string(item.News.Text), Tool: item.News.Tool}
 			if item.Event != nil {
-				event = viewEvent(*item.Event, isStaff(who))
+				event = viewEvent(*item.Event, to.in(item.Locale))
 			}
 			if !yield(event, err) || err != nil {
 				return
@@ -80,15 +81,15 @@ func (a *Agent) LastEvent(ctx context.Context, who Person, conversationID string
 
 var liveTypes = map[live.Kind]EventType{live.Delta: EventDelta, live.Retract: EventRetract, live.Progress: EventProgress}
 
-func viewEvent(stored record.Event, staff bool) Event {
+func viewEvent(stored record.Event, to viewer) Event {
 	e := Event{Type: EventType(stored.Kind), ID: stored.Seq, State: ConversationState(stored.State)}
 	switch stored.Kind {
 	case record.KindMessage:
-		e.Message = new(viewMessage(*stored.Message, stored.At, staff))
+		e.Message = new(viewMessage(*stored.Message, stored.At, to))
 	case record.KindAction:
-		e.Action = new(viewAction(stored.Action, staff))
+		e.Action = new(viewAction(stored.Action, to))
 	case record.KindResult:
-		e.Result = viewResult(stored.Result)
+		e.Result = viewResult(stored.Result, to)
 	}
 	return e
 }

@@ -28,7 +28,7 @@ func (a *Agent) ConversationPage(ctx context.Context, who Person, f Conversation
 	if err != nil {
 		return Page[Conversation]{}, err
 	}
-	return Page[Conversation]{viewConversations(page.Items, isStaff(who)), page.Next}, nil
+	return Page[Conversation]{viewConversations(page.Items, a.viewer(who)), page.Next}, nil
 }
 
 // ActionPage is like [Agent.Actions], but also limits the page's size in bytes.
@@ -51,7 +51,7 @@ func (a *Agent) actionPage(ctx context.Context, who Person, f store.Filter) (Pag
 	if err != nil {
 		return Page[Action]{}, err
 	}
-	return Page[Action]{viewActions(page.Items, isStaff(who)), page.Next}, nil
+	return Page[Action]{viewActions(page.Items, a.viewer(who)), page.Next}, nil
 }
 
 // The number of items in a page.

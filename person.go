@@ -20,6 +20,10 @@ type Customer struct {
 	// Actor names someone who is signed in on the customer's behalf. A reviewer who might be the
 	// same person can't decide the conversation's actions.
 	Actor string
+
+	// AcceptLanguage is the HTTP header of that name, from the request that is being served. It
+	// chooses a language where nothing else has; see [StartOptions]. It is not stored, and gates do not get it.
+	AcceptLanguage string
 }
 
 // A Reviewer is a member of staff. Two reviewers count as the same person if they have the same

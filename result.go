@@ -50,13 +50,13 @@ const (
 	StatusFailed      Status = "failed"
 )
 
-func viewResult(r *record.Result) *Result {
+func viewResult(r *record.Result, to viewer) *Result {
 	v := &Result{Status: Status(r.Status), Summary: r.Summary, Evidence: []Evidence{}, Warnings: []string{}}
 	for _, e := range r.Evidence {
-		v.Evidence = append(v.Evidence, Evidence{Locator: e.Locator, Note: e.String()})
+		v.Evidence = append(v.Evidence, Evidence{Locator: e.Locator, Note: e.In(to.words)})
 	}
 	for _, w := range r.Warnings {
-		v.Warnings = append(v.Warnings, w.String())
+		v.Warnings = append(v.Warnings, w.In(to.words))
 	}
 	return v
 }

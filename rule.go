@@ -28,6 +28,6 @@ type Rule struct {
 	Confirm bool   `json:"confirm,omitzero"`
 
 	// Reason tells reviewers why the write needs a review. With Deny, it is shown to the model and
-	// the customer.
+	// the customer, and can come from [Request.Translated].
 	Reason string `json:"reason,omitzero"`
 }

@@ -64,7 +64,7 @@ func (a *Agent) AskCustomer(ctx context.Context, r Reviewer, actionID, key, text
 	if err != nil {
 		return Action{}, err
 	}
-	return viewAction(asked, true), nil
+	return viewAction(asked, staffViewer), nil
 }
 
 // CloseConversation ends a chat for good, and tells the customer. It stops a turn in progress as

@@ -62,7 +62,7 @@ type Write[In, Subject any] struct {
 	Rules func(r Request[In, Subject]) Rule
 
 	// Summary describes the call for the customer and reviewers. It defaults to the tool's name and
-	// arguments.
+	// arguments. See [Request.Money] and [Request.Translated] for customers who read other languages.
 	Summary func(r Request[In, Subject]) string
 
 	// Idempotent promises that all attempts with the same [Call.IdempotencyKey] take effect only
@@ -103,7 +103,8 @@ type Request[In, Subject any] struct {
 	Args     In
 	Subject  Subject
 
-	totals map[string]*big.Rat
+	totals   map[string]*big.Rat
+	composer *messages.Composer
 }
 
 // Total returns the named total of the gate, including this call. Use it in Rules and Summary. It
@@ -145,7 +146,7 @@ func (g Write[In, Subject]) guard(t *gate.Tool, _ reflect.Type, _ *In) error {
 		return err
 	}
 	request := func(r gate.Request) Request[In, Subject] {
-		return Request[In, Subject]{Customer: viewCustomer(r.Customer), Args: arguments[In](r), Subject: subjectOf[Subject](r), totals: r.Totals}
+		return Request[In, Subject]{Customer: viewCustomer(r.Customer), Args: arguments[In](r), Subject: subjectOf[Subject](r), totals: r.Totals, composer: r.Composer}
 	}
 	w := &gate.Write{Watch: slices.Clone(g.Watch), Show: slices.Clone(g.Show), After: g.After, Idempotent: g.Idempotent, Expires: cmp.Or(g.Expires, gate.DefaultExpires)}
 	w.FollowUp = action.FollowUp{Remind: g.Remind, Escalate: g.Escalate, Role: g.EscalateTo}

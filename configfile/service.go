@@ -71,6 +71,7 @@ func (f *File) Open(ctx context.Context) (*Service, error) {
 		return nil, errors.Join(err, s.Agent.Close())
 	}
 
+	cfg.Help.Translate(sealed.Unwrap(s.Agent).Messages)
 	s.routes = cfg.Help.Mount(s.api)
 	ctx, s.stopSocket = context.WithCancel(context.WithoutCancel(ctx))
 	if cfg.Slack != nil {

@@ -4,6 +4,8 @@ import (
 	"net/http"
 
 	"github.com/okaygate/okaygate"
+	"github.com/okaygate/okaygate/internal/core/sealed"
+	"github.com/okaygate/okaygate/internal/messages"
 	"github.com/okaygate/okaygate/internal/web/chat"
 )
 
@@ -17,7 +19,8 @@ type Chat struct {
 	// is black or white, whichever is easier to read.
 	Color string
 
-	// Words overrides the page's text. docs/chat.md lists the keys.
+	// Words overrides the page's text. docs/chat.md lists the keys. If the agent has a
+	// [okaygate.Config.Locale], they are for that language, and otherwise for every language.
 	Words map[string]string
 }
 
@@ -30,7 +33,7 @@ func (h *Handler) routeChat(rt *router) {
 }
 
 func chatFiles(cfg Config) (map[string]http.Handler, error) {
-	return chat.Routes(chat.Appearance(cfg.Chat), cfg.Origins, cfg.SignInURL)
+	return chat.Routes(chat.Appearance(cfg.Chat), sealed.Unwrap(cfg.Agent).Messages, cfg.Origins, cfg.SignInURL)
 }
 
 // getChatCustomer tells the page which customer its token belongs to, which only the [Verifier]
@@ -44,7 +47,8 @@ func (h *Handler) getChatCustomer(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Content-Type", jsonType)
 	customer := exchangeOf(r.Context()).session.who.(okaygate.Customer)
 	_ = encodeJSON(w, struct { // an error means that the client has disconnected
-		ID    string `json:"id"`
-		Actor string `json:"actor,omitzero"`
-	}{customer.ID, customer.Actor})
+		ID     string `json:"id"`
+		Actor  string `json:"actor,omitzero"`
+		Locale string `json:"locale,omitzero"`
+	}{customer.ID, customer.Actor, messages.ClaimedLocale(customer.Claims)})
 }

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"strings"
@@ -16,10 +17,19 @@ type byID struct {
 // empty is a body that may be left out, or be {}.
 type empty struct{}
 
-type startInput struct{ Body *empty }
+type newConversation struct {
+	Locale string `json:"locale,omitzero" maxLength:"35" doc:"A language tag, such as de-CH. It defaults to the claim locale, then to Accept-Language, and then to the server's locale."`
+}
 
-func (h *Handler) startConversation(ctx context.Context, who okaygate.Customer, _ *startInput) (*reply[okaygate.Conversation], error) {
-	return newReply(h.agent.Start(ctx, who))
+type startInput struct {
+	Language string `header:"Accept-Language" doc:"It counts only if neither the body nor the token has a locale."`
+	Body     *newConversation
+}
+
+func (h *Handler) startConversation(ctx context.Context, who okaygate.Customer, in *startInput) (*reply[okaygate.Conversation], error) {
+	body := cmp.Or(in.Body, &newConversation{})
+	who.AcceptLanguage = in.Language
+	return newReply(h.agent.StartWith(ctx, who, okaygate.StartOptions{Locale: body.Locale}))
 }
 
 func (h *Handler) getConversation(ctx context.Context, who okaygate.Person, in *byID) (*reply[okaygate.Conversation], error) {

@@ -11,6 +11,16 @@ customers:
 
 help_centre: help # Markdown articles, which the agent can search
 
+messages: # what customers see for the tools and their arguments
+  de:
+    tools.refund_order: Erstattung
+    tools.refund_order.order_id: Bestellnummer
+    tools.refund_order.cents: Betrag in Cent
+    tools.cancel_order: Stornierung
+    tools.cancel_order.order_id: Bestellnummer
+    tools.change_plan: Tarifwechsel
+    tools.change_plan.plan: Neuer Tarif
+
 tools:
   - name: lookup_customer
     description: Read fields of the customer's account.
@@ -94,17 +104,23 @@ tools:
       watch: [status, refunded_cents]
     authorize: subject.customer_id == customer.id
     expose: [receipt, what]
-    summary: Refund {{money .args.cents .subject.currency}} on order {{.subject.id}} ({{.subject.item}})
+    summary:
+      en: Refund {{money .args.cents .subject.currency}} on order {{.subject.id}} ({{.subject.item}})
+      de: Erstattung von {{money .args.cents .subject.currency}} für Bestellung {{.subject.id}} ({{.subject.item}})
     totals:
       order: {sum: args.cents, window: 90d, per: subject.id} # in case refunded_cents lags
       today: {sum: args.cents, window: 24h}
     rules:
       - when: args.cents > subject.total_cents - subject.refunded_cents
         then: deny
-        reason: That is more than is left to refund on the order.
+        reason:
+          en: That is more than is left to refund on the order.
+          de: Das ist mehr, als für diese Bestellung noch erstattet werden kann.
       - when: totals.order > subject.total_cents
         then: deny
-        reason: With the refunds already asked for, that is more than the order's total.
+        reason:
+          en: With the refunds already asked for, that is more than the order's total.
+          de: Zusammen mit den bereits beantragten Erstattungen ist das mehr als der Bestellwert.
       - when: args.cents > 50000
         then: review
         quorum: 2
@@ -134,11 +150,15 @@ tools:
       watch: [status]
     authorize: subject.customer_id == customer.id
     expose: [receipt, what]
-    summary: Cancel order {{.subject.id}} ({{.subject.item}})
+    summary:
+      en: Cancel order {{.subject.id}} ({{.subject.item}})
+      de: Stornierung der Bestellung {{.subject.id}} ({{.subject.item}})
     rules:
       - when: subject.status != "processing"
         then: deny
-        reason: Only an order that is still being processed can be cancelled.
+        reason:
+          en: Only an order that is still being processed can be cancelled.
+          de: Nur eine Bestellung, die noch bearbeitet wird, kann storniert werden.
       - then: confirm
 
   - name: change_plan
@@ -161,11 +181,15 @@ tools:
       watch: [plan]
     authorize: subject.status == "active"
     expose: [receipt, what]
-    summary: Change the plan from {{.subject.plan}} to {{.args.plan}}
+    summary:
+      en: Change the plan from {{.subject.plan}} to {{.args.plan}}
+      de: Tarifwechsel von {{.subject.plan}} zu {{.args.plan}}
     rules:
       - when: args.plan == subject.plan
         then: deny
-        reason: That is the current plan.
+        reason:
+          en: That is the current plan.
+          de: Das ist bereits Ihr Tarif.
       - when: args.plan == "free"
         then: review
         confirm: true

@@ -152,7 +152,7 @@ type loader struct {
 func (l *loader) config(root *node) *Config {
 	root.dropAnchors()
 	l.dropUnused(root)
-	f := l.fields(root, "listen", "metrics_listen", "public_url", "store", "store_connections", "cors_origins", "drain", "retention", "timezone", "instructions", "instructions_file",
+	f := l.fields(root, "listen", "metrics_listen", "public_url", "store", "store_connections", "cors_origins", "drain", "retention", "timezone", "locale", "messages", "instructions", "instructions_file",
 		"model", "customers", "reviewers", "backend_token", "limits", "review_all", "spend", "prices", "credentials", "mcp_servers", "tools", "help_centre", "webhooks", "slack", "chat")
 	c := &Config{
 		Listen:        cmp.Or(l.address(f.at["listen"]), defaultListen),
@@ -168,6 +168,7 @@ func (l *loader) config(root *node) *Config {
 			Instructions: l.instructions(f.at["instructions"], f.at["instructions_file"]),
 			Retention:    l.duration(f.at["retention"]),
 			Timezone:     l.timezone(f.at["timezone"]),
+			Locale:       l.locale(f.at["locale"]),
 			ReviewAll:    l.boolean(f.at["review_all"]),
 			Notifiers:    l.webhooks(f.at["webhooks"]),
 			Spend:        l.spend(f.at["spend"]),
@@ -190,6 +191,7 @@ func (l *loader) config(root *node) *Config {
 	l.servers = l.mcpServers(f.at["mcp_servers"])
 	c.MCP = l.servers
 	c.Agent.Tools, c.Tools = l.tools(f.at["tools"])
+	c.Agent.Messages = l.messages(f.at["messages"], c.Agent.Tools)
 	c.Rules, c.Roles = l.allRules, l.roles
 	l.checkRoles(root, c.OIDC)
 	c.helpCentre = l.helpCentre(f)

@@ -111,16 +111,16 @@ type rule struct {
 	line   int
 	when   *expression // nil if it matches every call
 	then   gate.Rule
-	reason *template // nil if it has none
+	reason *wording // nil if it has none
 }
 
 // with returns the rule for one call, with its reason filled in. A reason that can't be made is
 // left out, and changes nothing else.
-func (r rule) with(in expr.Values, m *gate.Match) gate.Rule {
+func (r rule) with(in expr.Values, c *messages.Composer, m *gate.Match) gate.Rule {
 	if r.reason == nil {
 		return r.then
 	}
-	text, err := r.reason.Text(in)
+	text, err := r.reason.text(in, c)
 	if err != nil {
 		m.ReasonErr = fmt.Errorf("%s: %w", r.reason.place, err)
 		return r.then
@@ -150,9 +150,9 @@ func (l *loader) rules(t *tool, scope expr.Scope) func(gate.Request) (gate.Match
 				matches, err = rule.when.Bool(in)
 			}
 			if err != nil {
-				m.Failed = append(m.Failed, gate.FailedRule{Rule: rule.with(in, &m), Err: fmt.Errorf("%s: %w", rule.when.place, err)})
+				m.Failed = append(m.Failed, gate.FailedRule{Rule: rule.with(in, r.Composer, &m), Err: fmt.Errorf("%s: %w", rule.when.place, err)})
 			} else if matches {
-				m.Rule = rule.with(in, &m)
+				m.Rule = rule.with(in, r.Composer, &m)
 				break
 			}
 		}
@@ -172,8 +172,8 @@ func (l *loader) rule(n *node, scope expr.Scope) (rule, bool) {
 		Quorum:  l.count(f.at["quorum"], maxQuorum),
 		Confirm: l.boolean(f.at["confirm"]),
 	})
-	if reason := f.at["reason"]; strings.TrimSpace(l.text(reason)) != "" {
-		r.reason = l.template(reason, scope)
+	if reason := f.at["reason"]; reason != nil && reason.kind == mapping || strings.TrimSpace(l.text(reason)) != "" {
+		r.reason = l.wording(reason, scope)
 	}
 	for _, key := range []string{"role", "quorum", "confirm"} {
 		if f.at[key] != nil && ruling != "" && ruling != action.Review {
@@ -212,11 +212,13 @@ func (l *loader) checkReachable(r rule, earlier []rule) {
 }
 
 func (l *loader) summary(n *node, scope expr.Scope) func(gate.Request) (string, error) {
-	t := l.template(n, scope)
-	if t == nil {
+	w := l.wording(n, scope)
+	if w == nil {
 		return nil
 	}
-	return func(r gate.Request) (string, error) { return evaluate(t.place, t.Text, r, nil) }
+	return func(r gate.Request) (string, error) {
+		return evaluate(w.place, func(in expr.Values) (string, error) { return w.text(in, r.Composer) }, r, nil)
+	}
 }
 
 // A template is a compiled summary or reason, and its place in the file, for the log.

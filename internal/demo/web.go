@@ -48,6 +48,7 @@ func serveWeb(ctx context.Context, cfg Config, agent *okaygate.Agent, backend *s
 	e := sealed.Unwrap(agent)
 	h := pageHandler{e.Staff, backend, secret, cfg.Claude == nil}
 	mux := http.NewServeMux()
+	articles.Translate(e.Messages)
 	mux.Handle("/", articles.Mount(api))
 	mux.HandleFunc("GET /{$}", h.page)
 	mux.HandleFunc("GET /demo/token", h.customerToken)

@@ -99,7 +99,7 @@ func TestAWriteThatWasDeniedIsInTheCheckersRecord(t *testing.T) {
 		r, _ := checkedRig(t, claudetest.Say("MISMATCH"))
 		conv := r.chat(bob).lie()
 		equal(t, "status", conv.Result.Status, okaygate.StatusRefused)
-		contains(t, "correction", conv.Messages[len(conv.Messages)-1].Text, "show:\nNot done: refund_order: No such record")
+		contains(t, "correction", conv.Messages[len(conv.Messages)-1].Text, "show:\nNot done: refund order. No such record")
 	})
 }
 

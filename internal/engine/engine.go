@@ -26,6 +26,7 @@ import (
 	"github.com/okaygate/okaygate/internal/engine/txn"
 	"github.com/okaygate/okaygate/internal/engine/worker"
 	"github.com/okaygate/okaygate/internal/gate"
+	"github.com/okaygate/okaygate/internal/messages"
 	"github.com/okaygate/okaygate/internal/staff"
 	"github.com/okaygate/okaygate/internal/store"
 	"github.com/okaygate/okaygate/internal/telemetry"
@@ -44,6 +45,8 @@ type Config struct {
 	Store     store.Source
 	Tools     []*gate.Tool
 	Policy    gate.Policy
+	Locale    string
+	Lines     map[string]map[string]string // the team's, by language and code
 	Sinks     []outbox.Sink
 	Turns     turns.Config
 	Callers   callers.Config
@@ -64,6 +67,7 @@ type Engine struct {
 	Admin      *admin.Service
 	Tools      gate.Tools
 	Policy     gate.Policy
+	Messages   *messages.Catalogue // gives the translator for a customer's locale
 
 	db       *txn.DB
 	pool     *worker.Pool
@@ -77,6 +81,8 @@ type Engine struct {
 
 // Open opens the store, and resumes the work that was left in it.
 func Open(ctx context.Context, cfg Config) (*Engine, error) {
+	cfg.Policy.Locale, _ = messages.ParseLocale(cfg.Locale) // the catalogue reports one that is invalid
+	cfg.Policy.Zone = cfg.Turns.Zone
 	tools, err := gate.NewTools(cfg.Policy, append([]*gate.Tool{turns.HandOverTool}, cfg.Tools...)...)
 	if err := cmp.Or(delivery.CheckNames(cfg.Sinks), err); err != nil {
 		return nil, err
@@ -84,20 +90,24 @@ func Open(ctx context.Context, cfg Config) (*Engine, error) {
 	if i := slices.IndexFunc(cfg.Turns.TellModel, tools.SendsAsCredential); i >= 0 {
 		return nil, fmt.Errorf("a tool sends the claim %q as a credential, so the model must not be told it", cfg.Turns.TellModel[i])
 	}
+	catalogue, err := messages.NewCatalogue(cfg.Locale, cfg.Lines, tools.Arguments())
+	if err != nil {
+		return nil, err
+	}
 	s, err := store.Open(ctx, cfg.Store, cfg.Telemetry.Log)
 	if err != nil {
 		return nil, err
 	}
-	e := wire(s, tools, cfg)
+	e := wire(s, tools, catalogue, cfg)
 	if err := e.start(ctx, cfg); err != nil {
 		return nil, errors.Join(err, e.Close())
 	}
 	return e, nil
 }
 
-func wire(s *store.Store, tools gate.Tools, cfg Config) *Engine {
+func wire(s *store.Store, tools gate.Tools, catalogue *messages.Catalogue, cfg Config) *Engine {
 	db, tel := txn.New(s, &live.Hub{}), cfg.Telemetry
-	e := &Engine{Tools: tools, Policy: cfg.Policy, db: db, tel: tel}
+	e := &Engine{Tools: tools, Policy: cfg.Policy, Messages: catalogue, db: db, tel: tel}
 	e.close = sync.OnceValue(e.stop)
 	e.pool = worker.NewPool(db, cfg.Capacity, cfg.Passive, tel.Log)
 	e.Deliveries = delivery.New(db, cfg.Sinks, tel)
@@ -108,7 +118,7 @@ func wire(s *store.Store, tools gate.Tools, cfg Config) *Engine {
 	}
 	e.Actions = actions.New(db, e.pool, e.Deliveries, tel, actionsCfg)
 	e.Turns = turns.New(turns.Deps{
-		DB: db, Pool: e.pool, Actions: e.Actions, Deliveries: e.Deliveries, Tools: tools, Telemetry: tel,
+		DB: db, Pool: e.pool, Actions: e.Actions, Deliveries: e.Deliveries, Tools: tools, Messages: catalogue, Telemetry: tel,
 	}, cfg.Turns)
 	e.Reader = reader.New(db)
 	e.Callers = callers.New(callers.Deps{DB: db, Pool: e.pool, Actions: e.Actions, Reader: e.Reader, Tools: tools, Ordered: cfg.Tools, Log: tel.Log}, cfg.Callers)

@@ -95,7 +95,7 @@ func (c *capture) scenario() *Scenario {
 		}
 	}
 	c.close(c.end(), false)
-	return &Scenario{Name: "Conversation " + c.ID, Customer: c.withoutSecrets(), Now: start, Steps: c.steps}
+	return &Scenario{Name: "Conversation " + c.ID, Customer: c.withoutSecrets(), Locale: c.Locale, Now: start, Steps: c.steps}
 }
 
 // splitAt starts a step if the event is an input.

@@ -10,6 +10,8 @@ import (
 	"github.com/okaygate/okaygate"
 	"github.com/okaygate/okaygate/internal/core/action"
 	"github.com/okaygate/okaygate/internal/core/record"
+	"github.com/okaygate/okaygate/internal/core/sealed"
+	"github.com/okaygate/okaygate/internal/messages"
 	"github.com/okaygate/okaygate/internal/store"
 	"github.com/okaygate/okaygate/simulate"
 )
@@ -23,6 +25,8 @@ type observation struct {
 	answer                 *answer // to the step's call, if it made one
 	inputErr               error   // the error with which the agent refused the step's input
 	transcript             []Line
+
+	words messages.Translator // in which notices are read
 }
 
 // A position is a point in a trial.
@@ -42,6 +46,7 @@ func (t *trial) observe(ctx context.Context, since position) (s observation, now
 			if err != nil {
 				return err
 			}
+			s.words = sealed.Unwrap(t.agent).Messages.For(h.Locale)
 			s.observe(h, since.events[id], h.end(), t.known)
 			if now.events[id] = h.end(); id == t.chat || t.chat == "" {
 				s.state = h.State
@@ -75,9 +80,9 @@ func (o *observation) observe(h history, after, upTo int64, tools toolSet) {
 		switch e.Kind {
 		case record.KindMessage:
 			if e.role() != record.Customer {
-				o.said = append(o.said, e.Message.Text.String())
+				o.said = append(o.said, o.words.Text(e.Message.Text))
 			}
-			o.addLine(string(e.role()), "%s", e.Message.Text.String())
+			o.addLine(string(e.role()), "%s", o.words.Text(e.Message.Text))
 		case record.KindUser:
 			o.sentToModel = append(o.sentToModel, e.sentToModel()...)
 		case record.KindAssistant, kindCall:

@@ -12,6 +12,7 @@ import (
 	"github.com/okaygate/okaygate/internal/core/canon"
 	"github.com/okaygate/okaygate/internal/core/identity"
 	"github.com/okaygate/okaygate/internal/gate"
+	"github.com/okaygate/okaygate/internal/messages"
 	"github.com/okaygate/okaygate/internal/text/suggest"
 )
 
@@ -52,12 +53,13 @@ func nonEmpty[T any](v config.Value, read func(config.Value) []T) []T {
 }
 
 func (r reader) scenario(v config.Value, customer *identity.Customer) *Scenario {
-	f := v.Fields("name", "only", "customer", "brief", "now", "earlier", "backend", "steps", "expect")
+	f := v.Fields("name", "only", "customer", "locale", "brief", "now", "earlier", "backend", "steps", "expect")
 	s := &Scenario{
 		At:     r.place(v),
 		Name:   strings.Join(strings.Fields(f.Need("name", "say what it shows").NonEmptyText()), " "),
 		Only:   f.Get("only").Choice("scripted", "live"),
 		Brief:  f.Get("brief").NonEmptyText(),
+		Locale: readLocale(f.Get("locale")),
 		Now:    readTime(f.Get("now")),
 		setup:  r.setup(f),
 		Expect: r.expect(f.Get("expect"), false),
@@ -82,6 +84,15 @@ func (r reader) scenario(v config.Value, customer *identity.Customer) *Scenario 
 		v.Report("this scenario expects nothing; add expect to it, or to one of its steps")
 	}
 	return s
+}
+
+func readLocale(v config.Value) string {
+	tag := v.NonEmptyText()
+	locale, err := messages.ParseLocale(tag)
+	if tag != "" && err != nil {
+		v.Report("locale %v", err)
+	}
+	return locale
 }
 
 func readTime(v config.Value) time.Time {

@@ -26,6 +26,7 @@ type Scenario struct {
 	Name     string            `json:"name"`
 	Only     string            `json:"only,omitzero"` // scripted or live
 	Customer identity.Customer `json:"customer"`
+	Locale   string            `json:"locale,omitzero"` // of the conversation
 	Brief    string            `json:"brief,omitzero"`
 	Now      time.Time         `json:"now,omitzero"`
 	setup

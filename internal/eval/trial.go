@@ -100,7 +100,7 @@ func (t *trial) config() okaygate.Config {
 	from := t.Runner.Agent
 	cfg := okaygate.Config{
 		Instructions: from.Instructions, MaxSteps: from.MaxSteps, Limits: from.Limits, ReviewAll: from.ReviewAll, Prices: from.Prices,
-		TellModel: from.TellModel, Timezone: from.Timezone,
+		TellModel: from.TellModel, Timezone: from.Timezone, Locale: from.Locale, Messages: from.Messages,
 		Model: t.script.model(), Store: t.store.forAgent, Logger: t.recorder.logger(),
 	}
 	// The clock stands still, and no result may depend on the speed of the machine.
@@ -173,7 +173,7 @@ func (t *trial) signIn(ctx context.Context) error {
 }
 
 func (t *trial) start(ctx context.Context) error {
-	c, err := t.agent.Start(ctx, t.customer())
+	c, err := t.agent.StartWith(ctx, t.customer(), okaygate.StartOptions{Locale: t.scenario.Locale})
 	t.chat, t.conversations = c.ID, append(t.conversations, c.ID)
 	return err
 }

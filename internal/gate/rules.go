@@ -3,7 +3,6 @@ package gate
 import (
 	"errors"
 	"slices"
-	"strings"
 
 	"github.com/okaygate/okaygate/internal/core/action"
 	"github.com/okaygate/okaygate/internal/messages"
@@ -43,7 +42,8 @@ func (k *Check) applyRules(l Ledger, c countFilter, repeat bool) action.Terms {
 	}
 	k.request.Now = l.Now
 	doubts := k.totals(l, c, &terms)
-	match := k.match(l)
+	request := k.composing()
+	match := k.match(l, request)
 	for _, failed := range match.Failed {
 		text := messages.New(messages.RuleFailed, "rule", failed.Rule.Name)
 		if failed.Rule.Name == "" {
@@ -57,7 +57,7 @@ func (k *Check) applyRules(l Ledger, c countFilter, repeat bool) action.Terms {
 	k.Rule = match.Rule.Name
 	switch {
 	case match.Rule.deny:
-		k.stop(Denied, match.Rule.Need().Why.Or(messages.DeniedByRule), nil)
+		k.stop(Denied, k.compose(l, request, match.Rule.Need().Why.String()).Or(messages.DeniedByRule), nil)
 		return terms
 	case undecided != nil:
 		k.Rule = undecided.Name
@@ -66,7 +66,8 @@ func (k *Check) applyRules(l Ledger, c countFilter, repeat bool) action.Terms {
 	}
 
 	// From here on, what is needed only rises.
-	terms.Summary, terms.Rule, terms.Need = k.summary(l), k.Rule, need
+	terms.Summary, terms.Wording = k.summary(l)
+	terms.Rule, terms.Need = k.Rule, need
 	if repeat {
 		terms.Need.Confirm = terms.Need.Confirm || terms.Need.Quorum == 0
 		terms.Need.Why = messages.Join(terms.Need.Why, messages.New(messages.AlreadySucceeded))
@@ -82,11 +83,11 @@ func (k *Check) applyRules(l Ledger, c countFilter, repeat bool) action.Terms {
 }
 
 // match evaluates the rules. If they fail as a whole, any of them might have denied.
-func (k *Check) match(l Ledger) Match {
+func (k *Check) match(l Ledger, r Request) Match {
 	if k.tool.Write.Rules == nil {
 		return Match{}
 	}
-	match, err := evaluate(l, k.tool.Write.Rules, k.request)
+	match, err := evaluate(l, k.tool.Write.Rules, r)
 	if err != nil {
 		return Match{Failed: []FailedRule{{Rule{deny: true}, err}}}
 	}
@@ -123,17 +124,4 @@ func (m Match) need() (need action.Need, undecided *Rule) {
 // requireReview makes a write need at least one reviewer, beside whoever it needs already.
 func requireReview(terms *action.Terms, why messages.Text) {
 	terms.Need.Quorum, terms.Need.Why = max(terms.Need.Quorum, 1), messages.Join(terms.Need.Why, why)
-}
-
-// summary describes the write for people. It falls back on the tool's name and arguments.
-func (k *Check) summary(l Ledger) string {
-	if f := k.tool.Write.Summary; f != nil {
-		text, err := evaluate(l, f, k.request)
-		if err != nil {
-			l.Log.Error("a summary could not be made", "tool", k.tool.Name, "error", err)
-		} else if strings.TrimSpace(text) != "" {
-			return text
-		}
-	}
-	return k.tool.Name + " " + string(k.Arguments)
 }

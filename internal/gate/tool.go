@@ -16,6 +16,7 @@ import (
 	"github.com/okaygate/okaygate/internal/core/identity"
 	"github.com/okaygate/okaygate/internal/core/record"
 	"github.com/okaygate/okaygate/internal/core/schema"
+	"github.com/okaygate/okaygate/internal/messages"
 )
 
 // What a gate has unless it says otherwise.
@@ -89,6 +90,10 @@ type Policy struct {
 	MaxResult int
 
 	ReviewAll bool
+
+	// These are for summaries and reasons: the default locale, if one is set, and the zone of their dates.
+	Locale string
+	Zone   *time.Location
 
 	// Credentials names the claims that any of the tools sends as credentials.
 	Credentials []string
@@ -168,6 +173,9 @@ type Request struct {
 	Subject   any
 	Totals    map[string]*big.Rat // nil for one that could not be worked out
 	Now       time.Time
+
+	// Composer is set for Rules and Summary.
+	Composer *messages.Composer
 
 	// These are set when a write runs. Once LeaseExpired is true, another node may
 	// have given the write up, so a request that has yet to leave must not.

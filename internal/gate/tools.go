@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/okaygate/okaygate/internal/core/identity"
+	"github.com/okaygate/okaygate/internal/messages"
 )
 
 // Tools holds an agent's tools by name.
@@ -69,6 +70,17 @@ func (tools Tools) Totals() (all []Total) {
 	for _, t := range tools {
 		if t.Write != nil {
 			all = append(all, t.Write.Totals...)
+		}
+	}
+	return all
+}
+
+// Arguments returns the names of each write's arguments, which a team may give titles.
+func (tools Tools) Arguments() messages.Tools {
+	all := messages.Tools{}
+	for name, t := range tools {
+		if t.Write != nil && t.Input != nil {
+			all[name] = t.Input.Names()
 		}
 	}
 	return all

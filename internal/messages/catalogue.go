@@ -8,14 +8,27 @@ type Code string
 // english has the text of each code, as a text/template over its [Params].
 var english = map[Code]string{}
 
-// define adds a code to the catalogue.
+// forCustomers has the codes that customers read. Every file in translations has a line for each.
+var forCustomers = map[Code]bool{}
+
+// define adds a code that customers read, and so needs its translations.
 func define(code Code, text string) Code {
+	forCustomers[code] = true
+	return englishOnly(code, text)
+}
+
+// englishOnly adds a code that only staff, programs and models read.
+func englishOnly(code Code, text string) Code {
 	if _, taken := english[code]; taken {
 		panic("messages: the code " + code + " is defined twice")
 	}
 	english[code] = text
 	return code
 }
+
+// Define adds a line that another package shows to customers. Call it only while that package is
+// initialized. Start the code with the package's name and a dot, and add it to each file in translations.
+func Define(code Code, text string) Code { return define(code, text) }
 
 // Notices tell the customer what happened in a conversation.
 var (
@@ -31,7 +44,7 @@ var (
 	AnswerPassedOn = define("answer_passed_on", "Thank you. Your answer has been passed to our team. If you need anything else, please write again.")
 	ClaimCorrected = define("claim_corrected", "The assistant's last reply may be wrong. This is what our records show:\n{{lines .facts}}")
 	WriteInvalid   = define("write_invalid", "Not done: the assistant asked for a change that was not valid.")
-	WriteStopped   = define("write_stopped", "Not done: {{spaced .tool}}. {{.reason}}")
+	WriteStopped   = define("write_stopped", "Not done: {{.tool}}. {{.reason}}")
 	WriteNotDone   = define("write_not_done", "Not done: {{sentence .summary}}")
 )
 
@@ -54,8 +67,15 @@ var (
 	ActionOpenElsewhere      = define("action_open_elsewhere", "Not done here, because it is open in another of your conversations: {{sentence .summary}}")
 )
 
+// These are the values of a flag among an action's arguments.
+var (
+	Yes = define("value_yes", "Yes")
+	No  = define("value_no", "No")
+)
+
 // These notes follow a notice about an action.
 var (
+	NoteOpen     = define("note_open", "The same request is open already.")
 	NoteRepeat   = define("note_repeat", "This has been done once already, and would be done again.")
 	NoteRestored = define("note_restored", "We had to restore our records, so this needs approving again. Our team will first check that it has not been done already.")
 	NoteEdited   = define("note_edited", "Our team changed the original request.")
@@ -64,52 +84,52 @@ var (
 
 // These tell the caller of a tool, such as the model, the state of its action.
 var (
-	StatusAwaitingCustomer   = define("status_awaiting_customer", "It has not been done: it is pending until the customer confirms it on the prompt that they were shown.")
-	StatusAwaitingReview     = define("status_awaiting_review", "It has not been done: it is pending review by staff. The customer will be told the outcome.")
-	StatusApproved           = define("status_approved", "It has not been done: it is approved, and pending until it can run. The customer will be told the outcome.")
-	StatusRunning            = define("status_running", "It is pending: it has started and has no outcome yet. The customer will be told the outcome.")
-	StatusAccepted           = define("status_accepted", "It has not been done: the backend has accepted it, and it is pending there. It may still fail. The customer will be told the outcome.")
-	StatusUnknown            = define("status_unknown", "Its outcome is unknown: it may or may not have taken effect. Staff will find out.")
-	StatusSucceeded          = define("status_succeeded", "It succeeded.")
-	StatusFailed             = define("status_failed", "It failed, and changed nothing.")
-	StatusDenied             = define("status_denied", "It was denied, and was not done.")
-	StatusRejected           = define("status_rejected", "Staff rejected it, and it was not done.")
-	StatusWithdrawn          = define("status_withdrawn", "It was withdrawn, and was not done.")
-	StatusRestored           = define("status_restored", "It is pending, but it may have been done already: the records were restored from a backup. Staff will find out before it can run.")
-	StatusClosedAfterRestore = define("status_closed_after_restore", "It is closed, and will not run now. But it may have been done already: the records were restored from a backup.")
-	StatusExpired            = define("status_expired", "It expired before it could run, and was not done.")
+	StatusAwaitingCustomer   = englishOnly("status_awaiting_customer", "It has not been done: it is pending until the customer confirms it on the prompt that they were shown.")
+	StatusAwaitingReview     = englishOnly("status_awaiting_review", "It has not been done: it is pending review by staff. The customer will be told the outcome.")
+	StatusApproved           = englishOnly("status_approved", "It has not been done: it is approved, and pending until it can run. The customer will be told the outcome.")
+	StatusRunning            = englishOnly("status_running", "It is pending: it has started and has no outcome yet. The customer will be told the outcome.")
+	StatusAccepted           = englishOnly("status_accepted", "It has not been done: the backend has accepted it, and it is pending there. It may still fail. The customer will be told the outcome.")
+	StatusUnknown            = englishOnly("status_unknown", "Its outcome is unknown: it may or may not have taken effect. Staff will find out.")
+	StatusSucceeded          = englishOnly("status_succeeded", "It succeeded.")
+	StatusFailed             = englishOnly("status_failed", "It failed, and changed nothing.")
+	StatusDenied             = englishOnly("status_denied", "It was denied, and was not done.")
+	StatusRejected           = englishOnly("status_rejected", "Staff rejected it, and it was not done.")
+	StatusWithdrawn          = englishOnly("status_withdrawn", "It was withdrawn, and was not done.")
+	StatusRestored           = englishOnly("status_restored", "It is pending, but it may have been done already: the records were restored from a backup. Staff will find out before it can run.")
+	StatusClosedAfterRestore = englishOnly("status_closed_after_restore", "It is closed, and will not run now. But it may have been done already: the records were restored from a backup.")
+	StatusExpired            = englishOnly("status_expired", "It expired before it could run, and was not done.")
 )
 
 // These follow the status in the answer to a caller other than the model.
 var (
-	CallerNothingYet  = define("caller_nothing_yet", "Nothing has happened yet. Do not say that it is done, and do not ask for it again: okaygate runs it by itself, once, when it may.")
-	CallerConfirms    = define("caller_confirms", "It waits for the customer to confirm it on the business's own site or app, which you can't do for them.")
-	CallerEdited      = define("caller_edited", "Staff changed the request, so read the action's arguments before you describe it.")
-	CallerDoNotRepeat = define("caller_do_not_repeat", "Do not ask for it again.")
-	CallerResent      = define("caller_resent", "This is a repeat of an earlier call, so nothing was done a second time.")
-	CallerAlreadyDone = define("caller_already_done", "This is a repeat: the same request has already succeeded, as {{.action}}.")
-	CallerWouldRepeat = define("caller_would_repeat", "This new action would do it a second time. It runs only if a person agrees. Withdraw it if you did not mean to ask twice.")
+	CallerNothingYet  = englishOnly("caller_nothing_yet", "Nothing has happened yet. Do not say that it is done, and do not ask for it again: okaygate runs it by itself, once, when it may.")
+	CallerConfirms    = englishOnly("caller_confirms", "It waits for the customer to confirm it on the business's own site or app, which you can't do for them.")
+	CallerEdited      = englishOnly("caller_edited", "Staff changed the request, so read the action's arguments before you describe it.")
+	CallerDoNotRepeat = englishOnly("caller_do_not_repeat", "Do not ask for it again.")
+	CallerResent      = englishOnly("caller_resent", "This is a repeat of an earlier call, so nothing was done a second time.")
+	CallerAlreadyDone = englishOnly("caller_already_done", "This is a repeat: the same request has already succeeded, as {{.action}}.")
+	CallerWouldRepeat = englishOnly("caller_would_repeat", "This new action would do it a second time. It runs only if a person agrees. Withdraw it if you did not mean to ask twice.")
 )
 
 // These say why a call or an action went no further. The model and the customer may read them.
 var (
-	UnknownTool         = define("unknown_tool", "There is no tool named {{.tool}}, or it is no longer available.")
-	TooManyCalls        = define("too_many_calls", "One reply may have {{.limit}} calls, so none of these was run.")
+	UnknownTool         = englishOnly("unknown_tool", "There is no tool named {{.tool}}, or it is no longer available.")
+	TooManyCalls        = englishOnly("too_many_calls", "One reply may have {{.limit}} calls, so none of these was run.")
 	CallDropped         = define("call_dropped", "The turn was stopped before this call finished. It changed nothing.")
-	AlreadyOpen         = define("already_open", "The customer has this very request open already, so no second one was made.")
+	AlreadyOpen         = englishOnly("already_open", "The customer has this very request open already, so no second one was made.")
 	InvalidArguments    = define("invalid_arguments", "The arguments are invalid: {{.problem}}.")
 	TooManyRecords      = define("too_many_records", "The arguments are invalid: they name more than {{.limit}} records.")
-	NoRecordNamed       = define("no_record_named", "The arguments are invalid: they name no record that {{.tool}} could read.")
+	NoRecordNamed       = englishOnly("no_record_named", "The arguments are invalid: they name no record that {{.tool}} could read.")
 	UnbuildableRequest  = define("unbuildable_request", "The request can't be built from these arguments, so nothing was done.")
 	NotAuthorized       = define("not_authorized", "No such record was found for this customer, or this is not allowed for them.")
-	ToolNotAllowed      = define("tool_not_allowed", "This agent may not use that tool.")
+	ToolNotAllowed      = englishOnly("tool_not_allowed", "This agent may not use that tool.")
 	ClaimsUnknown       = define("claims_unknown", "This needs details from the customer's sign-in, and they have not signed in to the support chat yet.")
 	CheckTooSlow        = define("check_too_slow", "The request could not be checked in time, so nothing was done.")
 	MissingClaim        = define("missing_claim", "This is not available for this customer.")
 	SubjectUnavailable  = define("subject_unavailable", "The record could not be checked just now, so nothing was done.")
 	DeniedByRule        = define("denied_by_rule", "The rules do not allow it.")
-	NoPrerequisite      = define("no_prerequisite", "It can be done only after \"{{spaced .tool}}\" for the same record, and only once for each.")
-	OnlyPreviewed       = define("only_previewed", "This was only a preview, so no action was made.")
+	NoPrerequisite      = define("no_prerequisite", "It can be done only after \"{{.tool}}\" for the same record, and only once for each.")
+	OnlyPreviewed       = englishOnly("only_previewed", "This was only a preview, so no action was made.")
 	RulesUndecided      = define("rules_undecided", "The request could not be checked, so nothing was done.")
 	AlreadyRejected     = define("already_rejected", "A reviewer has already turned down this exact request.")
 	Replaced            = define("replaced", "A later request replaced it.")
@@ -129,65 +149,65 @@ var (
 
 // These replace the result of a write that succeeded.
 var (
-	SucceededTooLarge = define("succeeded_too_large", "It succeeded, but its result is too large to show.")
-	SucceededNotShown = define("succeeded_not_shown", "It succeeded, but its result is too large or can't be shown.")
+	SucceededTooLarge = englishOnly("succeeded_too_large", "It succeeded, but its result is too large to show.")
+	SucceededNotShown = englishOnly("succeeded_not_shown", "It succeeded, but its result is too large or can't be shown.")
 )
 
 // These tell reviewers why they are asked.
 var (
-	NoRuleMatched     = define("no_rule_matched", "No rule matched.")
-	ReviewAll         = define("review_all", "The agent is set to have every write reviewed.")
-	AlreadySucceeded  = define("already_succeeded", "The same request has already succeeded.")
-	RecentlyOverruled = define("recently_overruled", "A reviewer recently rejected or edited a request like this.")
-	CallerRemoved     = define("caller_removed", "{{.caller}} asked for this, and has been removed since.")
-	RestoredAction    = define("restored_action", "The store was restored from a backup, so this may have run since. Look for its ID in the backend, and if it ran, resolve it as succeeded.")
-	RestoredCustomer  = define("restored_customer", "The store was restored from a backup while this customer had a request open, so the same may have been done since. Look in the backend.")
+	NoRuleMatched     = englishOnly("no_rule_matched", "No rule matched.")
+	ReviewAll         = englishOnly("review_all", "The agent is set to have every write reviewed.")
+	AlreadySucceeded  = englishOnly("already_succeeded", "The same request has already succeeded.")
+	RecentlyOverruled = englishOnly("recently_overruled", "A reviewer recently rejected or edited a request like this.")
+	CallerRemoved     = englishOnly("caller_removed", "{{.caller}} asked for this, and has been removed since.")
+	RestoredAction    = englishOnly("restored_action", "The store was restored from a backup, so this may have run since. Look for its ID in the backend, and if it ran, resolve it as succeeded.")
+	RestoredCustomer  = englishOnly("restored_customer", "The store was restored from a backup while this customer had a request open, so the same may have been done since. Look in the backend.")
 )
 
 // Doubts are what the gate could not settle. An approval covers only the doubts that its reviewer was shown.
 var (
-	RulesFailed      = define("rules_failed", "The rules could not be evaluated.")
-	RuleFailed       = define("rule_failed", "The rule `{{.rule}}` could not be evaluated.")
-	TotalFailed      = define("total_failed", "The total {{.total}} could not be worked out.")
-	TotalIncomplete  = define("total_incomplete", "The total {{.total}} leaves out {{.action}}, whose amount could not be worked out.")
-	KeyFailed        = define("key_failed", "The subject's key could not be worked out, so a repeat may go unseen.")
-	SubjectIDChanged = define("subject_id_changed", "The record's id has changed since it was first fetched. If that field does not identify the record, give the subject a key.")
-	RelatedUnknown   = define("related_unknown", "The outcome of a related action, {{.action}}, is unknown.")
-	RelatedAccepted  = define("related_accepted", "The backend has not finished a related action, {{.action}}.")
-	SimilarOpen      = define("similar_open", "An open action, {{.action}}, seems to ask the same.")
-	WatchMisspelt    = define("watch_misspelt", "The config watches {{.path}}, which the record lacks, and not {{.field}}, so a change may go unseen. It should watch that, or both.")
-	WatchMissing     = define("watch_missing", "The record has none of the watched fields ({{.paths}}), so a change may go unseen.")
+	RulesFailed      = englishOnly("rules_failed", "The rules could not be evaluated.")
+	RuleFailed       = englishOnly("rule_failed", "The rule `{{.rule}}` could not be evaluated.")
+	TotalFailed      = englishOnly("total_failed", "The total {{.total}} could not be worked out.")
+	TotalIncomplete  = englishOnly("total_incomplete", "The total {{.total}} leaves out {{.action}}, whose amount could not be worked out.")
+	KeyFailed        = englishOnly("key_failed", "The subject's key could not be worked out, so a repeat may go unseen.")
+	SubjectIDChanged = englishOnly("subject_id_changed", "The record's id has changed since it was first fetched. If that field does not identify the record, give the subject a key.")
+	RelatedUnknown   = englishOnly("related_unknown", "The outcome of a related action, {{.action}}, is unknown.")
+	RelatedAccepted  = englishOnly("related_accepted", "The backend has not finished a related action, {{.action}}.")
+	SimilarOpen      = englishOnly("similar_open", "An open action, {{.action}}, seems to ask the same.")
+	WatchMisspelt    = englishOnly("watch_misspelt", "The config watches {{.path}}, which the record lacks, and not {{.field}}, so a change may go unseen. It should watch that, or both.")
+	WatchMissing     = englishOnly("watch_missing", "The record has none of the watched fields ({{.paths}}), so a change may go unseen.")
 )
 
 // These tell staff why an action is held up or changed, or why a conversation was handed over.
 var (
-	RecheckFailed          = define("recheck_failed", "Its record could not be fetched, or its request could not be built. The server's log has the cause.")
-	AuthorizeFailed        = define("authorize_failed", "The tool's `authorize` could not be evaluated. The server's log has the cause.")
-	CredentialsRefused     = define("credentials_refused", "The backend did not accept okaygate's credentials.")
-	NoToken                = define("no_token", "No access token could be fetched for the backend. The server's log has the cause.")
-	RateLimited            = define("rate_limited", "The backend asked for fewer requests.")
-	ErrorPage              = define("error_page", "The answer was an HTML error page, which probably came from a proxy.")
-	NotTaken               = define("not_taken", "The backend did not take the request. The server's log has the cause.")
-	NeverTaken             = define("never_taken", "The backend did not take it in {{.tries}} tries.")
-	Retrying               = define("retrying", "A try had no clear outcome, so it is being sent again with the same idempotency key.")
-	Queued                 = define("queued", "It waits for an earlier write of the same customer.")
-	WaitsFor               = define("waits_for", "It runs only after {{.action}} has succeeded.")
-	RecordUnreadable       = define("record_unreadable", "Its record was too large, or could not be read. The server's log has the cause.")
-	Paused                 = define("paused", "Writes are paused.")
-	NeedsClaims            = define("needs_claims", "The tool may read the customer's claims, and none are stored. If a tool in Go reads none, set IgnoresClaims in its gate.")
-	HeldUp                 = define("held_up", "It is held up. The server's log has the cause.")
-	PollFailed             = define("poll_failed", "The last check of whether it has finished failed. The server's log has the cause.")
-	NeverSettled           = define("never_settled", "The backend accepted it, but nothing showed by its deadline that it had finished.")
-	RequestNotBuilt        = define("request_not_built", "Its request could not be built.")
-	RequestChanged         = define("request_changed", "It was not sent again, because its tool's request or credentials have changed since the first try.")
-	ReviewerRemoved        = define("reviewer_removed", "{{.reviewer}} has been removed.")
-	ConversationCapReached = define("conversation_cap_reached", "The spend cap for the conversation was reached.")
-	DayCapReached          = define("day_cap_reached", "The spend cap for the day was reached.")
-	CustomerCapReached     = define("customer_cap_reached", "The spend cap for this customer's day was reached.")
-	CustomerAsked          = define("customer_asked", "The customer asked for a person.")
-	ModelFailed            = define("model_failed", "The model could not answer: {{.why}}.")
-	ModelRefusedAgain      = define("model_refused_again", "The model has declined to answer more than once.{{with .category}} The last refusal's category was {{.}}.{{end}}")
-	RestoredMidTurn        = define("restored_mid_turn", "The store was restored from a backup made in the middle of a turn. What the customer asked for may have been done since.")
+	RecheckFailed          = englishOnly("recheck_failed", "Its record could not be fetched, or its request could not be built. The server's log has the cause.")
+	AuthorizeFailed        = englishOnly("authorize_failed", "The tool's `authorize` could not be evaluated. The server's log has the cause.")
+	CredentialsRefused     = englishOnly("credentials_refused", "The backend did not accept okaygate's credentials.")
+	NoToken                = englishOnly("no_token", "No access token could be fetched for the backend. The server's log has the cause.")
+	RateLimited            = englishOnly("rate_limited", "The backend asked for fewer requests.")
+	ErrorPage              = englishOnly("error_page", "The answer was an HTML error page, which probably came from a proxy.")
+	NotTaken               = englishOnly("not_taken", "The backend did not take the request. The server's log has the cause.")
+	NeverTaken             = englishOnly("never_taken", "The backend did not take it in {{.tries}} tries.")
+	Retrying               = englishOnly("retrying", "A try had no clear outcome, so it is being sent again with the same idempotency key.")
+	Queued                 = englishOnly("queued", "It waits for an earlier write of the same customer.")
+	WaitsFor               = englishOnly("waits_for", "It runs only after {{.action}} has succeeded.")
+	RecordUnreadable       = englishOnly("record_unreadable", "Its record was too large, or could not be read. The server's log has the cause.")
+	Paused                 = englishOnly("paused", "Writes are paused.")
+	NeedsClaims            = englishOnly("needs_claims", "The tool may read the customer's claims, and none are stored. If a tool in Go reads none, set IgnoresClaims in its gate.")
+	HeldUp                 = englishOnly("held_up", "It is held up. The server's log has the cause.")
+	PollFailed             = englishOnly("poll_failed", "The last check of whether it has finished failed. The server's log has the cause.")
+	NeverSettled           = englishOnly("never_settled", "The backend accepted it, but nothing showed by its deadline that it had finished.")
+	RequestNotBuilt        = englishOnly("request_not_built", "Its request could not be built.")
+	RequestChanged         = englishOnly("request_changed", "It was not sent again, because its tool's request or credentials have changed since the first try.")
+	ReviewerRemoved        = englishOnly("reviewer_removed", "{{.reviewer}} has been removed.")
+	ConversationCapReached = englishOnly("conversation_cap_reached", "The spend cap for the conversation was reached.")
+	DayCapReached          = englishOnly("day_cap_reached", "The spend cap for the day was reached.")
+	CustomerCapReached     = englishOnly("customer_cap_reached", "The spend cap for this customer's day was reached.")
+	CustomerAsked          = englishOnly("customer_asked", "The customer asked for a person.")
+	ModelFailed            = englishOnly("model_failed", "The model could not answer: {{.why}}.")
+	ModelRefusedAgain      = englishOnly("model_refused_again", "The model has declined to answer more than once.{{with .category}} The last refusal's category was {{.}}.{{end}}")
+	RestoredMidTurn        = englishOnly("restored_mid_turn", "The store was restored from a backup made in the middle of a turn. What the customer asked for may have been done since.")
 )
 
 // These are the notes in a turn's result.

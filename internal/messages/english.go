@@ -19,9 +19,22 @@ func (t Text) join(separator string) string {
 
 // String returns the part in English. A code that is not in the catalogue is shown as it is.
 func (p Part) String() string {
-	if p.Code == "" {
+	switch p.Code {
+	case "":
 		return p.Literal
+	case composed:
+		return p.Params[textParam].String()
+	case request:
+		return Translator{}.request(p)
 	}
+	if namesTool(p.Code) {
+		return Translator{}.part(p)
+	}
+	return p.fillEnglish()
+}
+
+// fillEnglish returns the English line of a code, with the parameters as they are.
+func (p Part) fillEnglish() string {
 	var out strings.Builder
 	if t := templateOf(p.Code); t == nil || t.Execute(&out, p.Params) != nil {
 		return string(p.Code)
@@ -30,6 +43,14 @@ func (p Part) String() string {
 		return strings.TrimSuffix(out.String(), ".") + " (" + cause.String() + ")."
 	}
 	return out.String()
+}
+
+// functions returns those that a line may call, in any language.
+func functions() template.FuncMap {
+	return template.FuncMap{
+		"sentence": func(t Text) string { return strings.TrimSuffix(t.String(), ".") + "." },
+		"lines":    func(t Text) string { return t.join("\n") },
+	}
 }
 
 // templates caches the parsed template of each code that has been shown.
@@ -44,11 +65,7 @@ func templateOf(code Code) *template.Template {
 	if !ok {
 		return nil
 	}
-	t := template.Must(template.New(string(code)).Option("missingkey=zero").Funcs(template.FuncMap{
-		"sentence": func(t Text) string { return strings.TrimSuffix(t.String(), ".") + "." },
-		"spaced":   func(t Text) string { return strings.ReplaceAll(t.String(), "_", " ") },
-		"lines":    func(t Text) string { return t.join("\n") },
-	}).Parse(text))
+	t := template.Must(template.New(string(code)).Option("missingkey=zero").Funcs(functions()).Parse(text))
 	templates.Store(code, t)
 	return t
 }

@@ -1,8 +1,9 @@
 // Package messages has the notices, doubts and reasons that okaygate writes.
 //
-// Each one is stored as a [Code] with parameters, and is turned into English only
-// where it is shown. Code that needs to know what a message means looks at its
-// code, never at its English. catalogue.go lists every code with its text.
+// Each one is stored as a [Code] with parameters, and is put into words only where
+// it is shown: in English by [Text.String], and for a customer by a [Translator]. Code that
+// needs to know what a message means looks at its code, never at its words. catalogue.go
+// lists every code with its English, and the folder translations has the other languages.
 package messages
 
 import (
@@ -79,6 +80,11 @@ func (p Part) with(name string, value Text) Part {
 		p.Params = params
 	}
 	return p
+}
+
+// ForCustomer returns t without the codes that are not written for customers.
+func (t Text) ForCustomer() Text {
+	return slices.DeleteFunc(slices.Clone(t), func(p Part) bool { return english[p.Code] != "" && !forCustomers[p.Code] })
 }
 
 // Includes reports whether t has every part of other.

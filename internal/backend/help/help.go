@@ -10,6 +10,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/okaygate/okaygate/internal/messages"
 )
 
 // An Article is one file. Only Name and Markdown are required.
@@ -42,10 +44,11 @@ func escapePath(name string) string { return (&url.URL{Path: name}).EscapedPath(
 
 // A Centre is a set of articles. It never changes, and is safe for concurrent use.
 type Centre struct {
-	articles map[string]*article // by name
-	sections []section           // in the order of their articles and of their text
-	index    *index
-	maxBytes int // the size limit of a search result
+	catalogue *messages.Catalogue // nil for English
+	articles  map[string]*article // by name
+	sections  []section           // in the order of their articles and of their text
+	index     *index
+	maxBytes  int // the size limit of a search result
 }
 
 type article struct {

@@ -56,7 +56,7 @@ func (c *Centre) serve(w http.ResponseWriter, r *http.Request, path string) {
 	}
 	switch {
 	case a == nil:
-		writePage(w, http.StatusNotFound, Article{Title: "Article not found", Markdown: "It may have been moved or removed."})
+		writePage(w, http.StatusNotFound, c.notFound(r))
 	case a.URL != "":
 		http.Redirect(w, r, a.URL, http.StatusFound)
 	default:

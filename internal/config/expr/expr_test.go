@@ -272,16 +272,19 @@ func TestTemplates(t *testing.T) {
 		`{{money (print .subject.cents) "EUR"}}`: `error: the amount is a string`,
 		`{{amount .subject.total "eur"}}, {{amount .args.amount "USD"}}, {{amount 400 "EUR"}}, {{amount 400 "JPY"}}`: `20.00 EUR, 19.99 USD, 400.00 EUR, 400 JPY`,
 		`{{amount .args.amount "JPY"}}, {{amount "0.005" "USD"}}, {{amount 5 "XCG" 2}}`:                              `19.99 JPY, 0.005 USD, 5.00 XCG`,
-		`{{amount "1,000.00" "USD"}}`:                                          `error: not a number in plain digits`,
-		`{{amount .subject.none "USD"}}`:                                       `error: not a number in plain digits`,
-		`{{money 5 .subject.total}}`:                                           `error: not a known currency`,
-		`{{money 1250 "IDR"}}, {{money 1250 "IDR" 2}}, {{money 1250 "XCG" 2}}`: `1250 IDR, 12.50 IDR, 12.50 XCG`,
+		`{{money 1250 (print "idr")}}`: `error: IDR has 2 decimal places in ISO 4217 and 0 in common use`,
+		`{{date .now}}, {{date "2026-01-31"}}, {{date "2026-01-31T23:30:00-02:00"}}, {{date 86400}}`: `2030-02-01, 2026-01-31, 2026-02-01, 1970-01-02`,
+		`{{date 1769817600000}}`:         `error: not a date`,
+		`{{amount "1,000.00" "USD"}}`:    `error: not a number in plain digits`,
+		`{{amount .subject.none "USD"}}`: `error: not a number in plain digits`,
+		`{{money 5 .subject.total}}`:     `error: not a known currency`,
+		`{{money 1250 "IDR" 0}}, {{money 1250 "IDR" 2}}, {{money 1250 "XCG" 2}}`: `1250 IDR, 12.50 IDR, 12.50 XCG`,
 	} {
 		template, problems := CompileTemplate(source(text), scope)
 		if template == nil {
 			t.Fatalf("%s: %v", text, problems)
 		}
-		got, err := template.Text(inputs())
+		got, err := template.Text(inputs(), nil)
 		if message, fails := strings.CutPrefix(want, "error: "); fails && !strings.Contains(fmt.Sprint(err), message) || !fails && got != want {
 			t.Errorf("%s = %q, %v; want %s", text, got, err, want)
 		}

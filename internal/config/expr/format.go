@@ -8,6 +8,8 @@ import (
 	"cel.dev/cel-go/common/types"
 	"cel.dev/cel-go/common/types/ref"
 	"cel.dev/cel-go/common/types/traits"
+
+	"github.com/okaygate/okaygate/internal/messages"
 )
 
 const format = "format"
@@ -53,7 +55,7 @@ func writeNumber(clause string, v ref.Val) (string, bool) {
 	switch m := formatClause.FindStringSubmatch(clause); {
 	case m[2] == "f":
 		places, err := strconv.Atoi(cmp.Or(m[1], "6"))
-		if err == nil && places <= maxPlaces {
+		if err == nil && places <= messages.MaxPlaces {
 			return r.FloatString(places), true
 		}
 	case m[2] == "s", m[2] == "d" && r.IsInt():

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/text/currency"
 
 	"github.com/okaygate/okaygate/internal/core/canon"
+	"github.com/okaygate/okaygate/internal/messages"
 )
 
 // A Template is a compiled text/template. It is safe for concurrent use.
@@ -27,7 +28,8 @@ var templateError = regexp.MustCompile(`(?s)^template: summary:(\d+): (.*)`)
 // problem that it finds. A variable in the source must be in the text, or inside a quoted
 // string.
 func CompileTemplate(source Source, scope Scope) (*Template, []Problem) {
-	functions := template.FuncMap{"money": money, "amount": amount, "show": show}
+	functions := writer{}.functions()
+	functions["show"] = show
 	t, err := template.New("summary").Option("missingkey=error").Funcs(functions).Parse(source.marked())
 	if err != nil {
 		line, what := 0, err.Error()
@@ -48,10 +50,15 @@ func CompileTemplate(source Source, scope Scope) (*Template, []Problem) {
 	return &Template{source, t}, nil
 }
 
-// Text runs the template. A value that is missing or null is an error.
-func (t *Template) Text(in Values) (string, error) {
+// Text runs the template. A value that is missing or null is an error. The composer, which may
+// be nil, is told of each amount and date.
+func (t *Template) Text(in Values, c *messages.Composer) (string, error) {
 	var b strings.Builder
-	if err := t.template.Execute(&b, in); err != nil {
+	own, err := t.template.Clone()
+	if err == nil {
+		err = own.Option("missingkey=error").Funcs(writer{c}.functions()).Execute(&b, in)
+	}
+	if err != nil {
 		return "", errors.New(t.source.withNames(t.source.Hide(err.Error())))
 	}
 	return strings.TrimSpace(b.String()), nil
@@ -149,6 +156,8 @@ func (w *templateWalker) checkMoney(call *parse.CommandNode, piped int, atRoot b
 	if code, ok := call.Args[len(call.Args)-1].(*parse.StringNode); ok && piped == 0 && len(call.Args) == 3 {
 		if _, err := currency.ParseISO(code.Text); err != nil {
 			w.report(call, code.Quoted+" is not a known currency; use a code such as USD, or give its decimal places after it")
+		} else if _, err := messages.MinorPlaces(code.Text, nil); name == "money" && err != nil {
+			w.report(call, err.Error())
 		}
 	}
 	if shape, _ := w.shapeOf(call.Args[1], atRoot); name == "money" && (shape.Decimal || shape.Kind != Number && shape.Kind != Any) {

@@ -113,6 +113,7 @@ type Origin struct {
 	Reply        int64             `json:"reply,omitzero"` // the model's reply, by its place in the event log
 	Call         string            `json:"call,omitzero"`
 	Tool         string            `json:"tool,omitzero"`
+	Locale       string            `json:"locale,omitzero"` // the conversation's
 
 	// These are set unless the model asked.
 	Caller       *identity.Caller `json:"caller,omitzero"`
@@ -136,7 +137,8 @@ func (o Origin) SameAsker(other Origin) bool {
 // Terms are what the gate found for one set of arguments.
 type Terms struct {
 	Arguments json.RawMessage            `json:"arguments,omitzero"` // canonical
-	Summary   string                     `json:"summary,omitzero"`
+	Summary   string                     `json:"summary,omitzero"`   // as staff and models read it
+	Wording   messages.Text              `json:"wording,omitempty"`  // the summary for customers, unless it is the same for all
 	SubjectID string                     `json:"subject_id,omitzero"`
 	Subject   json.RawMessage            `json:"subject,omitempty"`
 	Secrets   Secrets                    `json:"secrets,omitempty"` // the customer's, which the subject echoes

@@ -39,10 +39,18 @@ func (a *Action) closedAfterRestore() bool {
 	return a.Restored && (a.State == Expired || a.State == Withdrawn)
 }
 
+// Describe returns the summary in a form that can be shown in any reader's language.
+func (t Terms) Describe() messages.Text {
+	if len(t.Wording) > 0 {
+		return t.Wording
+	}
+	return messages.Literal(t.Summary)
+}
+
 // Notice tells the customer the action's state. It includes none of the tool's output.
 func (a *Action) Notice() messages.Text {
 	if a.closedAfterRestore() {
-		return messages.New(messages.ActionClosedAfterRestore, "summary", a.Summary)
+		return messages.New(messages.ActionClosedAfterRestore, "summary", a.Describe())
 	}
 	var repeat, note messages.Text
 	waiting := a.State == AwaitingCustomer || a.State == AwaitingReview
@@ -51,7 +59,7 @@ func (a *Action) Notice() messages.Text {
 	}
 	switch {
 	case a.State != Failed && len(a.Outcome.Reason) > 0:
-		note = a.Outcome.Reason
+		note = a.Outcome.Reason.ForCustomer()
 	case a.Restored && waiting:
 		note = messages.New(messages.NoteRestored)
 	case a.Edited() && (waiting || a.State == Succeeded):
@@ -59,7 +67,7 @@ func (a *Action) Notice() messages.Text {
 	case waiting && a.Revision > 1:
 		note = messages.New(messages.NoteChanged)
 	}
-	return messages.New(stateCodes[a.State].notice, "summary", a.Summary, "notes", messages.Join(repeat, note))
+	return messages.New(stateCodes[a.State].notice, "summary", a.Describe(), "notes", messages.Join(repeat, note))
 }
 
 // RuleLabel says whose consent the action needs and which rule matched. The audit

@@ -5,10 +5,10 @@ import "strings"
 // maxProfileBytes limits a name or an address, since a claim can have any length.
 const maxProfileBytes = 255
 
-// A Profile is what staff are shown of a customer, and can search by.
-type Profile struct{ ID, Name, Email string }
+// A Profile is what staff are shown of a customer, and, but for Locale, can search by.
+type Profile struct{ ID, Name, Email, Locale string }
 
-// Profile reads the claims name and email. It leaves out one that is a credential.
+// Profile reads the claims name, email and locale. It leaves out one that is a credential.
 func (c Customer) Profile(isCredential func(claim string) bool) Profile {
 	read := func(claim string) string {
 		text, _ := c.Claims[claim].(string)
@@ -17,5 +17,5 @@ func (c Customer) Profile(isCredential func(claim string) bool) Profile {
 		}
 		return strings.TrimSpace(strings.ToValidUTF8(text[:min(len(text), maxProfileBytes)], ""))
 	}
-	return Profile{c.ID, read("name"), read("email")}
+	return Profile{c.ID, read("name"), read("email"), read("locale")}
 }

@@ -31,8 +31,8 @@ type Evidence struct {
 	Note    messages.Text `json:"note"`
 }
 
-// String returns the note in English, within its limit.
-func (e Evidence) String() string { return truncate(e.Note.String(), maxNote) }
+// In returns the note in a reader's language, within its limit.
+func (e Evidence) In(t messages.Translator) string { return truncate(t.Text(e.Note), maxNote) }
 
 // Result sums the turn up, without the model's text: [Event.Decode] adds that as the
 // summary. needsPerson says that an action is open, or that a person has the conversation.

@@ -20,12 +20,15 @@ type Warning struct {
 const StepLimit = "tool_iteration_limit"
 
 // String returns the warning as the API gives it: "code: note", or "code: call: note".
-func (w Warning) String() string {
+func (w Warning) String() string { return w.In(messages.Translator{}) }
+
+// In is String, with the note in a reader's language.
+func (w Warning) In(t messages.Translator) string {
 	prefix := w.Code + ": "
 	if w.Call != "" {
 		prefix += w.Call + ": "
 	}
-	return truncate(prefix+w.Note.String(), maxWarning)
+	return truncate(prefix+t.Text(w.Note), maxWarning)
 }
 
 // UnmarshalJSONFrom also reads formats 1 and 2, which stored what [Warning.String] returns.

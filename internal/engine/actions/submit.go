@@ -134,7 +134,7 @@ func (s *Service) propose(tx *txn.Tx, c *record.Conversation, call *record.Call,
 		return gate.Proposal{}, err
 	}
 	from := action.Origin{Customer: call.Customer, Actors: slices.Clone(c.Actors), Conversation: c.ID, Reply: call.Reply, Call: call.ID, Tool: call.Tool}
-	from.Caller, from.CallerReason = call.Caller, call.CallerReason
+	from.Caller, from.CallerReason, from.Locale = call.Caller, call.CallerReason, c.Locale
 	p, err := k.Propose(record.NewID("act"), from, ledger)
 	if p.Action == nil {
 		call.Checked = &record.Checked{At: tx.Now}

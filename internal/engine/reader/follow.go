@@ -93,6 +93,8 @@ func (s *Service) WaitForAction(ctx context.Context, a *action.Action, done func
 type Item struct {
 	Event *record.Event
 	News  live.News
+
+	Locale string // of the event's conversation
 }
 
 // Follow yields a conversation's stored events after a number, and its live
@@ -115,7 +117,7 @@ func (s *Service) Follow(ctx context.Context, who identity.Person, id string, af
 				if m := event.Message; m != nil && m.Role == record.Agent {
 					whole[m.ID] = true
 				}
-				if !yield(Item{Event: &event}, nil) {
+				if !yield(Item{Event: &event, Locale: log.locale}, nil) {
 					return false
 				}
 			}

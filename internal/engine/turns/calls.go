@@ -73,11 +73,10 @@ func (s *Service) saveCall(tx *txn.Tx, c *record.Conversation, sub *actions.Subm
 
 	switch {
 	case sub.IsWrite() && (call.Status == record.Denied || call.Status == record.Failed):
-		// The notice has no summary, which might describe someone else's record.
-		addNotice(tx, c, messages.New(messages.WriteStopped, "tool", call.Tool, "reason", call.Answer), "")
+		addNotice(tx, c, stoppedNotice(call), "")
 	case result.Equal != nil && result.Equal.Conversation != c.ID:
 		c.Turn.OpenElsewhere = true
-		addNotice(tx, c, messages.New(messages.ActionOpenElsewhere, "summary", result.Equal.Summary), result.Equal.ID)
+		addNotice(tx, c, messages.New(messages.ActionOpenElsewhere, "summary", result.Equal.Describe()), result.Equal.ID)
 	case call.Tool == gate.HandOver && call.Status == record.Succeeded && c.Human == nil:
 		var in handOverInput
 		if err := json.Unmarshal(call.Arguments, &in); err != nil {

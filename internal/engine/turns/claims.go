@@ -48,7 +48,7 @@ type fact struct {
 	Done bool   `json:"done"`
 	Text string `json:"text"`
 
-	notice messages.Text
+	notice messages.Text // the same, for the customer
 }
 
 func checkerInputFor(tx *txn.Tx, c *record.Conversation) (in checkerInput, err error) {
@@ -66,14 +66,17 @@ func checkerInputFor(tx *txn.Tx, c *record.Conversation) (in checkerInput, err e
 
 // facts lists the state of each of a conversation's actions, and then the turn's writes that made no action.
 func facts(tx *txn.Tx, c *record.Conversation) (all []fact, err error) {
-	add := func(done bool, notice messages.Text) { all = append(all, fact{done, notice.String(), notice}) }
 	made, err := tx.Actions(store.Filter{Conversation: c.ID})
 	for _, a := range made {
-		add(a.State == action.Succeeded, a.Notice())
+		all = append(all, fact{a.State == action.Succeeded, a.Notice().String(), a.Notice()})
 	}
 	for _, e := range c.Turn.Entries {
 		if e.Write && !slices.ContainsFunc(made, func(a *action.Action) bool { return a.Call == e.Call }) {
-			add(false, messages.New(messages.WriteNotDone, "summary", e.Note))
+			call, err := tx.Call(e.Call)
+			if err != nil {
+				return nil, err
+			}
+			all = append(all, fact{false, messages.New(messages.WriteNotDone, "summary", e.Note).String(), stoppedNotice(call)})
 		}
 	}
 	return all, err

@@ -30,6 +30,9 @@ func checkOpenChat(c *record.Conversation) error {
 // An Opening is what is known of a conversation before it starts.
 type Opening struct {
 	Locale string // as the customer asked for it, if they did
+
+	// AcceptLanguage is the header of that name. It counts only without Locale or the claim "locale".
+	AcceptLanguage string
 }
 
 // Start begins a conversation, with the current instructions and tools.
@@ -37,7 +40,11 @@ func (s *Service) Start(ctx context.Context, customer identity.Customer, o Openi
 	if err := customer.Validate(); err != nil {
 		return nil, err
 	}
-	c := &record.Conversation{ID: record.NewID("conv"), State: record.Idle, Locale: o.Locale, Prompt: s.promptID, Preamble: preamble(customer, s.cfg.TellModel)}
+	locale, err := s.localeOf(customer, o)
+	if err != nil {
+		return nil, err
+	}
+	c := &record.Conversation{ID: record.NewID("conv"), State: record.Idle, Locale: locale, Prompt: s.promptID, Preamble: preamble(customer, s.cfg.TellModel) + localeNote(locale)}
 	starts := max(startsPerMinute, s.cfg.MessagesPerMinute)
 	return c, s.db.UpdateReading(ctx, customer.ID, store.Reads{NthStart: starts, OpenActions: true}, func(tx *txn.Tx) error {
 		oldest, err := tx.NthLastStart(starts)

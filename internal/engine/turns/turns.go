@@ -22,6 +22,7 @@ import (
 	"github.com/okaygate/okaygate/internal/engine/txn"
 	"github.com/okaygate/okaygate/internal/engine/worker"
 	"github.com/okaygate/okaygate/internal/gate"
+	"github.com/okaygate/okaygate/internal/messages"
 	"github.com/okaygate/okaygate/internal/store"
 	"github.com/okaygate/okaygate/internal/telemetry"
 )
@@ -51,6 +52,7 @@ type Deps struct {
 	Actions    *actions.Service
 	Deliveries *delivery.Service
 	Tools      gate.Tools // including [HandOverTool]
+	Messages   *messages.Catalogue
 	Telemetry  telemetry.Telemetry
 }
 
@@ -62,6 +64,7 @@ type Service struct {
 	actions    *actions.Service
 	deliveries *delivery.Service
 	tools      gate.Tools
+	messages   *messages.Catalogue
 	tel        telemetry.Telemetry
 
 	prompt       *model.Prompt // that new conversations get
@@ -72,7 +75,7 @@ type Service struct {
 // New returns a service that advances every conversation that a transaction changes.
 // Call [Service.SavePrompt] before it takes any input.
 func New(d Deps, cfg Config) *Service {
-	s := &Service{cfg: cfg, db: d.DB, pool: d.Pool, actions: d.Actions, deliveries: d.Deliveries, tools: d.Tools, tel: d.Telemetry}
+	s := &Service{cfg: cfg, db: d.DB, pool: d.Pool, actions: d.Actions, deliveries: d.Deliveries, tools: d.Tools, messages: d.Messages, tel: d.Telemetry}
 	d.DB.BeforeSave(s.advance)
 	d.Actions.Subscribe(s)
 	if !cfg.Gateway {

@@ -40,12 +40,6 @@ func (a Appearance) validate() error {
 	return errors.Join(errs...)
 }
 
-func (a Appearance) words() map[string]string {
-	words := maps.Clone(defaultWords)
-	maps.Copy(words, a.Words)
-	return words
-}
-
 var hexColor = regexp.MustCompile(`^#[0-9a-fA-F]{6}$`)
 
 // CheckColor returns an error if color is not a valid accent colour.

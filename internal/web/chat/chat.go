@@ -18,6 +18,8 @@ import (
 	"path"
 	"strings"
 	"time"
+
+	"github.com/okaygate/okaygate/internal/messages"
 )
 
 var (
@@ -32,15 +34,14 @@ var (
 )
 
 // contentTypes is fixed here, because a system's MIME table may list a script as plain text.
-var contentTypes = map[string]string{".html": "text/html", ".js": "text/javascript", ".css": "text/css", "": "text/plain"}
+var contentTypes = map[string]string{".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".json": "application/json", "": "text/plain"}
 
 // settings are the values that the server passes to the page's scripts and to the widget.
 type settings struct {
-	Title    string            `json:"title"`
-	Accent   string            `json:"accent"`
-	OnAccent string            `json:"onAccent"`
-	Words    map[string]string `json:"words"`
-	Origins  []string          `json:"origins,omitempty"`
+	Accent   string `json:"accent"`
+	OnAccent string `json:"onAccent"`
+	wording
+	Origins []string `json:"origins,omitempty"`
 
 	SignInURL string `json:"signInURL,omitempty"`
 }
@@ -48,32 +49,27 @@ type settings struct {
 // Routes returns a handler for each of the chat's paths. The chat may be put in a frame by its own
 // origin and by the given origins, and the confirmation page by none. That page is the same for
 // every action. It sends a customer with no token to signInURL, which is empty or has passed [CheckSignInURL].
-func Routes(appearance Appearance, origins []string, signInURL string) (map[string]http.Handler, error) {
+func Routes(appearance Appearance, catalogue *messages.Catalogue, origins []string, signInURL string) (map[string]http.Handler, error) {
 	if err := appearance.validate(); err != nil {
 		return nil, err
 	}
-	s := settings{Title: cmp.Or(appearance.Title, defaultTitle), Accent: cmp.Or(appearance.Color, defaultColor), Words: appearance.words()}
+	words := translator{appearance, catalogue}
+	s := settings{Accent: cmp.Or(appearance.Color, defaultColor), wording: words.in(catalogue.Locale())}
 	s.OnAccent = textColorOn(s.Accent)
 	forWidget, err := json.Marshal(s)
 	if err != nil {
 		return nil, err
 	}
-	var chatPage, confirmPage bytes.Buffer
 	forConfirm := s
 	forConfirm.SignInURL = signInURL
-	if err := pages.ExecuteTemplate(&confirmPage, "confirm.html", forConfirm); err != nil {
-		return nil, err
-	}
 	for _, origin := range origins {
 		s.Origins = append(s.Origins, strings.ToLower(origin))
 	}
-	if err := pages.ExecuteTemplate(&chatPage, "page.html", s); err != nil {
-		return nil, err
-	}
 
 	routes := map[string]http.Handler{
-		"/chat":         withSecurityHeaders(append([]string{"'self'"}, s.Origins...), serveFile(".html", chatPage.Bytes())),
-		"/confirm/{id}": withSecurityHeaders([]string{"'none'"}, serveFile(".html", confirmPage.Bytes())),
+		"/chat":         withSecurityHeaders(append([]string{"'self'"}, s.Origins...), words.serve(".html", page("page.html", s))),
+		"/confirm/{id}": withSecurityHeaders([]string{"'none'"}, words.serve(".html", page("confirm.html", forConfirm))),
+		"/chat/words":   words.serve(".json", func(w wording) ([]byte, error) { return json.Marshal(w) }),
 		"/widget.js":    serveFile(".js", []byte(strings.Replace(widgetText, "SETTINGS", string(forWidget), 1))),
 	}
 	return routes, fs.WalkDir(static, "static", func(name string, entry fs.DirEntry, err error) error {
@@ -84,6 +80,17 @@ func Routes(appearance Appearance, origins []string, signInURL string) (map[stri
 		routes["/chat"+strings.TrimPrefix(name, "static")] = serveFile(path.Ext(name), content)
 		return err
 	})
+}
+
+// page returns a function that writes a page in one language.
+func page(name string, s settings) func(wording) ([]byte, error) {
+	return func(w wording) ([]byte, error) {
+		var out bytes.Buffer
+		own := s
+		own.wording = w
+		err := pages.ExecuteTemplate(&out, name, own)
+		return out.Bytes(), err
+	}
 }
 
 // serveFile serves content that a browser may cache, but must revalidate before each use.
