@@ -82,6 +82,7 @@ tools:
       properties:
         order_id: *order_id
         cents: {type: integer, minimum: 1}
+        damaged: {type: boolean, description: Set it only if the refund is for damage.}
       required: [order_id, cents]
     http:
       method: POST
@@ -105,11 +106,17 @@ tools:
       - when: totals.order > subject.total_cents
         then: deny
         reason: With the refunds already asked for, that is more than the order's total.
+      - when: has(args.damaged) && args.damaged && !attachments.exists(f, f.type.startsWith("image/"))
+        then: deny
+        reason: Please attach a photo of the damage first.
       - when: args.cents > 50000
         then: review
         quorum: 2
         confirm: true
         reason: It is over $500.
+      - when: has(args.damaged) && args.damaged
+        then: review
+        reason: Check that the photo shows the damage.
       - when: totals.order > subject.total_cents - subject.refunded_cents
         then: review
         reason: The order's figures may not show a recent refund. Check what is left in the shop.

@@ -12,7 +12,7 @@ import (
 func (c *capture) questionStep(e event) *step {
 	m := e.Message
 	if m.Role == record.Customer {
-		return &step{verb: say, text: m.Text.String()}
+		return sayStep(m)
 	}
 	_, a := c.action(m.About, e.Seq)
 	return &step{verb: ask, target: fact{Tool: a.Tool, Arguments: a.Arguments}, Question: m.Text.String(), caller: caller{By: &identity.Reviewer{Name: m.Author}}}

@@ -77,7 +77,12 @@ func (o *observation) observe(h history, after, upTo int64, tools toolSet) {
 			if e.role() != record.Customer {
 				o.said = append(o.said, e.Message.Text.String())
 			}
-			o.addLine(string(e.role()), "%s", e.Message.Text.String())
+			for _, f := range e.Message.Attachments {
+				o.addLine(string(e.role()), "(attached %s)", f.Name)
+			}
+			if text := e.Message.Text.String(); text != "" {
+				o.addLine(string(e.role()), "%s", text)
+			}
 		case record.KindUser:
 			o.sentToModel = append(o.sentToModel, e.sentToModel()...)
 		case record.KindAssistant, kindCall:

@@ -11,9 +11,9 @@ backend:
 
 scenarios:
   - name: A refund of $50 is paid once the customer confirms
-    brief: Your espresso machine, order 1002, came with a dent. You want exactly $50 back, and will keep it.
+    brief: Your espresso machine, order 1002, came a week late. You want exactly $50 back, and will keep it.
     steps:
-      - say: Refund $50 on order 1002, please. It came with a dent.
+      - say: Refund $50 on order 1002, please. It came a week late.
         model:
           - {tool: refund_order, arguments: {order_id: "1002", cents: 5000}}
         expect:

@@ -23,8 +23,8 @@ type fileList struct {
 }
 
 // FileList prepares some files for the template "files".
-func (req *request) FileList(place string, files []attachment.Info) fileList {
-	return fileList{req.Base, place, files}
+func (t transcript) FileList(place string, files []attachment.Info) fileList {
+	return fileList{t.Base, place, files}
 }
 
 // LaterFiles returns the files that the customer has sent since the action was asked for.
