@@ -20,7 +20,9 @@ func TestWhoMayDoWhat(t *testing.T) {
 	r := newRig(t)
 	chat, a := r.ask(ann, reviewed)
 	call := r.do("GET /v1/actions/"+a.ID, r.sam, "").is(200).action().Call
-	fill := strings.NewReplacer("/v1/conversations/{id}", chat, "/v1/actions/{id}", "/v1/actions/"+a.ID, "/v1/calls/{id}", "/v1/calls/"+call)
+	file := decode[okaygate.Attachment](r.do("POST "+chat+"/attachments", ann, photo).is(201).body).ID
+	r.do("POST "+chat+"/messages?wait=true", ann, `{"attachments":["`+file+`"]}`).is(200)
+	fill := strings.NewReplacer("/v1/attachments/{id}", "/v1/attachments/"+file, "/v1/conversations/{id}", chat, "/v1/actions/{id}", "/v1/actions/"+a.ID, "/v1/calls/{id}", "/v1/calls/"+call)
 
 	removed := must(r.agent.AddReviewer(r.ctx, okaygate.Reviewer{Name: "rob"}))
 	assert.Equal(t, "removing a reviewer", r.agent.RemoveReviewer(r.ctx, "rob"), nil)
@@ -38,6 +40,8 @@ func TestWhoMayDoWhat(t *testing.T) {
 		{"GET /v1/conversations/{id}", "", 401, 404, 200, 200, 403},
 		{"GET /v1/conversations/{id}/events", "", 401, 404, 200, 200, 403},
 		{"POST /v1/conversations/{id}/messages", `{"text":"Hello"}`, 401, 404, 202, 409, 403},
+		{"POST /v1/conversations/{id}/attachments", photo, 401, 404, 201, 403, 403},
+		{"GET /v1/attachments/{id}", "", 401, 404, 200, 200, 403},
 		{"POST /v1/conversations/{id}/handover", `{}`, 401, 404, 200, 403, 403},
 		{"POST /v1/conversations/{id}/takeover", `{}`, 401, 403, 403, 200, 403},
 		{"POST /v1/conversations/{id}/release", "", 401, 403, 403, 200, 403},

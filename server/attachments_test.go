@@ -51,6 +51,9 @@ func TestARefusedFileGetsACodeAndASentence(t *testing.T) {
 	chat := r.start(ann)
 	refused := r.do("POST "+chat+"/attachments?name=a.jpg", ann, "<html>").is(422)
 	assert.Contains(t, "the problem", refused.body, `"code":"attachment_type"`, `"detail":"This kind of file can't be sent.`)
+	german := "/v1/conversations/" + r.do("POST /v1/conversations", ann, `{"locale":"de"}`).is(201).conversation().ID
+	r.do("POST "+german+"/attachments", ann, "<html>").is(422, "Diese Art von Datei")
+	r.do("POST "+german+"/messages", ann, `{"attachments":["att_1"]}`).is(422, "nicht mehr verfügbar")
 	refused = r.do("POST "+chat+"/messages", ann, `{"attachments":["att_1"]}`).is(422)
 	assert.Contains(t, "the problem", refused.body, `"code":"attachment_missing"`)
 	r.do("POST "+chat+"/attachments", r.sam, photo).is(403)

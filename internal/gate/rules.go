@@ -3,7 +3,6 @@ package gate
 import (
 	"errors"
 	"slices"
-	"strings"
 
 	"github.com/okaygate/okaygate/internal/core/action"
 	"github.com/okaygate/okaygate/internal/core/attachment"
@@ -44,9 +43,8 @@ func (k *Check) applyRules(l Ledger, c countFilter, files []attachment.Info, rep
 	}
 	k.request.Now = l.Now
 	doubts := k.totals(l, c, &terms)
-	r := k.request
-	r.Attachments = append([]attachment.Info{}, files...)
-	match := k.match(l, r)
+	request := k.composing(files)
+	match := k.match(l, request)
 	for _, failed := range match.Failed {
 		text := messages.New(messages.RuleFailed, "rule", failed.Rule.Name)
 		if failed.Rule.Name == "" {
@@ -60,7 +58,7 @@ func (k *Check) applyRules(l Ledger, c countFilter, files []attachment.Info, rep
 	k.Rule = match.Rule.Name
 	switch {
 	case match.Rule.deny:
-		k.stop(Denied, match.Rule.Need().Why.Or(messages.DeniedByRule), nil)
+		k.stop(Denied, k.compose(l, request, match.Rule.Need().Why.String()).Or(messages.DeniedByRule), nil)
 		return terms
 	case undecided != nil:
 		k.Rule = undecided.Name
@@ -69,7 +67,8 @@ func (k *Check) applyRules(l Ledger, c countFilter, files []attachment.Info, rep
 	}
 
 	// From here on, what is needed only rises.
-	terms.Summary, terms.Rule, terms.Need = k.summary(l, r), k.Rule, need
+	terms.Summary, terms.Wording = k.summary(l, files)
+	terms.Rule, terms.Need = k.Rule, need
 	if repeat {
 		terms.Need.Confirm = terms.Need.Confirm || terms.Need.Quorum == 0
 		terms.Need.Why = messages.Join(terms.Need.Why, messages.New(messages.AlreadySucceeded))
@@ -126,17 +125,4 @@ func (m Match) need() (need action.Need, undecided *Rule) {
 // requireReview makes a write need at least one reviewer, beside whoever it needs already.
 func requireReview(terms *action.Terms, why messages.Text) {
 	terms.Need.Quorum, terms.Need.Why = max(terms.Need.Quorum, 1), messages.Join(terms.Need.Why, why)
-}
-
-// summary describes the write for people. It falls back on the tool's name and arguments.
-func (k *Check) summary(l Ledger, r Request) string {
-	if f := k.tool.Write.Summary; f != nil {
-		text, err := evaluate(l, f, r)
-		if err != nil {
-			l.Log.Error("a summary could not be made", "tool", k.tool.Name, "error", err)
-		} else if strings.TrimSpace(text) != "" {
-			return text
-		}
-	}
-	return k.tool.Name + " " + string(k.Arguments)
 }

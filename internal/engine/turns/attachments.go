@@ -56,7 +56,7 @@ func (s *Service) Upload(ctx context.Context, customer identity.Customer, id, na
 // translateRefusal puts an error that refuses a file into a conversation's language.
 func (s *Service) translateRefusal(err error, locale string) error {
 	if refusal, ok := errors.AsType[*attachment.Refusal](err); ok {
-		refusal.Sentence = refusal.Text.String()
+		refusal.Sentence = s.messages.For(locale).Text(refusal.Text)
 	}
 	return err
 }
