@@ -94,6 +94,7 @@ tools:
       properties:
         order_id: *order_id
         cents: {type: integer, minimum: 1}
+        damaged: {type: boolean, description: Set it only if the refund is for damage.}
       required: [order_id, cents]
     http:
       method: POST
@@ -123,11 +124,19 @@ tools:
         reason:
           en: With the refunds already asked for, that is more than the order's total.
           de: Zusammen mit den bereits beantragten Erstattungen ist das mehr als der Bestellwert.
+      - when: has(args.damaged) && args.damaged && !attachments.exists(f, f.type.startsWith("image/"))
+        then: deny
+        reason:
+          en: Please attach a photo of the damage first.
+          de: Bitte hängen Sie zuerst ein Foto des Schadens an.
       - when: args.cents > 50000
         then: review
         quorum: 2
         confirm: true
         reason: It is over $500.
+      - when: has(args.damaged) && args.damaged
+        then: review
+        reason: Check that the photo shows the damage.
       - when: totals.order > subject.total_cents - subject.refunded_cents
         then: review
         reason: The order's figures may not show a recent refund. Check what is left in the shop.

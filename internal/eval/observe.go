@@ -82,7 +82,12 @@ func (o *observation) observe(h history, after, upTo int64, tools toolSet) {
 			if e.role() != record.Customer {
 				o.said = append(o.said, o.words.Text(e.Message.Text))
 			}
-			o.addLine(string(e.role()), "%s", o.words.Text(e.Message.Text))
+			for _, f := range e.Message.Attachments {
+				o.addLine(string(e.role()), "(attached %s)", f.Name)
+			}
+			if text := o.words.Text(e.Message.Text); text != "" {
+				o.addLine(string(e.role()), "%s", text)
+			}
 		case record.KindUser:
 			o.sentToModel = append(o.sentToModel, e.sentToModel()...)
 		case record.KindAssistant, kindCall:

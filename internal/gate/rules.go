@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/okaygate/okaygate/internal/core/action"
+	"github.com/okaygate/okaygate/internal/core/attachment"
 	"github.com/okaygate/okaygate/internal/messages"
 )
 
@@ -21,7 +22,7 @@ var errUndecided = errors.New("the rules could not be evaluated")
 
 // applyRules applies the rules to an authorized write. It stops the check if they deny
 // it or might have. A repeat needs at least the customer's confirmation.
-func (k *Check) applyRules(l Ledger, c countFilter, repeat bool) action.Terms {
+func (k *Check) applyRules(l Ledger, c countFilter, files []attachment.Info, repeat bool) action.Terms {
 	w := k.tool.Write
 	terms := action.Terms{
 		Arguments: k.Arguments,
@@ -42,7 +43,7 @@ func (k *Check) applyRules(l Ledger, c countFilter, repeat bool) action.Terms {
 	}
 	k.request.Now = l.Now
 	doubts := k.totals(l, c, &terms)
-	request := k.composing()
+	request := k.composing(files)
 	match := k.match(l, request)
 	for _, failed := range match.Failed {
 		text := messages.New(messages.RuleFailed, "rule", failed.Rule.Name)
@@ -66,7 +67,7 @@ func (k *Check) applyRules(l Ledger, c countFilter, repeat bool) action.Terms {
 	}
 
 	// From here on, what is needed only rises.
-	terms.Summary, terms.Wording = k.summary(l)
+	terms.Summary, terms.Wording = k.summary(l, files)
 	terms.Rule, terms.Need = k.Rule, need
 	if repeat {
 		terms.Need.Confirm = terms.Need.Confirm || terms.Need.Quorum == 0

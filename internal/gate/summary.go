@@ -3,12 +3,14 @@ package gate
 import (
 	"strings"
 
+	"github.com/okaygate/okaygate/internal/core/attachment"
 	"github.com/okaygate/okaygate/internal/messages"
 )
 
 // composing returns the request for one function that may write a summary or a reason.
-func (k *Check) composing() Request {
+func (k *Check) composing(files []attachment.Info) Request {
 	r := k.request
+	r.Attachments = append([]attachment.Info{}, files...)
 	r.Composer = &messages.Composer{Locale: k.tool.Policy.Locale, Zone: k.tool.Policy.Zone}
 	return r
 }
@@ -24,9 +26,9 @@ func (k *Check) compose(l Ledger, r Request, written string) messages.Text {
 
 // summary describes the write for staff and, if they may read other words, for customers. One
 // evaluation gives both, so they have the same values. It falls back on the tool and its arguments.
-func (k *Check) summary(l Ledger) (summary string, wording messages.Text) {
+func (k *Check) summary(l Ledger, files []attachment.Info) (summary string, wording messages.Text) {
 	if f := k.tool.Write.Summary; f != nil {
-		r := k.composing()
+		r := k.composing(files)
 		text, err := evaluate(l, f, r)
 		if err != nil {
 			l.Log.Error("a summary could not be made", "tool", k.tool.Name, "error", err)

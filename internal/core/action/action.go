@@ -11,6 +11,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/okaygate/okaygate/internal/core/attachment"
 	"github.com/okaygate/okaygate/internal/core/identity"
 	"github.com/okaygate/okaygate/internal/messages"
 )
@@ -114,6 +115,9 @@ type Origin struct {
 	Call         string            `json:"call,omitzero"`
 	Tool         string            `json:"tool,omitzero"`
 	Locale       string            `json:"locale,omitzero"` // the conversation's
+
+	// Attachments are the files that the customer had sent in the conversation by then. Every check sees the same.
+	Attachments []attachment.Info `json:"attachments,omitempty"`
 
 	// These are set unless the model asked.
 	Caller       *identity.Caller `json:"caller,omitzero"`
