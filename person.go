@@ -21,6 +21,10 @@ type Customer struct {
 	// same person can't decide the conversation's actions.
 	Actor string
 
+	// AcceptLanguage is the HTTP header of that name, from the request that is being served. It
+	// chooses a language where nothing else has; see [StartOptions]. It is not stored, and gates do not get it.
+	AcceptLanguage string
+
 	guestID string // set only by [Agent.AuthenticateGuest]
 }
 

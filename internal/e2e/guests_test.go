@@ -70,8 +70,8 @@ func TestAGuestReachesOnlyGuestTools(t *testing.T) {
 	equal(t, "is called verified", strings.Contains(req.System, "verified"), false)
 	results := req.Last().Results()
 	equal(t, "a guest tool", results[0].Text, "opening_hours ran, guest=true")
-	contains(t, "a tool for anyone", results[1].Text, "needs the visitor to sign in")
-	contains(t, "a write", results[2].Text, "needs the visitor to sign in")
+	contains(t, "a tool for anyone", results[1].Text, "needs a sign-in")
+	contains(t, "a write", results[2].Text, "needs a sign-in")
 	equal(t, "guest, actions, notices", []any{got.Guest, len(got.Actions), strings.Count(said(got, okaygate.RoleNotice), signInNotice)}, []any{true, 0, 1})
 }
 
@@ -153,6 +153,22 @@ func TestACustomerCarriesOnFromAGuest(t *testing.T) {
 		_, err = r.VerifyAudit(r.ctx, "")
 		r.must(err)
 	})
+}
+
+func TestAClaimKeepsTheGuestsLanguage(t *testing.T) {
+	r := newRig(t, withGuests)
+	c, token := r.guest()
+	c.id = must(r.StartWith(r.ctx, c.who, okaygate.StartOptions{Locale: "de"})).ID
+	c.say("Hallo", claudetest.Use("ask_to_sign_in", `{}`))
+	got := must(r.Claim(r.ctx, okaygate.Customer{ID: ann.ID, Claims: map[string]any{"locale": "fr"}}, c.id, token))
+	var codes []string
+	for _, m := range got.Messages {
+		if m.Role == okaygate.RoleNotice {
+			codes = append(codes, m.Code)
+		}
+	}
+	equal(t, "locale, notices", []any{got.Locale, codes}, []any{"de", []string{"sign_in_needed", "signed_in"}})
+	contains(t, "the notices", said(got, okaygate.RoleNotice), "Sie sind jetzt angemeldet.")
 }
 
 func TestOneOfTwoClaimsWinsAndKeepsTheReviewersHold(t *testing.T) {

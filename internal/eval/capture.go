@@ -95,7 +95,7 @@ func (c *capture) scenario() *Scenario {
 		}
 	}
 	c.close(c.end(), false)
-	s := &Scenario{Name: "Conversation " + c.ID, Guest: c.GuestUpTo() > 0, Now: start, Steps: c.steps}
+	s := &Scenario{Name: "Conversation " + c.ID, Guest: c.GuestUpTo() > 0, Locale: c.Locale, Now: start, Steps: c.steps}
 	if !c.Customer.IsGuest() {
 		s.Customer = c.withoutSecrets()
 	}

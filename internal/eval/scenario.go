@@ -26,7 +26,8 @@ type Scenario struct {
 	Name     string            `json:"name"`
 	Only     string            `json:"only,omitzero"` // scripted or live
 	Customer identity.Customer `json:"customer,omitzero"`
-	Guest    bool              `json:"guest,omitzero"` // the chat is a guest's until a step signs in as the customer
+	Guest    bool              `json:"guest,omitzero"`  // the chat is a guest's until a step signs in as the customer
+	Locale   string            `json:"locale,omitzero"` // of the conversation
 	Brief    string            `json:"brief,omitzero"`
 	Now      time.Time         `json:"now,omitzero"`
 	setup

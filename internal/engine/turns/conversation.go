@@ -30,6 +30,9 @@ func checkOpenChat(c *record.Conversation) error {
 // An Opening is what is known of a conversation before it starts.
 type Opening struct {
 	Locale string // as the customer asked for it, if they did
+
+	// AcceptLanguage is the header of that name. It counts only without Locale or the claim "locale".
+	AcceptLanguage string
 }
 
 // Start begins a conversation, with the current instructions and tools.
@@ -48,11 +51,15 @@ func (s *Service) maxStarts() int { return max(startsPerMinute, s.cfg.MessagesPe
 
 // create makes a conversation for the customer whose lock is held, unless they have started too many.
 func (s *Service) create(tx *txn.Tx, customer identity.Customer, o Opening) (*record.Conversation, error) {
+	locale, err := s.localeOf(customer, o)
+	if err != nil {
+		return nil, err
+	}
 	oldest, err := tx.NthLastStart(s.maxStarts())
 	if err := cmp.Or(err, checkRate(tx, "new conversations", oldest), s.admitGuestStart(tx)); err != nil {
 		return nil, err
 	}
-	c := &record.Conversation{ID: record.NewID("conv"), State: record.Idle, Locale: o.Locale, Prompt: s.promptFor(customer), Preamble: preamble(customer, s.cfg.TellModel)}
+	c := &record.Conversation{ID: record.NewID("conv"), State: record.Idle, Locale: locale, Prompt: s.promptFor(customer), Preamble: preamble(customer, s.cfg.TellModel) + localeNote(locale)}
 	c.CreatedAt, c.UpdatedAt = tx.Now, tx.Now
 	tx.SetCustomer(c, customer)
 	tx.MarkChanged(c)
