@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"strings"
@@ -16,10 +17,19 @@ type byID struct {
 // empty is a body that may be left out, or be {}.
 type empty struct{}
 
-type startInput struct{ Body *empty }
+type newConversation struct {
+	Locale string `json:"locale,omitzero" maxLength:"35" doc:"A language tag, such as de-CH. It defaults to the claim locale, then to Accept-Language, and then to the server's locale."`
+}
 
-func (h *Handler) startConversation(ctx context.Context, who okaygate.Customer, _ *startInput) (*reply[okaygate.Conversation], error) {
-	return newReply(h.agent.Start(ctx, who))
+type startInput struct {
+	Language string `header:"Accept-Language" doc:"It counts only if neither the body nor the token has a locale."`
+	Body     *newConversation
+}
+
+func (h *Handler) startConversation(ctx context.Context, who okaygate.Customer, in *startInput) (*reply[okaygate.Conversation], error) {
+	body := cmp.Or(in.Body, &newConversation{})
+	who.AcceptLanguage = in.Language
+	return newReply(h.agent.StartWith(ctx, who, okaygate.StartOptions{Locale: body.Locale}))
 }
 
 func (h *Handler) getConversation(ctx context.Context, who okaygate.Person, in *byID) (*reply[okaygate.Conversation], error) {
@@ -42,12 +52,13 @@ func (h *Handler) listConversations(ctx context.Context, who okaygate.Person, q 
 }
 
 type newMessage struct {
-	Text string `json:"text"`
+	Text        string   `json:"text,omitzero" doc:"It may be empty if there are attachments."`
+	Attachments []string `json:"attachments,omitempty" doc:"The IDs of the customer's uploads to this conversation. Each can be sent once."`
 }
 
 type messageInput struct {
 	ID   string `path:"id"`
-	Key  string `header:"Idempotency-Key" doc:"The same key and text is accepted again, and not stored twice."`
+	Key  string `header:"Idempotency-Key" doc:"The same key and message is accepted again, and not stored twice."`
 	Wait bool   `query:"wait" doc:"Answer 200 once no turn is in progress."`
 	Body newMessage
 
@@ -74,7 +85,7 @@ func prefersMinimal(header string) bool {
 }
 
 func (h *Handler) sendMessage(ctx context.Context, who okaygate.Person, in *messageInput) (*messageReply, error) {
-	m, err := h.agent.SendOnce(ctx, who, in.ID, in.Key, in.Body.Text)
+	m, err := h.agent.SendDraft(ctx, who, in.ID, okaygate.Draft{Text: in.Body.Text, Key: in.Key, Attachments: in.Body.Attachments})
 	switch {
 	case err != nil:
 		return nil, err

@@ -26,7 +26,8 @@ type Scenario struct {
 	Name     string            `json:"name"`
 	Only     string            `json:"only,omitzero"` // scripted or live
 	Customer identity.Customer `json:"customer,omitzero"`
-	Guest    bool              `json:"guest,omitzero"` // the chat is a guest's until a step signs in as the customer
+	Guest    bool              `json:"guest,omitzero"`  // the chat is a guest's until a step signs in as the customer
+	Locale   string            `json:"locale,omitzero"` // of the conversation
 	Brief    string            `json:"brief,omitzero"`
 	Now      time.Time         `json:"now,omitzero"`
 	setup
@@ -132,7 +133,8 @@ type step struct {
 	target fact
 	wait   duration
 
-	NewConversation bool `json:"new_conversation,omitzero"`
+	NewConversation bool   `json:"new_conversation,omitzero"`
+	Attach          []file `json:"attach,omitzero"`
 	caller
 	IdempotencyKey string          `json:"idempotency_key,omitzero"`
 	Reason         string          `json:"reason,omitzero"`

@@ -63,6 +63,7 @@ func (t *Tx) MoveConversation(from, to *record.Conversation) error {
 	if err != nil {
 		return err
 	}
+	t.MoveAttachments(from, to)
 	t.SaveConversation(to)
 	for _, call := range calls { // each still names the guest, for whom it was made
 		call.Conversation = to.ID

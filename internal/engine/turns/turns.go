@@ -14,6 +14,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/okaygate/okaygate/internal/core/identity"
 	"github.com/okaygate/okaygate/internal/core/model"
 	"github.com/okaygate/okaygate/internal/core/price"
@@ -23,6 +25,7 @@ import (
 	"github.com/okaygate/okaygate/internal/engine/txn"
 	"github.com/okaygate/okaygate/internal/engine/worker"
 	"github.com/okaygate/okaygate/internal/gate"
+	"github.com/okaygate/okaygate/internal/messages"
 	"github.com/okaygate/okaygate/internal/store"
 	"github.com/okaygate/okaygate/internal/telemetry"
 )
@@ -53,6 +56,7 @@ type Deps struct {
 	Actions    *actions.Service
 	Deliveries *delivery.Service
 	Tools      gate.Tools // including [HandOverTool] and [SignInTool]
+	Messages   *messages.Catalogue
 	Telemetry  telemetry.Telemetry
 }
 
@@ -64,6 +68,7 @@ type Service struct {
 	actions    *actions.Service
 	deliveries *delivery.Service
 	tools      gate.Tools
+	messages   *messages.Catalogue
 	tel        telemetry.Telemetry
 
 	prompt        *model.Prompt // that new conversations get
@@ -71,12 +76,14 @@ type Service struct {
 	guestPromptID string
 	guestRate     guestRate
 	warnUnpriced  sync.Once
+	fileMemory    *semaphore.Weighted
 }
 
 // New returns a service that advances every conversation that a transaction changes.
 // Call [Service.SavePrompt] before it takes any input.
 func New(d Deps, cfg Config) *Service {
-	s := &Service{cfg: cfg, db: d.DB, pool: d.Pool, actions: d.Actions, deliveries: d.Deliveries, tools: d.Tools, tel: d.Telemetry}
+	s := &Service{cfg: cfg, db: d.DB, pool: d.Pool, actions: d.Actions, deliveries: d.Deliveries, tools: d.Tools, messages: d.Messages, tel: d.Telemetry}
+	s.fileMemory = semaphore.NewWeighted(fileMemory)
 	d.DB.BeforeSave(s.advance)
 	d.Actions.Subscribe(s)
 	if !cfg.Gateway {
@@ -131,7 +138,7 @@ func (s *Service) nextStep(tx *txn.Tx, lease *worker.Lease) (worker.Step, error)
 		return nil, err
 	case c.AskingUpTo != 0:
 		req, err := s.request(tx, c)
-		return s.ask(c.ID, c.AskingUpTo, req), err
+		return s.ask(c.ID, c.AskingUpTo, req, c.Attachments), err
 	case c.CheckingCalls:
 		lease.Reads = s.replyReads(c.ID)
 		calls, err := pendingCalls(tx, c)
