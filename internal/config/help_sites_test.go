@@ -63,14 +63,14 @@ func TestAWholeDocusaurusSite(t *testing.T) {
 	files := []string{
 		"docusaurus.config.ts", "docs: {\n  // routeBasePath: 'old',\n  routeBasePath: 'faq',\n}", "README.md", "yarn", "blog/a.md", "news", "node_modules/a/README.md", "\xff",
 		"docs/01-a/vat.md", "current", german + "current/01-a/vat.md", withFront("slug: /steuer", "Zahlungsmethoden"),
-		"versioned_docs/version-2/vat.md", "released", german + "version-2/vat.md", "Rechnungen",
+		"versioned_docs/version-2/vat.md", "released", german + "version-2/vat.md", "Rechnungen", german + "current/old.md", "yarn",
 	}
 	dir := withArticles(t, files...)
 	for query, want := range map[string]string{"current": "/faq/a/vat", "Zahlungsmethode": "/de/faq/steuer", "yarn news released Rechnung": "none"} {
 		assert.Equal(t, query, linkTo(t, dir, onSite, query), want)
 	}
 	c, _ := openHelp(t, dir, "help")
-	assert.Equal(t, "skipped", skippedNames(c), []string{"README.md", "blog", "docusaurus.config.ts", german + "version-2", "node_modules", "versioned_docs"})
+	assert.Equal(t, "skipped", skippedNames(c), []string{"README.md", "blog", "docusaurus.config.ts", german + "current/old.md", german + "version-2", "node_modules", "versioned_docs"})
 	assert.Equal(t, "the docs alone", linkTo(t, dir, "{folder: help/docs, base_url: 'https://s.example/faq'}", "current"), "/faq/a/vat")
 
 	dir = withArticles(t, append(files, "versions.json", `["2", "1"]`)...)

@@ -69,13 +69,12 @@ func (d *docusaurus) folderOf(file string) (folder, locale string) {
 }
 
 // split returns the path on the site of the docs that a file belongs to, their locale, and the file's path among them.
-func (d *docusaurus) split(file string) (root, locale, inner string, ok bool) {
+func (d *docusaurus) split(file string) (root, locale, inner string) {
 	folder, locale := d.folderOf(file)
-	inner, ok = strings.CutPrefix(file, folder)
-	return path.Join(locale, d.route), locale, inner, ok
+	return path.Join(locale, d.route), locale, strings.TrimPrefix(file, folder)
 }
 
-func (d *docusaurus) excluded(file string, isFolder bool) string {
+func (d *docusaurus) excluded(file string, isFolder bool, names map[string]bool) string {
 	switch folder, _ := d.folderOf(file); {
 	case isFolder && (file == "i18n" || strings.HasPrefix(folder, file+"/")):
 		return ""
@@ -83,6 +82,8 @@ func (d *docusaurus) excluded(file string, isFolder bool) string {
 		return "it is not among the site's published docs"
 	case path.Base(file)[0] == '_':
 		return partial
+	case !isFolder && !names[d.docs+strings.TrimPrefix(file, folder)]:
+		return "it translates a file that is gone"
 	}
 	return ""
 }

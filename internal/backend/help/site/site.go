@@ -76,7 +76,7 @@ func (s *Site) Excluded(file string, isFolder bool) string {
 	case path.Base(file) == summaryFile:
 		return "it is a table of contents"
 	case s.docusaurus != nil:
-		return s.docusaurus.excluded(file, isFolder)
+		return s.docusaurus.excluded(file, isFolder, s.names)
 	}
 	if contents := s.summaryOf(file); contents != nil && !isFolder && IsMarkdown(file) {
 		if _, listed := contents[file]; !listed {
@@ -104,7 +104,7 @@ func (s *Site) Place(file string, n Naming) Place {
 	var p Place
 	root, inner := "", file // an absolute slug starts from root
 	if s.docusaurus != nil {
-		root, p.Language, inner, _ = s.docusaurus.split(file)
+		root, p.Language, inner = s.docusaurus.split(file)
 	}
 	p.Topic = withoutExtension(inner)
 	if p.Language == "" {

@@ -18,9 +18,9 @@ export function markdown(text) {
 const unspaced = String.raw`\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{sc=Bopomofo}\p{sc=Thai}\u3001-\u30ff\uff01-\uffef`;
 const unspacedChar = new RegExp(`[${unspaced}]`, "u");
 
-// The parser takes these noncharacters for letters. Two stand in for a * and a ~ that are text, and one for nothing.
-const standIns = { "*": "\ufdd0", "~": "\ufdd1" };
-const filler = "\ufdd2";
+// Two symbols that nobody writes stand in for a * and a ~ that are text. The filler is a noncharacter, which the parser takes for a letter.
+const standIns = { "*": "\u2425", "~": "\u2426" };
+const filler = "\ufdd0";
 const restored = (text) => text.replaceAll(standIns["*"], "*").replaceAll(standIns["~"], "~").replaceAll(filler, "");
 
 /** Prepares each run of * or ~ that the parser would get wrong. Escapes, rules and fences are left alone. */
