@@ -24,12 +24,11 @@ type helpCentre struct {
 	configPath  string // the folder, as the config has it
 	displayPath string // the folder, for messages about its files
 	folder      string
-	site        *url.URL     // nil without a base_url
-	language    language.Tag // of an article that names none
+	site        *url.URL // nil without a base_url
 }
 
 func (l *loader) helpCentre(top fields) *helpCentre {
-	folder, h := top.at["help_centre"], &helpCentre{file: l.file, language: language.Make(cmp.Or(textOf(top.at["locale"]), "en"))}
+	folder, h := top.at["help_centre"], &helpCentre{file: l.file}
 	if folder == nil {
 		return nil
 	}
@@ -85,7 +84,7 @@ func (c *Config) OpenHelp() error {
 
 // OpenHelpIn is like [Config.OpenHelp], but reads the given files instead of the folder.
 func (c *Config) OpenHelpIn(folder fs.FS) error {
-	articles, skipped, err := c.helpCentre.read(folder)
+	articles, skipped, err := c.helpCentre.read(folder, language.Make(cmp.Or(c.Agent.Locale, "en")))
 	if err != nil {
 		return err
 	}

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/text/language"
 
 	"github.com/okaygate/okaygate/internal/backend/help/site"
+	"github.com/okaygate/okaygate/internal/messages"
 )
 
 // An Article is one file. Only Name and Markdown are required.
@@ -46,12 +47,14 @@ func escapePath(name string) string { return (&url.URL{Path: name}).EscapedPath(
 
 // A Centre is a set of articles. It never changes, and is safe for concurrent use.
 type Centre struct {
-	articles map[string]*article // by name
-	paths    map[string]*article // by Path, without a final slash
-	topics   map[string][]*article
-	sections []section // in the order of their articles and of their text
-	index    *index
-	maxBytes int // the size limit of a search result
+	catalogue *messages.Catalogue // nil for English
+	articles  map[string]*article // by name
+	paths     map[string]*article // by Path, without a final slash
+	topics    map[string][]*article
+	locale    string    // that of a primary article, for readers who have none
+	sections  []section // in the order of their articles and of their text
+	index     *index
+	maxBytes  int // the size limit of a search result
 }
 
 type article struct {
@@ -81,6 +84,9 @@ func New(articles []Article, resultBytes int) (*Centre, error) {
 		a.end, c.articles[a.Name] = len(c.sections), a
 		if a.Path != "" {
 			c.paths[strings.TrimSuffix(a.Path, "/")] = a
+		}
+		if a.Primary && c.locale == "" {
+			c.locale = a.Language.String()
 		}
 		if a.Topic != "" {
 			c.topics[a.Topic] = append(c.topics[a.Topic], a)

@@ -80,7 +80,7 @@ func fillIndex(ctx context.Context, conn *sql.Conn, sections []section) error {
 	for i, s := range sections {
 		language := stemmerFor(s.article.Language)
 		column := func(texts ...string) string {
-			all := words(strings.Join(texts, " "), true)
+			all := splitWords(strings.Join(texts, " "), true)
 			for i, word := range all {
 				key := [2]string{string(language), word}
 				if known[key] == "" {

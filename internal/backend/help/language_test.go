@@ -43,7 +43,7 @@ func TestTheCustomersLanguageIsPreferred(t *testing.T) {
 		{"de", "accept", "de pay"},    // the model searched in the default language
 		{"de", "voucher", "en gifts"}, // there is no translation
 		{"en", "boleto", "pt-BR pay"}, // the customer wrote in another language than their browser's
-		{"de", "dhl", "de versand, en post"}, {"", "dhl", "en post, de versand"},
+		{"de", "dhl", "de versand, en post"}, {"", "paypal", "en pay"},
 	} {
 		var r help.Result
 		_, text := call(gate.WithLocale(t.Context(), want[0]), c, largeLimit, want[1])

@@ -59,7 +59,7 @@ func (c *Centre) serve(w http.ResponseWriter, r *http.Request, path string) {
 	a := cmp.Or(c.articles[path], c.articles[name], c.paths[strings.TrimSuffix(path, "/")])
 	switch {
 	case a == nil:
-		writePage(w, http.StatusNotFound, Article{Title: "Article not found", Markdown: "It may have been moved or removed."})
+		writePage(w, http.StatusNotFound, c.notFound(r))
 	case a.URL != "":
 		http.Redirect(w, r, a.URL, http.StatusFound)
 	default:

@@ -31,9 +31,9 @@ var (
 	ignoredMarks = regexp.MustCompile(`[\x{ad}\x{300}-\x{36f}\x{591}-\x{5bd}\x{5c1}\x{5c2}\x{640}\x{64b}-\x{65f}\x{200c}\x{200d}\x{2060}\x{fe00}-\x{fe0f}]`)
 )
 
-// words returns the words of a text, in lower case. In a script without spaces, each pair of
+// splitWords returns the words of a text, in lower case. In a script without spaces, each pair of
 // characters is a word. If singles is set, each Chinese character is a word too.
-func words(text string, singles bool) (all []string) {
+func splitWords(text string, singles bool) (all []string) {
 	for word := range strings.FieldsFuncSeq(normalize(text), func(r rune) bool { return !unicode.In(r, unicode.L, unicode.N, unicode.M) }) {
 		chars := []rune(word)
 		if len(chars) == 1 || chars[0] <= unicode.MaxASCII || !unspacedRun.MatchString(word) {
@@ -81,7 +81,7 @@ func withoutAccents(word string) string {
 // has none. A term holds no punctuation and is quoted, so it is never syntax.
 func ftsQuery(question string, languages []stemmer) string {
 	var asked, quoted []string
-	for _, word := range words(question, false) {
+	for _, word := range splitWords(question, false) {
 		if len(asked) < maxQueryWords && !slices.Contains(stopWords["en"], word) && !slices.Contains(asked, word) {
 			asked = append(asked, word)
 		}
