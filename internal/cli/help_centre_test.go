@@ -70,7 +70,6 @@ func TestLinksWaitForTheAgentsNextMessage(t *testing.T) {
 }
 
 func TestACustomerGetsTheArticleInTheirLanguage(t *testing.T) {
-	t.Parallel()
 	p := shopProject(t, "")
 	german := fstest.MapFS{"de/returns.md": {Data: []byte("# Rückgabe\n\nInnerhalb von 30 Tagen.")}}
 	assert.Equal(t, "adding a translation", os.CopyFS(filepath.Join(p.dir, "help"), german), nil)
