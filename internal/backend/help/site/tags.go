@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-var templateTag = regexp.MustCompile(`^\{%-?\s*(/?[\w@/-]+)((?:[^%{]|%[^}]|\{[^%])*?)-?%\}`)
+var templateTag = regexp.MustCompile(`^\{%-?[\s\p{Zs}]*(/?[\w@/-]+)((?:[^%{]|%[^}]|\{[^%])*?)-?%\}`)
 
 // templateTag replaces one of GitBook's tags, such as {% tab title="EU" %}, with what it shows.
 func (c *converter) templateTag() bool {
