@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 	"testing"
+	"testing/fstest"
 
 	"github.com/okaygate/okaygate"
 	"github.com/okaygate/okaygate/claudetest"
@@ -66,6 +67,20 @@ func TestLinksWaitForTheAgentsNextMessage(t *testing.T) {
 	c := n.chat(customer, "Refund $1, if I may.", searchHelp("return policy"), refund("100"))
 	n.decide(customer, c.Actions[0], 200)
 	n.await(customer, c.ID, `"sources":[{"title":"Returns and refunds"`)
+}
+
+func TestACustomerGetsTheArticleInTheirLanguage(t *testing.T) {
+	p := shopProject(t, "")
+	german := fstest.MapFS{"de/returns.md": {Data: []byte("# Rückgabe\n\nInnerhalb von 30 Tagen.")}}
+	assert.Equal(t, "adding a translation", os.CopyFS(filepath.Join(p.dir, "help"), german), nil)
+	n := p.serve()
+	customer := n.ok("token", "cus_demo")
+	checkSources(t, n.chat(customer, "Can I send it back?", searchHelp("return policy"), claudetest.Say("Yes.")), returnsArticle)
+
+	n.api.Script(searchHelp("return policy"), claudetest.Say("Ja."))
+	id := decode[okaygate.Conversation](request(t, "POST", n.url+"/v1/conversations", customer, `{"locale":"de-AT"}`, 201)).ID
+	answered := request(t, "POST", n.url+"/v1/conversations/"+id+"/messages?wait=true", customer, `{"text":"Kann ich es zurückgeben?"}`, 200)
+	checkSources(t, decode[okaygate.Conversation](answered), okaygate.Source{Title: "Rückgabe", URL: "help/de/returns"})
 }
 
 func TestCheckNamesTheFilesThatItSkips(t *testing.T) {

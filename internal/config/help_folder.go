@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 
+	"golang.org/x/text/language"
+
 	"github.com/okaygate/okaygate/internal/backend/help"
 	"github.com/okaygate/okaygate/internal/backend/help/site"
 	"github.com/okaygate/okaygate/internal/text/term"
@@ -21,6 +23,7 @@ const unreadLink = "only relative links to files inside the folder are read"
 type helpFolder struct {
 	*helpCentre
 	files    fs.FS
+	language language.Tag // of an article that names none
 	layout   *site.Site
 	articles []help.Article
 	fileOf   map[string]string // by the article's name
@@ -30,8 +33,8 @@ type helpFolder struct {
 }
 
 // read returns a folder's articles, and all that it left out.
-func (h *helpCentre) read(files fs.FS) ([]help.Article, []Skipped, error) {
-	f := &helpFolder{helpCentre: h, files: files, fileOf: map[string]string{}, hiding: map[string]bool{}}
+func (h *helpCentre) read(files fs.FS, usual language.Tag) ([]help.Article, []Skipped, error) {
+	f := &helpFolder{helpCentre: h, files: files, language: usual, fileOf: map[string]string{}, hiding: map[string]bool{}}
 	f.layout = site.Open(files, f.text, slices.ContainsFunc(site.DocusaurusConfigs, func(name string) bool {
 		_, err := os.Stat(filepath.Join(h.folder, "..", name))
 		return err == nil && filepath.Base(h.folder) == "docs"

@@ -43,7 +43,12 @@ func scriptedAPI() *claudetest.API {
 		case request != "" && inGerman:
 			return requireTool(req, answerInGerman(request))
 		case hasFile:
-			reply := requireTool(req, answer(customerOf(req), request))
+			reply := answer(customerOf(req), request)
+			if in, ok := refundIn(request); ok && damage.MatchString(request) {
+				in.Damaged = true
+				reply = use("refund_order", in)
+			}
+			reply = requireTool(req, reply)
 			reply.Content = slices.Insert(reply.Content, 0, claudetest.Text("I am only a script, so I can't see your file. Claude would, and our team can. "))
 			return reply
 		case request != "":
@@ -59,6 +64,7 @@ var (
 	orderNumber = regexp.MustCompile(`(?i)(?:order\s*#?|#)(\d+)\b`)
 	amount      = regexp.MustCompile(`(?:^|[\s$])(\d{1,3}(?:,\d{3}){1,3}|\d{1,12})(?:\.(\d{1,2}))?(?:$|\s|[.,!?](?:$|\s))`)
 	sku         = regexp.MustCompile(`(?i)\b([a-z]+-\d+)\b|\b(mug|kettle|teapot)s?\b`)
+	damage      = regexp.MustCompile(`(?i)\b(crack|damag|broke|dent|chip)`)
 	newPlan     = regexp.MustCompile(`(?i)\bto (?:the )?(free|team|enterprise)\b`)
 )
 
@@ -90,8 +96,8 @@ func answer(customer, request string) claudetest.Reply {
 	case id == nil && mentions("polic|return|warrant|guarantee|shipping|descal|how long"):
 		return use(help.ToolName, arguments{Query: request})
 	case mentions("refund"):
-		if call, ok := refund(request); ok {
-			return call
+		if in, ok := refundIn(request); ok {
+			return use("refund_order", in)
 		}
 		return claudetest.Say("Tell me the amount and the order, like this: Refund $12 on order 1001")
 	case mentions("cancel") && id != nil:
@@ -112,14 +118,14 @@ func answer(customer, request string) claudetest.Reply {
 	return claudetest.Say("I am only a script, and I know a few phrases: about your plan, orders, stock, refunds, cancelling and our policies. Try: Refund $12 on order 1001")
 }
 
-// refund returns the call for the amount and the order that a request names, if it names both.
-func refund(request string) (claudetest.Reply, bool) {
+// refundIn returns the amount and the order that a request names, if it names both.
+func refundIn(request string) (arguments, bool) {
 	id, sum := orderNumber.FindStringSubmatch(request), amount.FindStringSubmatch(orderNumber.ReplaceAllString(request, " "))
 	if id == nil || sum == nil {
-		return claudetest.Reply{}, false
+		return arguments{}, false
 	}
 	cents, _ := strconv.ParseInt(strings.ReplaceAll(sum[1], ",", "")+(sum[2] + "00")[:2], 10, 64) // at most 14 digits
-	return use("refund_order", arguments{OrderID: id[1], Cents: cents}), true
+	return arguments{OrderID: id[1], Cents: cents}, true
 }
 
 // arguments holds the arguments of all the shop's tools.
@@ -128,6 +134,7 @@ type arguments struct {
 	Fields     []string `json:"fields,omitzero"`
 	OrderID    string   `json:"order_id,omitzero"`
 	Cents      int64    `json:"cents,omitzero"`
+	Damaged    bool     `json:"damaged,omitzero"`
 	Plan       string   `json:"plan,omitzero"`
 	SKU        string   `json:"sku,omitzero"`
 	Query      string   `json:"query,omitzero"`

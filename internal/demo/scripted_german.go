@@ -25,11 +25,11 @@ func speaksGerman(req claudetest.Request) (german bool) {
 
 // answerInGerman knows only how to ask for a refund.
 func answerInGerman(request string) claudetest.Reply {
-	call, ok := refund(strings.NewReplacer("Bestellung", "order", "bestellung", "order").Replace(request))
+	in, ok := refundIn(strings.NewReplacer("Bestellung", "order", "bestellung", "order").Replace(request))
 	if !ok {
 		return claudetest.Say(onlyAScript + " Auf Deutsch verstehe ich nur Sätze wie diesen: Erstatte $12 für Bestellung 2001")
 	}
-	return claudetest.Blocks(claudetest.Text(onlyAScript+" Ich beantrage die Erstattung."), call.Content[0])
+	return claudetest.Blocks(claudetest.Text(onlyAScript+" Ich beantrage die Erstattung."), use("refund_order", in).Content[0])
 }
 
 // describeInGerman is [describe] for the result of a refund.

@@ -13,7 +13,7 @@ const foreignWeight = 0.5
 
 // prefer reorders hits for a reader of a locale, and moves them to that reader's translations.
 func (c *Centre) prefer(hits []hit, locale string) (preferred []hit) {
-	reader, err := language.Parse(locale)
+	reader, err := language.Parse(cmp.Or(locale, c.locale))
 	if err != nil {
 		return hits
 	}

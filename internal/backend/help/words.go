@@ -3,6 +3,8 @@ package help
 import (
 	"net/http"
 
+	"golang.org/x/text/language"
+
 	"github.com/okaygate/okaygate/internal/messages"
 )
 
@@ -24,5 +26,5 @@ func (c *Centre) notFound(r *http.Request) Article {
 	if c.catalogue != nil {
 		words = c.catalogue.For(c.catalogue.Choose(nil, r.Header.Get("Accept-Language")))
 	}
-	return Article{Title: words.Say(notFoundTitle), Markdown: words.Say(notFoundText)}
+	return Article{Title: words.Say(notFoundTitle), Markdown: words.Say(notFoundText), Language: language.Make(words.Locale())}
 }

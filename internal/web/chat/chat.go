@@ -27,8 +27,6 @@ var (
 	static embed.FS
 	//go:embed *.html
 	templates embed.FS
-	//go:embed widget.js
-	widgetText string
 
 	pages = template.Must(template.New("").Option("missingkey=error").ParseFS(templates, "*.html"))
 )
@@ -49,7 +47,7 @@ type settings struct {
 
 // Routes returns a handler for each of the chat's paths. The chat may be put in a frame by its own
 // origin and by the given origins, and the confirmation page by none. That page is the same for
-// every action. It sends a customer with no token to signInURL, which is empty or has passed [CheckSignInURL].
+// every action. Both send a visitor who must sign in to signInURL, which is empty or has passed [CheckSignInURL].
 func Routes(appearance Appearance, catalogue *messages.Catalogue, origins []string, signInURL string, guests bool) (map[string]http.Handler, error) {
 	if err := appearance.validate(); err != nil {
 		return nil, err
@@ -57,28 +55,30 @@ func Routes(appearance Appearance, catalogue *messages.Catalogue, origins []stri
 	words := translator{appearance, catalogue}
 	s := settings{Accent: cmp.Or(appearance.Color, defaultColor), wording: words.in(catalogue.Locale())}
 	s.OnAccent, s.Guests = textColorOn(s.Accent), guests
-	forWidget, err := json.Marshal(s)
-	if err != nil {
-		return nil, err
-	}
+	forWidget := s
+	s.SignInURL = signInURL
 	forConfirm := s
-	forConfirm.SignInURL = signInURL
 	for _, origin := range origins {
 		s.Origins = append(s.Origins, strings.ToLower(origin))
 	}
+	hosts := append([]string{"'self'"}, s.Origins...)
 
 	routes := map[string]http.Handler{
-		"/chat":         withSecurityHeaders(append([]string{"'self'"}, s.Origins...), words.serve(".html", page("page.html", s))),
+		"/chat":         withSecurityHeaders(hosts, words.serve(".html", page("page.html", s))),
 		"/confirm/{id}": withSecurityHeaders([]string{"'none'"}, words.serve(".html", page("confirm.html", forConfirm))),
 		"/chat/words":   words.serve(".json", func(w wording) ([]byte, error) { return json.Marshal(w) }),
-		"/widget.js":    serveFile(".js", []byte(strings.Replace(widgetText, "SETTINGS", string(forWidget), 1))),
+		"/widget.js":    words.serve(".js", widget(forWidget)),
 	}
 	return routes, fs.WalkDir(static, "static", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
 			return err
 		}
 		content, err := static.ReadFile(name)
-		routes["/chat"+strings.TrimPrefix(name, "static")] = serveFile(path.Ext(name), content)
+		file := serveFile(path.Ext(name), content)
+		if path.Ext(name) == ".html" {
+			file = withSecurityHeaders(hosts, file)
+		}
+		routes["/chat"+strings.TrimPrefix(name, "static")] = file
 		return err
 	})
 }
@@ -107,7 +107,7 @@ func serveFile(extension string, content []byte) http.Handler {
 
 func withSecurityHeaders(frameAncestors []string, next http.Handler) http.Handler {
 	policy := strings.Join(append([]string{
-		"default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src data:; base-uri 'none'; form-action 'none';",
+		"default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src data: blob:; base-uri 'none'; form-action 'none';",
 		"require-trusted-types-for 'script'; trusted-types 'none'; frame-ancestors",
 	}, frameAncestors...), " ")
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

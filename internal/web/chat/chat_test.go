@@ -57,6 +57,8 @@ func TestWhatIsServed(t *testing.T) {
 	assert.Equal(t, "an unchanged page", get(h, "/chat", "If-None-Match", page.Header().Get("ETag")).Code, http.StatusNotModified)
 	assert.Equal(t, "a folder", get(h, "/chat/marked", "Accept", "*/*").Code, http.StatusNotFound)
 
+	assert.Equal(t, "the policy of the dot's frame", get(h, "/chat/dot.html", "Accept", "*/*").Header().Get("Content-Security-Policy"), policy)
+
 	confirm := get(h, "/confirm/any", "Accept", "*/*").Header()
 	sources, _, _ := strings.Cut(policy, "frame-ancestors")
 	assert.Equal(t, "the confirmation page's policy", confirm.Get("Content-Security-Policy"), sources+"frame-ancestors 'none'")

@@ -120,9 +120,14 @@ const pageTexts = `[document.title, ...[...document.querySelectorAll("body *")].
 
 // englishPhrases returns the fixed parts of every English line that a customer can meet, except those that German shares.
 func englishPhrases() (phrases []*regexp.Regexp) {
-	placeholder, german := regexp.MustCompile(`\{\{.*?\}\}`), messages.ShippedLines("de")
-	for code, line := range messages.ShippedLines("en") {
-		for _, part := range placeholder.Split(line, -1) {
+	const mark = "§"
+	parameter, german := regexp.MustCompile(`\.([a-z]\w*)`), messages.ShippedLines("de")
+	for _, code := range messages.CustomerCodes() {
+		var params []any
+		for _, name := range parameter.FindAllStringSubmatch(german[code], -1) {
+			params = append(params, name[1], mark)
+		}
+		for part := range strings.SplitSeq(messages.New(messages.Code(code), params...).String(), mark) {
 			if part = strings.Trim(part, " .,:\n\""); len(part) > 2 && !strings.Contains(german[code], part) {
 				phrases = append(phrases, regexp.MustCompile(`(^|\PL)`+regexp.QuoteMeta(part)+`($|\PL)`))
 			}
