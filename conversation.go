@@ -254,7 +254,7 @@ func viewConversations(found []reader.Snapshot, to viewer) []Conversation {
 }
 
 func viewConversation(s reader.Snapshot, to viewer) Conversation {
-	to, staff := to.in(s.Locale), to.staff
+	to, staff := to.in(s.Locale, s.Caller != ""), to.staff
 	c := Conversation{
 		ID: s.ID, Customer: s.Customer.ID, State: ConversationState(s.State), LastEvent: s.LastShown,
 		Messages: []Message{}, Actions: viewActions(s.Actions, to), Locale: s.Locale,

@@ -64,7 +64,7 @@ func (a *Agent) Events(ctx context.Context, who Person, conversationID string, a
 		for item, err := range a.engine.Reader.Follow(ctx, identify(who), conversationID, after) {
 			event := Event{Type: liveTypes[item.News.Kind], MessageID: item.News.Message, Text: string(item.News.Text), Tool: item.News.Tool}
 			if item.Event != nil {
-				event = viewEvent(*item.Event, to.in(item.Locale))
+				event = viewEvent(*item.Event, to.in(item.Locale, item.OfCaller))
 			}
 			if !yield(event, err) || err != nil {
 				return

@@ -142,3 +142,16 @@ func ExampleAgent_Call() {
 	// pending
 	// succeeded
 }
+
+func ExampleRequest_Translated() {
+	type refund struct {
+		Cents int64 `json:"cents"`
+	}
+	summary := func(r okaygate.Request[refund, struct{}]) string {
+		sum := r.Money(r.Args.Cents, "EUR")
+		return r.Translated(map[string]string{"en": "Refund " + sum, "de": "Erstattung von " + sum})
+	}
+	// As a gate's Summary, it gives a German customer "Erstattung von 12,50 €". Staff read this:
+	fmt.Println(summary(okaygate.Request[refund, struct{}]{Args: refund{Cents: 1250}}))
+	// Output: Refund 12.50 EUR
+}

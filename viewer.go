@@ -42,24 +42,26 @@ func (a *Agent) viewer(who Person) viewer {
 
 func (c Customer) acceptLanguage() string { return c.AcceptLanguage }
 
-// in returns the viewer for the records of a conversation with a locale.
-func (v viewer) in(locale string) viewer {
-	if v.engine != nil {
-		v.words, v.inConversation = v.engine.Messages.For(locale), true
+// in returns the viewer for the records of a conversation. One that only holds a caller's
+// calls has no locale, because the customer was not there, so it follows whoever reads it.
+func (v viewer) in(locale string, ofCaller bool) viewer {
+	if v.engine == nil {
+		return v
 	}
+	if locale == "" && ofCaller {
+		locale = v.engine.Messages.Choose(v.claims, v.acceptLanguage)
+	}
+	v.words, v.inConversation = v.engine.Messages.For(locale), true
 	return v
 }
 
 // addWords puts an action into a customer's language.
 func (v viewer) addWords(view *Action, a *action.Action) {
-	switch {
-	case v.engine == nil:
+	if v.engine == nil {
 		return
-	case v.inConversation:
-	case a.Locale == "" && a.Caller != nil: // its conversation is no chat, so only the reader can tell
-		v = v.in(v.engine.Messages.Choose(v.claims, v.acceptLanguage))
-	default:
-		v = v.in(a.Locale)
+	}
+	if !v.inConversation {
+		v = v.in(a.Locale, a.Caller != nil)
 	}
 	var titles map[string]string
 	if tool := v.engine.Tools[a.Tool]; tool != nil {

@@ -26,15 +26,13 @@ func (h *Handler) listActions(ctx context.Context, who okaygate.Reviewer, q *act
 }
 
 type confirmationQuery struct {
-	Language string `header:"Accept-Language" doc:"The language of an action that was asked for outside any chat, unless the token has a locale."`
-	Cursor   string `query:"cursor" pattern:"^act_[0-9a-z]{26}$" patternDescription:"the next of the page before"`
+	Cursor string `query:"cursor" pattern:"^act_[0-9a-z]{26}$" patternDescription:"the next of the page before"`
 }
 
 // A confirmationList has its own name in the OpenAPI document, which generated clients use.
 type confirmationList page[okaygate.Action]
 
 func (h *Handler) listConfirmations(ctx context.Context, who okaygate.Customer, q *confirmationQuery) (*reply[confirmationList], error) {
-	who.AcceptLanguage = q.Language
 	p, err := pageOf(h.agent.ConfirmationPage(ctx, who, q.Cursor))
 	return newReply(confirmationList(p), err)
 }
@@ -45,7 +43,6 @@ const maxActionWait = 50 * time.Second
 type actionInput struct {
 	ID       string `path:"id"`
 	Customer string `header:"Okaygate-Customer" doc:"With an agent's key: the ID of the customer that it acts for."`
-	Language string `header:"Accept-Language" doc:"The language of an action that was asked for outside any chat, unless the token has a locale."`
 	Wait     bool   `query:"wait" doc:"Answer once the action has ended, or after 50 seconds."`
 }
 
@@ -57,18 +54,9 @@ func (h *Handler) getAction(ctx context.Context, who any, in *actionInput) (*rep
 		}
 	}
 	if person, ok := who.(okaygate.Person); ok {
-		return newReply(h.agent.Action(ctx, accepting(person, in.Language), in.ID))
+		return newReply(h.agent.Action(ctx, person, in.ID))
 	}
 	return actionOf(h.agent.Poll(ctx, who.(okaygate.Caller), in.ID))
-}
-
-// accepting gives a customer the request's Accept-Language header. Reviewers always read English.
-func accepting(who okaygate.Person, header string) okaygate.Person {
-	if customer, ok := who.(okaygate.Customer); ok {
-		customer.AcceptLanguage = header
-		return customer
-	}
-	return who
 }
 
 // waitForAction ignores errors, because the read that follows it reports any that last.
@@ -101,13 +89,12 @@ type choice struct {
 type decisionInput struct {
 	ID       string `path:"id"`
 	Customer string `header:"Okaygate-Customer" doc:"With an agent's key: the ID of the customer that it acts for."`
-	Language string `header:"Accept-Language" doc:"The language of an action that was asked for outside any chat, unless the token has a locale."`
 	Body     choice
 }
 
 func (h *Handler) decide(ctx context.Context, who any, in *decisionInput) (*reply[okaygate.Action], error) {
 	if person, ok := who.(okaygate.Person); ok {
-		return newReply(h.agent.Decide(ctx, accepting(person, in.Language), in.ID, okaygate.Choice(in.Body)))
+		return newReply(h.agent.Decide(ctx, person, in.ID, okaygate.Choice(in.Body)))
 	}
 	if in.Body.Verdict != okaygate.Reject || in.Body.Arguments != nil {
 		return nil, errAgentOnlyProposes()

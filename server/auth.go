@@ -64,6 +64,10 @@ func (h *Handler) authenticate(r *http.Request) (session, error) {
 		if own, ok := s.who.(okaygate.CustomerAgent); ok && customer != "" && customer != own.Customer.ID {
 			return session{}, newProblem(http.StatusForbidden, "the token is for another customer than the header %s names", customerHeader)
 		}
+		if inPerson, ok := s.who.(okaygate.Customer); ok {
+			inPerson.AcceptLanguage = r.Header.Get("Accept-Language")
+			s.who = inPerson
+		}
 		return s, err
 	}
 }

@@ -18,17 +18,13 @@ type byID struct {
 type empty struct{}
 
 type newConversation struct {
-	Locale string `json:"locale,omitzero" maxLength:"35" doc:"A language tag, such as de-CH. It defaults to the claim locale, then to Accept-Language, and then to the server's locale."`
+	Locale string `json:"locale,omitzero" maxLength:"35" doc:"A language tag, such as de-CH. It defaults to the claim locale, then to the header Accept-Language, and then to the server's locale."`
 }
 
-type startInput struct {
-	Language string `header:"Accept-Language" doc:"It counts only if neither the body nor the token has a locale."`
-	Body     *newConversation
-}
+type startInput struct{ Body *newConversation }
 
 func (h *Handler) startConversation(ctx context.Context, who okaygate.Customer, in *startInput) (*reply[okaygate.Conversation], error) {
 	body := cmp.Or(in.Body, &newConversation{})
-	who.AcceptLanguage = in.Language
 	return newReply(h.agent.StartWith(ctx, who, okaygate.StartOptions{Locale: body.Locale}))
 }
 

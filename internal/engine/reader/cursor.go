@@ -24,8 +24,11 @@ type cursor struct {
 	db           *txn.DB
 	who          identity.Person
 	conversation string
-	after        int64  // they have had every event up to this one that viewers see
-	locale       string // the conversation's, after the first read
+	after        int64 // they have had every event up to this one that viewers see
+
+	// These are known after the first read.
+	locale   string
+	ofCaller bool
 }
 
 // read yields the events that some news is of, and moves past them. It ends at an error.
@@ -60,7 +63,7 @@ func (cur *cursor) next(ctx context.Context, n *live.News) (events []record.Even
 	var end int64
 	events, err = withRoom(ctx, func() ([]record.Event, error) {
 		return txn.ReadConversation(ctx, cur.db, cur.who, cur.conversation, func(tx *store.Tx, c *record.Conversation) ([]record.Event, error) {
-			cur.locale = c.Locale
+			cur.locale, cur.ofCaller = c.Locale, c.Caller != ""
 			if c.Silent() && !c.NeedsWorker() {
 				cur.db.Hub().InterruptHere(c.ID) // if another process took it from the model, this node may not have been told
 			}

@@ -94,7 +94,9 @@ type Item struct {
 	Event *record.Event
 	News  live.News
 
-	Locale string // of the event's conversation
+	// These describe an event's conversation.
+	Locale   string
+	OfCaller bool // it only holds a caller's calls
 }
 
 // Follow yields a conversation's stored events after a number, and its live
@@ -117,7 +119,7 @@ func (s *Service) Follow(ctx context.Context, who identity.Person, id string, af
 				if m := event.Message; m != nil && m.Role == record.Agent {
 					whole[m.ID] = true
 				}
-				if !yield(Item{Event: &event, Locale: log.locale}, nil) {
+				if !yield(Item{Event: &event, Locale: log.locale, OfCaller: log.ofCaller}, nil) {
 					return false
 				}
 			}
