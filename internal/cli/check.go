@@ -29,6 +29,8 @@ func (c *checkCmd) Run(ctx context.Context, r *invocation) error {
 			gate = "open to every customer"
 		}
 		switch {
+		case t.Guests && cfg.Agent.Guests:
+			gate += "; guests may call it too"
 		case t.Effect == "read":
 		case t.Rules == 0:
 			gate += "; no rules, so always reviewed"
@@ -43,6 +45,9 @@ func (c *checkCmd) Run(ctx context.Context, r *invocation) error {
 	r.stdout.table(rows)
 	if cfg.Help != nil {
 		r.stdout.line("Articles in the help centre, all public: %d.", cfg.Help.Len())
+		for _, s := range cfg.HelpSkipped {
+			r.stdout.line("  Skipped %s: %s.", s.File, s.Why)
+		}
 	}
 	r.stdout.line("No mistakes were found in %s.", r.flags.Config)
 	if isGateway(cfg.Model) {

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 	"testing"
+	"testing/fstest"
 
 	"github.com/okaygate/okaygate"
 	"github.com/okaygate/okaygate/claudetest"
@@ -68,12 +69,34 @@ func TestLinksWaitForTheAgentsNextMessage(t *testing.T) {
 	n.await(customer, c.ID, `"sources":[{"title":"Returns and refunds"`)
 }
 
+func TestACustomerGetsTheArticleInTheirLanguage(t *testing.T) {
+	p := shopProject(t, "")
+	german := fstest.MapFS{"de/returns.md": {Data: []byte("# Rückgabe\n\nInnerhalb von 30 Tagen.")}}
+	assert.Equal(t, "adding a translation", os.CopyFS(filepath.Join(p.dir, "help"), german), nil)
+	n := p.serve()
+	customer := n.ok("token", "cus_demo")
+	checkSources(t, n.chat(customer, "Can I send it back?", searchHelp("return policy"), claudetest.Say("Yes.")), returnsArticle)
+
+	n.api.Script(searchHelp("return policy"), claudetest.Say("Ja."))
+	id := decode[okaygate.Conversation](request(t, "POST", n.url+"/v1/conversations", customer, `{"locale":"de-AT"}`, 201)).ID
+	answered := request(t, "POST", n.url+"/v1/conversations/"+id+"/messages?wait=true", customer, `{"text":"Kann ich es zurückgeben?"}`, 200)
+	checkSources(t, decode[okaygate.Conversation](answered), okaygate.Source{Title: "Rückgabe", URL: "help/de/returns"})
+}
+
+func TestCheckNamesTheFilesThatItSkips(t *testing.T) {
+	p := shopProject(t, "")
+	if err := os.WriteFile(filepath.Join(p.dir, "help", "old.md"), []byte("---\nhidden: true\n---\nText"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	inOrder(t, p.ok("check"), "all public: 4.", "Skipped", "old.md: it has hidden: true.")
+}
+
 func TestAMissingHelpCentreStopsNoCommandForStaff(t *testing.T) {
 	p := shopProject(t, "")
 	if err := os.RemoveAll(filepath.Join(p.dir, "help")); err != nil {
 		t.Fatal(err)
 	}
-	p.fails(1, "okaygate.yaml:12: there is no folder help", "check")
+	p.fails(1, "okaygate.yaml:13: there is no folder help", "check")
 	p.fails(1, "there is no folder help", "serve")
 	p.ok("reviewer", "add", "sam")
 	inOrder(t, p.ok("writes", "pause", "--as", "sam"), "paused")

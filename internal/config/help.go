@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"log/slog"
@@ -9,6 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"golang.org/x/text/language"
 
 	"github.com/okaygate/okaygate/internal/backend/help"
 )
@@ -81,16 +84,16 @@ func (c *Config) OpenHelp() error {
 
 // OpenHelpIn is like [Config.OpenHelp], but reads the given files instead of the folder.
 func (c *Config) OpenHelpIn(folder fs.FS) error {
-	articles, skippedLinks, err := c.helpCentre.read(folder)
+	articles, skipped, err := c.helpCentre.read(folder, language.Make(cmp.Or(c.Agent.Locale, "en")))
 	if err != nil {
 		return err
 	}
 	if c.Help, err = help.New(articles, c.Agent.Limits.ResultBytes); err != nil {
 		return err
 	}
-	c.HelpSkippedLinks = skippedLinks
+	c.HelpSkipped = skipped
 	c.Agent.Tools = append(slices.Clip(c.Agent.Tools), c.Help.Tool())
-	c.Tools = append(c.Tools, ToolInfo{Name: help.ToolName, Effect: "read", Public: true})
+	c.Tools = append(c.Tools, ToolInfo{Name: help.ToolName, Effect: "read", Public: true, Guests: true})
 	return nil
 }
 
@@ -110,7 +113,9 @@ func withoutPath(err error) error {
 
 // WarnOfSkippedLinks logs each link in the help centre's folder that [Config.OpenHelp] did not follow.
 func (c *Config) WarnOfSkippedLinks(log *slog.Logger) {
-	for _, link := range c.HelpSkippedLinks {
-		log.Warn("a link in the help centre was not read; only relative links to files inside its folder are read", "link", link)
+	for _, s := range c.HelpSkipped {
+		if s.Why == unreadLink {
+			log.Warn("a link in the help centre was not read; "+unreadLink, "link", s.File)
+		}
 	}
 }

@@ -134,7 +134,10 @@ func (s *Service) propose(tx *txn.Tx, c *record.Conversation, call *record.Call,
 		return gate.Proposal{}, err
 	}
 	from := action.Origin{Customer: call.Customer, Actors: slices.Clone(c.Actors), Conversation: c.ID, Reply: call.Reply, Call: call.ID, Tool: call.Tool}
-	from.Caller, from.CallerReason = call.Caller, call.CallerReason
+	from.Caller, from.CallerReason, from.Locale = call.Caller, call.CallerReason, c.Locale
+	if call.Caller == nil || call.Caller.AsReviewer() != nil { // an agent has no part in the chat
+		call.Attachments, from.Attachments = c.Attachments, c.Attachments
+	}
 	p, err := k.Propose(record.NewID("act"), from, ledger)
 	if p.Action == nil {
 		call.Checked = &record.Checked{At: tx.Now}

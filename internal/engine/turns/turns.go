@@ -14,6 +14,9 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
+	"github.com/okaygate/okaygate/internal/core/identity"
 	"github.com/okaygate/okaygate/internal/core/model"
 	"github.com/okaygate/okaygate/internal/core/price"
 	"github.com/okaygate/okaygate/internal/core/stats"
@@ -22,6 +25,7 @@ import (
 	"github.com/okaygate/okaygate/internal/engine/txn"
 	"github.com/okaygate/okaygate/internal/engine/worker"
 	"github.com/okaygate/okaygate/internal/gate"
+	"github.com/okaygate/okaygate/internal/messages"
 	"github.com/okaygate/okaygate/internal/store"
 	"github.com/okaygate/okaygate/internal/telemetry"
 )
@@ -37,6 +41,7 @@ type Config struct {
 	OutageLimit  time.Duration  // how long a turn waits for an outage to end
 	Prices       price.Table
 	Caps         Caps
+	GuestTokens  bool // visitors may get a guest's token; channels make guests without one
 
 	Steps             int // replies in one turn
 	Calls             int // in one reply
@@ -50,7 +55,8 @@ type Deps struct {
 	Pool       *worker.Pool
 	Actions    *actions.Service
 	Deliveries *delivery.Service
-	Tools      gate.Tools // including [HandOverTool]
+	Tools      gate.Tools // including [HandOverTool] and [SignInTool]
+	Messages   *messages.Catalogue
 	Telemetry  telemetry.Telemetry
 }
 
@@ -62,17 +68,22 @@ type Service struct {
 	actions    *actions.Service
 	deliveries *delivery.Service
 	tools      gate.Tools
+	messages   *messages.Catalogue
 	tel        telemetry.Telemetry
 
-	prompt       *model.Prompt // that new conversations get
-	promptID     string        // its hash
-	warnUnpriced sync.Once
+	prompt        *model.Prompt // that new conversations get
+	promptID      string        // its hash
+	guestPromptID string
+	guestRate     guestRate
+	warnUnpriced  sync.Once
+	fileMemory    *semaphore.Weighted
 }
 
 // New returns a service that advances every conversation that a transaction changes.
 // Call [Service.SavePrompt] before it takes any input.
 func New(d Deps, cfg Config) *Service {
-	s := &Service{cfg: cfg, db: d.DB, pool: d.Pool, actions: d.Actions, deliveries: d.Deliveries, tools: d.Tools, tel: d.Telemetry}
+	s := &Service{cfg: cfg, db: d.DB, pool: d.Pool, actions: d.Actions, deliveries: d.Deliveries, tools: d.Tools, messages: d.Messages, tel: d.Telemetry}
+	s.fileMemory = semaphore.NewWeighted(fileMemory)
 	d.DB.BeforeSave(s.advance)
 	d.Actions.Subscribe(s)
 	if !cfg.Gateway {
@@ -84,18 +95,33 @@ func New(d Deps, cfg Config) *Service {
 // SavePrompt stores the instructions and tool definitions that new conversations get.
 // The tools are the user's, in the order in which they are offered.
 func (s *Service) SavePrompt(ctx context.Context, tools []*gate.Tool) error {
+	tools = slices.Concat(tools, []*gate.Tool{HandOverTool}) // the user's tools get the strict places first
+	prompt := s.newPrompt(instructions, tools)
+	tools = slices.DeleteFunc(tools, func(t *gate.Tool) bool { return !t.AdmitsGuests() })
+	guestPrompt := s.newPrompt(guestInstructions, append(tools, SignInTool))
+	return s.db.Update(ctx, "", func(tx *txn.Tx) (err error) {
+		s.promptID, s.guestPromptID = tx.SavePrompt(&prompt), tx.SavePrompt(&guestPrompt)
+		s.prompt, err = tx.Prompt(s.promptID) // as any later release would send it
+		return err
+	})
+}
+
+func (s *Service) newPrompt(own string, tools []*gate.Tool) model.Prompt {
 	var offers []model.Offer
-	for _, t := range slices.Concat(tools, []*gate.Tool{HandOverTool}) { // the user's tools get the strict places first
+	for _, t := range tools {
 		if !t.Internal {
 			offers = append(offers, model.Offer{Name: t.Name, Description: t.Description, Input: t.Input, Write: t.Write != nil})
 		}
 	}
-	prompt := model.NewPrompt(strings.TrimSpace(instructions+"\n\n"+s.cfg.Instructions), offers)
-	return s.db.Update(ctx, "", func(tx *txn.Tx) (err error) {
-		s.promptID = tx.SavePrompt(&prompt)
-		s.prompt, err = tx.Prompt(s.promptID) // as any later release would send it
-		return err
-	})
+	return model.NewPrompt(strings.TrimSpace(own+"\n\n"+s.cfg.Instructions), offers)
+}
+
+// promptFor returns the hash of the prompt that a new conversation of a customer or a guest gets.
+func (s *Service) promptFor(c identity.Customer) string {
+	if c.IsGuest() {
+		return s.guestPromptID
+	}
+	return s.promptID
 }
 
 // nextStep picks the next step for a conversation's worker, or nil if there is none.
@@ -106,15 +132,17 @@ func (s *Service) nextStep(tx *txn.Tx, lease *worker.Lease) (worker.Step, error)
 	c, err := tx.Conversation(lease.ID)
 	lease.Reads = store.Reads{Conversation: lease.ID, OpenActions: true}
 	switch {
+	case wasClaimed(tx, err):
+		return nil, nil
 	case err != nil:
 		return nil, err
 	case c.AskingUpTo != 0:
 		req, err := s.request(tx, c)
-		return s.ask(c.ID, c.AskingUpTo, req), err
+		return s.ask(c.ID, c.AskingUpTo, req, c.Attachments), err
 	case c.CheckingCalls:
 		lease.Reads = s.replyReads(c.ID)
 		calls, err := pendingCalls(tx, c)
-		return s.submitCalls(c.ID, calls), err
+		return s.submitCalls(c.ID, c.Locale, calls), err
 	case c.CheckingClaims:
 		input, err := checkerInputFor(tx, c)
 		return s.checkClaims(c.ID, input), err
@@ -136,6 +164,9 @@ func (s *Service) replyReads(id string) store.Reads {
 func (s *Service) abandon(id string, cause error) worker.Outcome {
 	return func(tx *txn.Tx) (worker.Step, error) {
 		c, err := tx.ConversationForUpdate(id)
+		if wasClaimed(tx, err) {
+			return nil, nil
+		}
 		if err != nil || !c.NeedsWorker() {
 			return nil, err
 		}

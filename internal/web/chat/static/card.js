@@ -10,6 +10,9 @@ const stateClasses = {
   withdrawn: "void", expired: "void",
 };
 
+// These are the keys of the words that say what the customer can do next.
+const nextSteps = { failed: "next_retry", expired: "next_retry", denied: "next_contact", rejected: "next_contact", unknown: "next_wait" };
+
 /**
  * @param {import("./conversation.js").Action} action
  * @returns {boolean} Whether the action has yet to end.
@@ -35,7 +38,8 @@ export function card(action, status, decide) {
     h("p.state", {}, icon(stateClasses[state]), words[state]),
     h("p.summary", { dir: "auto" }, markInvisible(summary)),
     action.repeats && h("p.warning", {}, words.repeats),
-    h("details", { open: asking }, h("summary", {}, words.details), h("p.tool-name", {}, action.tool), value(action.arguments)),
+    nextSteps[state] && h("p.next", {}, words[nextSteps[state]]),
+    action.fields?.length > 0 && h("details", {}, h("summary", {}, words.details), h("dl", {}, action.fields.map(field))),
     status && status !== "sending" && h("p.warning", { role: "alert" }, words[status]),
     cancellable && h("div.choices", {},
       asking && button("primary.confirm", words.confirm, "approve"),
@@ -46,11 +50,4 @@ export function card(action, status, decide) {
   return element;
 }
 
-// Renders a JSON value. Numbers come as strings of their digits.
-function value(json) {
-  if (typeof json === "string" && json) return h("bdi", {}, markInvisible(json));
-  const entries = Object.entries(json ?? {});
-  if (!entries.length) return JSON.stringify(json);
-  if (Array.isArray(json)) return h("ol", {}, json.map((item) => h("li", {}, value(item))));
-  return h("dl", {}, entries.map(([key, item]) => [h("dt", {}, markInvisible(key)), h("dd", {}, value(item))]));
-}
+const field = ({ label, value }) => [label, value].map((text, i) => h(i ? "dd" : "dt", {}, h("bdi", {}, markInvisible(text))));
