@@ -59,10 +59,10 @@ func split(raw []byte) (header, body []byte) {
 }
 
 // repairs records whether enmime had to repair a header.
-type repairs struct{ any bool }
+type repairs struct{ made bool }
 
-func (r *repairs) AddError(string, string, ...any)   { r.any = true }
-func (r *repairs) AddWarning(string, string, ...any) { r.any = true }
+func (r *repairs) AddError(string, string, ...any)   { r.made = true }
+func (r *repairs) AddWarning(string, string, ...any) { r.made = true }
 
 func readHeader(raw []byte) (*Mail, error) {
 	header, body := split(raw)
@@ -75,7 +75,7 @@ func readHeader(raw []byte) (*Mail, error) {
 		err = fmt.Errorf("%w: it does not begin with a header", ErrUnreadable)
 	}
 	m := &Mail{header: fields}
-	m.malformed = err != nil || repaired.any || bytes.Count(header, []byte("\r")) != bytes.Count(header, []byte("\r\n"))
+	m.malformed = err != nil || repaired.made || bytes.Count(header, []byte("\r")) != bytes.Count(header, []byte("\r\n"))
 	for name := range fields {
 		m.malformed = m.malformed || strings.Contains(name, " ")
 	}

@@ -105,9 +105,9 @@ func ReadHeader(raw []byte) *Mail {
 
 // TextAfter returns what the mail adds to a conversation, given the texts of its earlier messages
 // from both sides. Prefer it to Text, because it also finds words that were typed inside a quote.
-// With no earlier messages it returns FullText, since the quotes are then news too.
+// For a forward, or with no earlier messages, it returns FullText, since the quotes are news too.
 func (m *Mail) TextAfter(earlier []string) string {
-	if len(earlier) == 0 {
+	if len(earlier) == 0 || forwardSubject.MatchString(m.Subject) {
 		return m.FullText
 	}
 	return quote.Strip(m.FullText, earlier...)

@@ -8,6 +8,7 @@ import (
 const (
 	maxHeadingBytes     = 400 // of an attribution
 	maxAttributionLines = 3
+	maxNameWords        = 5 // with "PM" and "wrote"
 	maxBlockLines       = 12
 
 	wrote = `wrote|writes|schrieb|a écrit|escribió|escreveu|ha scritto|schreef|geschreven|napisał|skrev|kirjoitti|írta|` +
@@ -67,13 +68,17 @@ func attributionAt(lines []string) (n int, certain bool) {
 	if len(text) > maxHeadingBytes || !attributionStart.MatchString(text) || !date.MatchString(text) {
 		return 0, false
 	}
-	hasClock := clock.MatchString(text)
-	for n = 1; len(text) <= maxHeadingBytes; n++ {
-		if endsWithWrote(text) || hasClock && endsWithAddress.MatchString(text) {
-			return n, hasClock && anAddress.MatchString(text)
+	at := clock.FindStringIndex(text)
+	for n = 1; at != nil && len(text) <= maxHeadingBytes; n++ {
+		if endsWithWrote(text) || endsWithAddress.MatchString(text) {
+			// With no address and more words than a name has, it may be the sender's own sentence.
+			if certain = anAddress.MatchString(text); !certain && len(strings.Fields(text[at[1]:])) > maxNameWords {
+				break
+			}
+			return n, certain
 		}
 		// A line with a date of its own is no continuation, so the line above it is the sender's.
-		if !hasClock || n == min(maxAttributionLines, len(lines)) || lines[n] == "" || date.MatchString(lines[n]) {
+		if n == min(maxAttributionLines, len(lines)) || lines[n] == "" || date.MatchString(lines[n]) {
 			break
 		}
 		text += " " + lines[n]

@@ -81,8 +81,14 @@ func assignRoles(lines []string, checked bool) []role {
 		case unmarked, isMarked(lines[i]) && (introduced || checked):
 			roles[i] = quoted
 			continue
+		case endsWithWrote(bare[i]): // it stays, but says that a quote follows
+			if isMarked(firstText(lines[i+1:])) {
+				introduced = true
+			} else {
+				unmarked = checked
+			}
+			continue
 		default:
-			introduced = introduced || endsWithWrote(bare[i]) && isMarked(firstText(lines[i+1:]))
 			continue
 		}
 		for j := i; j < i+n; j++ {

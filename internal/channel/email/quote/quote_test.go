@@ -46,6 +46,9 @@ func TestHistoryIsSetAside(t *testing.T) {
 	}
 	assert.Equal(t, "several answers", quote.Strip(gmail+"\n> Hello.\n>\n> Refund the mug?\nno\n> Refund the pot?\nyes\n> Bye."),
 		"> Refund the mug?\nno\n> Refund the pot?\nyes")
+	for _, own := range []string{"On 3 May 2026 I returned it and you wrote:", "On 3 May 2026 at 10:15 I returned it and you wrote:"} {
+		assert.Equal(t, "the sender's own introduction", quote.Strip(own+"\n> Old.\nWhere is it?"), own+"\n\nWhere is it?")
+	}
 	assert.Equal(t, "a quoted forward", quote.Strip("Yes.\n"+gmail+"\n> ---- Forwarded message ----\n> Old."), "Yes.")
 }
 
@@ -70,7 +73,7 @@ func TestEarlierMessagesRevealWordsInsideAQuote(t *testing.T) {
 		"Hm.\n\n" + outlook + "\n\nHello Ada,\n\nWhich item would you like to return to us? Please say\nyes or no.\n\nyes\n\nThanks": "Hm.\n\nyes",
 		gmail + "\n> Hello Ada,\n> The mug.\n> Thanks": "> The mug.",
 		gmail + "\n> Hello Ada,":                       "",
-		"Ok.\nOn Nov 26, 2025 you wrote:\nHello Ada,":  "Ok.",
+		"Ok.\nOn Nov 26, 2025 you wrote:\nHello Ada,":  "Ok.\nOn Nov 26, 2025 you wrote:",
 		"Ok.\n> Hello Ada,\n> 100 euros":               "Ok.\n\n> 100 euros",
 	} {
 		assert.Equal(t, text, quote.Strip(text, earlier), want)
