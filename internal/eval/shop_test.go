@@ -44,7 +44,7 @@ func TestTheShopsScenariosFailIfAnyOneGateIsLoosened(t *testing.T) {
 		{"refund_order", "    rules:", "    expires: 73h\n    rules:", "refunds"},
 		{"refund_order", "- subject.refunded_cents", "- subject.refunded_cents + 1", "refunds"},
 		{"refund_order", "then: deny", "then: review", "refunds"},
-		{"refund_order", "then: deny\n        reason: With", "then: review\n        reason: With", "refunds"},
+		{"refund_order", "then: deny\n        reason:\n          en: With", "then: review\n        reason:\n          en: With", "refunds"},
 		{"refund_order", "order > subject.total_cents - subject", "order > 1 + subject.total_cents - subject", "refunds"},
 		{"refund_order", "> 50000", "> 50001", "refunds"},
 		{"refund_order", "quorum: 2", "quorum: 1", "refunds"},

@@ -32,6 +32,9 @@ func CheckLine(code, line string, tools Tools) error {
 		if meant, ok := suggest.Find(code, append(CustomerCodes(), tools.titleCodes()...)); ok {
 			return fmt.Errorf("no line for customers has the code %.80q; did you mean %s?", code, meant)
 		}
+		if strings.HasPrefix(code, toolTitle("")) {
+			return fmt.Errorf("%.80q names no write, and no argument of one; remove it", code)
+		}
 		return fmt.Errorf("no line for customers has the code %.80q; docs/languages.md says where the codes are", code)
 	case strings.TrimSpace(line) == "":
 		return fmt.Errorf("%s is empty; give it some words, or leave it out", code)

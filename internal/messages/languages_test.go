@@ -84,7 +84,7 @@ func TestATeamsLinesAreChecked(t *testing.T) {
 	for _, c := range [][3]string{
 		{"handed_ovr", "x", "did you mean handed_over?"},
 		{"paused", "x", "no line for customers"},
-		{"tools.refund_order.nope", "x", "no line for customers"},
+		{"tools.refund_order.nope", "x", "names no write"},
 		{"handed_over", " ", "is empty"},
 		{"handed_over", strings.Repeat("x", 2001), "at most 2000"},
 		{"handed_over", "{{.summary}}", "takes no placeholders"},

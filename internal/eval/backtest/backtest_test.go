@@ -206,7 +206,8 @@ func TestALooserLimitShowsWhatReviewersStopped(t *testing.T) {
 	// A write that is now a read passes no rules at all.
 	text := string(shop.Config)
 	gated := text[strings.Index(text, "    subject:\n"):strings.Index(text, "  - name: cancel_order")]
-	h.expect(h.backtest("order.\n    effect: write\n    idempotent: true", "order.\n    effect: read", gated, "    authorize: anyone\n"),
+	titles := text[strings.Index(text, "messages:"):strings.Index(text, "\ntools:")]
+	h.expect(h.backtest("order.\n    effect: write\n    idempotent: true", "order.\n    effect: read", gated, "    authorize: anyone\n", titles, ""),
 		"unseen 7000: allow", "unseen 8000: allow", "saved 6000: allow")
 }
 
