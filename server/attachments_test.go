@@ -98,7 +98,7 @@ func TestASlowUploadOutlastsTheServersTimeoutsButAStalledOneDoesNot(t *testing.T
 		r.send(r.trickle(token, "", 0)).is(429, "bytes in flight")
 		r.say(r.start(token), token, strings.Repeat("é", 30_000))
 		other := sign(jwt.MapClaims{"sub": "bob"})
-		r.send(r.trickle(other, -1, pdf, 0)).is(201)
+		r.send(r.trickle(other, pdf, 0)).is(201)
 		(<-done).is(408)
 		time.Sleep(10 * time.Second) // for the sender to end
 	})

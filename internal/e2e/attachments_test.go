@@ -3,6 +3,7 @@ package e2e_test
 import (
 	"bytes"
 	"encoding/base64"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -138,7 +139,7 @@ func TestARuleCanRequireAPhoto(t *testing.T) {
 		contains(t, "the notice", said(c.sayRefund("ord_1", 9000), okaygate.RoleNotice), "Please send a photo.")
 		f := c.show(photo, claudetest.Blocks(refund("ord_1", 9000)))
 		equal(t, "the action's files", c.last().Attachments, []okaygate.Attachment{f})
-		contains(t, "the audit record", fmt.Sprintf("%s", r.audit(okaygate.AuditFilter{Customer: ann.ID})), f.ID)
+		contains(t, "the audit record", string(must(json.Marshal(r.audit(okaygate.AuditFilter{Customer: ann.ID})))), f.ID)
 
 		call := okaygate.CallRequest{Tool: "refund_order", Arguments: refund("ord_2", 100).Input}
 		equal(t, "an agent's call", must(r.Call(r.ctx, okaygate.CustomerAgent{Customer: ann}, call)).Status, okaygate.CallDenied)
