@@ -8,7 +8,7 @@ type Person interface {
 	identity() identity.Person
 }
 
-// A Customer is the verified person that the agent acts for.
+// A Customer is the verified person that the agent acts for, or a guest from [Agent.AuthenticateGuest].
 type Customer struct {
 	ID string
 
@@ -24,6 +24,8 @@ type Customer struct {
 	// AcceptLanguage is the HTTP header of that name, from the request that is being served. It
 	// chooses a language where nothing else has; see [StartOptions]. It is not stored, and gates do not get it.
 	AcceptLanguage string
+
+	guestID string // set only by [Agent.AuthenticateGuest]
 }
 
 // A Reviewer is a member of staff. Two reviewers count as the same person if they have the same
@@ -47,6 +49,9 @@ func viewReviewer(r identity.Reviewer) Reviewer {
 }
 
 func (c Customer) internal() identity.Customer {
+	if c.IsGuest() && c.ID == c.guestID {
+		return identity.Guest(c.ID)
+	}
 	return identity.Customer{ID: c.ID, Claims: c.Claims, Actor: c.Actor}
 }
 

@@ -33,7 +33,7 @@ func (h *Handler) routeChat(rt *router) {
 }
 
 func chatFiles(cfg Config) (map[string]http.Handler, error) {
-	return chat.Routes(chat.Appearance(cfg.Chat), sealed.Unwrap(cfg.Agent).Messages, cfg.Origins, cfg.SignInURL)
+	return chat.Routes(chat.Appearance(cfg.Chat), sealed.Unwrap(cfg.Agent).Messages, cfg.Origins, cfg.SignInURL, sealed.Unwrap(cfg.Agent).Turns.GuestTokens())
 }
 
 // getChatCustomer tells the page which customer its token belongs to, which only the [Verifier]
@@ -50,5 +50,6 @@ func (h *Handler) getChatCustomer(w http.ResponseWriter, r *http.Request) {
 		ID     string `json:"id"`
 		Actor  string `json:"actor,omitzero"`
 		Locale string `json:"locale,omitzero"`
-	}{customer.ID, customer.Actor, messages.ClaimedLocale(customer.Claims)})
+		Guest  bool   `json:"guest,omitzero"`
+	}{customer.ID, customer.Actor, messages.ClaimedLocale(customer.Claims), customer.IsGuest()})
 }

@@ -83,7 +83,7 @@ type Engine struct {
 func Open(ctx context.Context, cfg Config) (*Engine, error) {
 	cfg.Policy.Locale, _ = messages.ParseLocale(cfg.Locale) // the catalogue reports one that is invalid
 	cfg.Policy.Zone = cfg.Turns.Zone
-	tools, err := gate.NewTools(cfg.Policy, append([]*gate.Tool{turns.HandOverTool}, cfg.Tools...)...)
+	tools, err := gate.NewTools(cfg.Policy, append([]*gate.Tool{turns.HandOverTool, turns.SignInTool}, cfg.Tools...)...)
 	if err := cmp.Or(delivery.CheckNames(cfg.Sinks), err); err != nil {
 		return nil, err
 	}
