@@ -22,6 +22,9 @@ type OutsideAgent struct {
 	Customer string   // the customer's ID
 	Tools    []string // the only tools that it may call; empty for all
 
+	// Bridge says that its key may also carry messages. [Agent.AuthenticateAgent] sets it.
+	Bridge bool
+
 	key string // the ID of its key, if [Agent.AuthenticateAgent] returned it
 }
 
@@ -56,13 +59,17 @@ func identifyCaller(by Caller) callers.Caller {
 type AgentKey struct {
 	Name  string
 	Tools []string // the only tools that it may call; empty for all
+
+	// Bridge lets the key start conversations for any customer, and carry their messages. The
+	// model has all its tools in those conversations, whatever Tools says.
+	Bridge bool
 }
 
 // AddAgentKey adds an outside agent, and returns its key for [Agent.AuthenticateAgent]. Only the
 // key's hash is stored, so the key can't be shown again. AddAgentKey returns [ErrConflict] if the
 // name is taken, and [ErrInvalid] for a tool that can't be called.
 func (a *Agent) AddAgentKey(ctx context.Context, k AgentKey) (key string, err error) {
-	return a.engine.Callers.AddKey(ctx, k.Name, k.Tools)
+	return a.engine.Callers.AddKey(ctx, k.Name, k.Tools, k.Bridge)
 }
 
 // RemoveAgentKey revokes an outside agent's key at once. Its actions stay open, but one that
@@ -77,7 +84,7 @@ func (a *Agent) AgentKeys(ctx context.Context) ([]AgentKey, error) {
 	found, err := a.engine.Callers.Keys(ctx)
 	all := make([]AgentKey, len(found))
 	for i, k := range found {
-		all[i] = AgentKey{k.Name, k.Tools}
+		all[i] = AgentKey{k.Name, k.Tools, k.Bridge}
 	}
 	return all, err
 }
@@ -88,5 +95,5 @@ func (a *Agent) AuthenticateAgent(ctx context.Context, key string) (OutsideAgent
 	if err != nil {
 		return OutsideAgent{}, err
 	}
-	return OutsideAgent{Name: k.Name, Tools: k.Tools, key: k.ID}, nil
+	return OutsideAgent{Name: k.Name, Tools: k.Tools, Bridge: k.Bridge, key: k.ID}, nil
 }

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"math"
 	"slices"
+	"strings"
 	"time"
 
 	"go.opentelemetry.io/otel/metric"
@@ -18,14 +19,19 @@ import (
 	"github.com/okaygate/okaygate/internal/core/sealed"
 	"github.com/okaygate/okaygate/internal/engine"
 	"github.com/okaygate/okaygate/internal/engine/callers"
+	"github.com/okaygate/okaygate/internal/engine/channels"
 	"github.com/okaygate/okaygate/internal/engine/turns"
 	"github.com/okaygate/okaygate/internal/gate"
 	"github.com/okaygate/okaygate/internal/telemetry"
+	"github.com/okaygate/okaygate/internal/text/weburl"
 )
 
 // A Model is the language model that writes an agent's replies. Get one from package claude, or
 // from package claudetest in a test.
 type Model interface{ sealed.Value[model.Client] }
+
+// A Channel carries messages between an agent and its customers. Get one from package email or chatwoot.
+type Channel interface{ sealed.Value[channels.Channel] }
 
 // A Store says where an agent keeps its data. Get one from package sqlite or postgres.
 type Store struct{ sealedStore }
@@ -86,6 +92,14 @@ type Config struct {
 	// Notifiers receive an event for each change of an action's state, and for each hand-over. Give
 	// the same notifiers to every agent that shares a store, including passive agents.
 	Notifiers []Notifier
+
+	// Channels carry conversations by other means than the chat. Get them from packages email and chatwoot.
+	Channels []Channel
+
+	// PublicURL is the address at which people reach package server's handler, such as
+	// "https://support.shop.example". Without it, nothing has a confirm_url, and OAuth clients
+	// can't discover how to use /mcp.
+	PublicURL string
 
 	// Prices add to or override the built-in list prices. Each key matches every model whose name
 	// contains the key.
@@ -185,7 +199,7 @@ func (cfg Config) engine() (engine.Config, error) {
 		},
 	}
 	ec.Callers = callers.Config{PerMinute: cmp.Or(l.CallsPerMinute, 120), Wait: cmp.Or(l.CallWait, 2500*time.Millisecond), MessageChars: ec.Turns.MessageChars}
-	ec.Turns.GuestTokens = cfg.Guests
+	ec.Turns.GuestTokens, ec.Turns.PublicURL = cfg.Guests, strings.TrimRight(cfg.PublicURL, "/")
 	var err error
 	ec.Telemetry, err = telemetry.New(cfg.Logger, cfg.MeterProvider, cfg.TracerProvider)
 	errs := []error{err}
@@ -199,6 +213,9 @@ func (cfg Config) engine() (engine.Config, error) {
 	failIf(ec.Turns.OutageLimit < time.Millisecond, "OutageLimit is %v; write it with a unit, such as 2 * time.Minute", cfg.OutageLimit)
 	if err := identity.CheckToldClaims(cfg.TellModel); err != nil {
 		errs = append(errs, fmt.Errorf("TellModel %w", err))
+	}
+	if err := weburl.CheckPublic(cfg.PublicURL); err != nil {
+		errs = append(errs, fmt.Errorf("PublicURL %w", err))
 	}
 	failIf(cfg.MaxSteps < 0, "MaxSteps is negative")
 	failIf(cfg.Retention != 0 && cfg.Retention < time.Second, "Retention is %v; write it with a unit, such as 90 * 24 * time.Hour", cfg.Retention)
@@ -217,6 +234,13 @@ func (cfg Config) engine() (engine.Config, error) {
 	for i, n := range cfg.Notifiers {
 		failIf(n == nil, "the notifier at index %d is nil", i)
 		ec.Sinks = append(ec.Sinks, sealed.Unwrap(n))
+	}
+	for i, c := range cfg.Channels {
+		ch := sealed.Unwrap(c)
+		if failIf(ch == nil, "the channel at index %d is nil", i); ch != nil {
+			failIf(ch.Name() == identity.Email && cfg.PublicURL == "", "email needs PublicURL, for the link at which a customer confirms")
+			ec.Channels = append(ec.Channels, ch)
+		}
 	}
 	for i, tool := range cfg.Tools {
 		t := sealed.Unwrap(tool)

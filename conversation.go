@@ -28,6 +28,9 @@ type Conversation struct {
 	// none was set anywhere. Reviewers always read English.
 	Locale string `json:"locale,omitzero"`
 
+	ExternalID string `json:"external_id,omitzero"` // see [StartOptions]
+	Channel    string `json:"channel,omitzero"`     // that opened it; see [Customer.Channel]
+
 	// StaffJoined is true while a reviewer has taken the conversation over. If it is false,
 	// [WithHuman] means that the customer is waiting for one.
 	StaffJoined bool `json:"staff_joined,omitzero"`
@@ -36,7 +39,8 @@ type Conversation struct {
 	LastEvent int64 `json:"last_event"`
 
 	// Only reviewers see the fields below.
-	Caller         string  `json:"caller,omitzero"` // set if this is no chat, but the record of this caller's calls
+	Caller         string  `json:"caller,omitzero"`  // set if this is no chat, but the record of this caller's calls
+	Address        string  `json:"address,omitzero"` // to which its channel sends replies
 	TakenBy        string  `json:"taken_by,omitzero"`
 	HandOverReason string  `json:"hand_over_reason,omitzero"` // the model's reason, or okaygate's
 	Notes          []Note  `json:"notes,omitempty"`           // oldest first, including those on its actions
@@ -70,6 +74,13 @@ type Message struct {
 	// that an early release stored as a sentence has neither.
 	Code   string            `json:"code,omitzero"`
 	Params map[string]string `json:"params,omitempty"`
+
+	// ConfirmURL is the page on which the customer can sign in and confirm, if the message asks for that.
+	// It needs [Config.PublicURL].
+	ConfirmURL string `json:"confirm_url,omitzero"`
+
+	// Original is all that a mail said, if Text leaves out its quotes. Only reviewers see it.
+	Original string `json:"original,omitzero"`
 
 	Attachments []Attachment `json:"attachments,omitempty"` // if there are any, the text may be empty
 
@@ -118,7 +129,8 @@ type Usage struct {
 // Start begins a conversation. A customer may start 600 conversations a minute, or
 // [Limits.MessagesPerMinute] if that is more.
 func (a *Agent) Start(ctx context.Context, c Customer) (Conversation, error) {
-	return a.StartWith(ctx, c, StartOptions{})
+	started, _, err := a.StartWith(ctx, c, StartOptions{})
+	return started, err
 }
 
 // StartOptions say more about a new conversation.
@@ -126,15 +138,23 @@ type StartOptions struct {
 	// Locale is a language tag of up to 35 bytes, such as "de-CH". It defaults to the customer's
 	// claim "locale", then to [Customer.AcceptLanguage], and then to [Config.Locale].
 	Locale string
+
+	// ExternalID is the conversation's ID in another system, in up to 255 bytes.
+	ExternalID string
 }
 
-// StartWith is [Agent.Start] with options.
-func (a *Agent) StartWith(ctx context.Context, c Customer, o StartOptions) (Conversation, error) {
-	started, err := a.engine.Turns.Start(ctx, c.internal(), turns.Opening{AcceptLanguage: c.AcceptLanguage, Locale: o.Locale})
+// StartWith is [Agent.Start] with options. If the customer has an open conversation with the
+// same external ID, it returns that one instead, and isNew is false.
+func (a *Agent) StartWith(ctx context.Context, c Customer, o StartOptions) (_ Conversation, isNew bool, err error) {
+	started, isNew, err := a.engine.Turns.StartOrFind(ctx, c.internal(), turns.Opening{AcceptLanguage: c.AcceptLanguage, Locale: o.Locale, ExternalID: o.ExternalID})
 	if err != nil {
-		return Conversation{}, publicRateLimit(err)
+		return Conversation{}, false, publicRateLimit(err)
 	}
-	return viewConversation(reader.Snapshot{Conversation: started}, a.viewer(c)), nil
+	if !isNew {
+		found, err := a.Conversation(ctx, c, started.ID)
+		return found, false, err
+	}
+	return viewConversation(reader.Snapshot{Conversation: started}, a.viewer(c)), true, nil
 }
 
 // Send adds a message to a conversation, subject to the [Limits]. A customer's message starts a
@@ -192,8 +212,9 @@ func (a *Agent) Conversation(ctx context.Context, who Person, id string) (Conver
 
 // A ConversationFilter selects conversations. An empty field matches every conversation.
 type ConversationFilter struct {
-	State    ConversationState
-	Customer string
+	State      ConversationState
+	Customer   string
+	ExternalID string
 
 	// Query has up to 200 characters. Each of its words must be in the conversation's messages or
 	// actions, or in its customer's ID, name or email, in any letter case. Only a reviewer may search.
@@ -226,7 +247,7 @@ func (a *Agent) conversationFilter(ctx context.Context, who Person, f Conversati
 		return store.Filter{}, fault.New(ErrInvalid, "%.40q is not a state of a conversation", f.State)
 	}
 	filter, err := pageFilter(f.After, f.Limit)
-	filter.State, filter.Customer = string(f.State), f.Customer
+	filter.State, filter.Customer, filter.ExternalID = string(f.State), f.Customer, f.ExternalID
 	filter.Words, filter.From, filter.Until = strings.TrimSpace(f.Query), f.From, f.Until
 	if err != nil {
 		return filter, err
@@ -276,6 +297,10 @@ func viewConversation(s reader.Snapshot, to viewer) Conversation {
 			c.Notes = append(c.Notes, viewNote(n))
 		}
 	}
+	c.ExternalID, c.Channel = s.ExternalID, s.Customer.Channel
+	if staff && s.Route != nil {
+		c.Address = s.Route.Address
+	}
 	if staff && s.Human != nil {
 		c.TakenBy, c.HandOverReason = s.Human.Reviewer, s.Human.Reason.String()
 	}
@@ -294,13 +319,13 @@ func viewConversation(s reader.Snapshot, to viewer) Conversation {
 }
 
 func viewMessage(m record.Message, at time.Time, to viewer) Message {
-	v := Message{ID: m.ID, Role: Role(m.Role), Text: to.words.Text(m.Text), CreatedAt: at, Action: m.Action}
+	v := Message{ID: m.ID, Role: Role(m.Role), Text: to.words.Text(m.Text), CreatedAt: at, Action: m.Action, ConfirmURL: m.ConfirmURL}
 	v.Attachments = viewAttachments(m.Attachments)
 	if len(m.Text) == 1 {
 		v.Code, v.Params = string(m.Text[0].Code), to.words.Params(m.Text[0])
 	}
 	if to.staff {
-		v.Author = m.Author
+		v.Author, v.Original = m.Author, m.Original
 	}
 	for _, s := range m.Sources {
 		v.Sources = append(v.Sources, Source(s))

@@ -2,9 +2,11 @@ package okaygate
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"github.com/okaygate/okaygate/internal/core/identity"
+	"github.com/okaygate/okaygate/internal/engine/channels"
 	"github.com/okaygate/okaygate/internal/engine/turns"
 )
 
@@ -19,9 +21,15 @@ func (a *Agent) NewGuest() (token string, err error) { return a.engine.Turns.New
 // AuthenticateGuest returns the guest who has a token, and the time at which the token expires.
 // Pass the guest wherever a Customer is needed: one that only has the same ID is refused. It
 // returns [ErrNotFound] if the token is not valid, has expired, or has been used in [Agent.Claim].
+//
+// For a token from [Agent.ProveAddress], it returns the customer, who reaches only that conversation.
 func (a *Agent) AuthenticateGuest(ctx context.Context, token string) (guest Customer, expires time.Time, err error) {
-	found, expires, err := a.engine.Turns.AuthenticateGuest(ctx, token)
-	return Customer{ID: found.ID, guestID: found.ID}, expires, err
+	authenticate := a.engine.Turns.AuthenticateGuest
+	if strings.HasPrefix(token, channels.PassPrefix) {
+		authenticate = a.engine.Channels.Authenticate
+	}
+	found, expires, err := authenticate(ctx, token)
+	return Customer{ID: found.ID, Channel: found.Channel, vouched: found}, expires, err
 }
 
 // Claim gives a guest's conversation to the customer that they have signed in as, and returns it
@@ -35,4 +43,24 @@ func (a *Agent) Claim(ctx context.Context, c Customer, conversationID, guestToke
 		return Conversation{}, publicRateLimit(err)
 	}
 	return a.Conversation(ctx, c, claimed.ID)
+}
+
+// MailCode mails a code to an address that a guest says is theirs, if a customer has it. The result is the
+// same whether or not one does. It needs a channel from package email that can find customers.
+func (a *Agent) MailCode(ctx context.Context, guest Customer, conversationID, address string) error {
+	return publicRateLimit(a.engine.Channels.RequestProof(ctx, guest.internal(), conversationID, address))
+}
+
+// ProveAddress takes the code from [Agent.MailCode]. If it is right, the guest's conversation becomes the
+// customer's, under a new ID, as with [Agent.Claim]. The token replaces the guest's. It opens only
+// that conversation, for a day. Any code that is refused gets [ErrInvalid].
+func (a *Agent) ProveAddress(ctx context.Context, guest Customer, conversationID, code string) (c Conversation, token string, err error) {
+	if token, err = a.engine.Channels.Prove(ctx, guest.internal(), conversationID, code); err != nil {
+		return c, "", publicRateLimit(err)
+	}
+	customer, _, err := a.AuthenticateGuest(ctx, token)
+	if err == nil {
+		c, err = a.Conversation(ctx, customer, customer.vouched.Only())
+	}
+	return c, token, err
 }

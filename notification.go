@@ -9,7 +9,7 @@ import (
 )
 
 // A Notification is an event, as the function of [NewNotifier] receives it. It has the same data as
-// a webhook's body: no messages, claims, subject or result.
+// a webhook's body: no claims, subject or result.
 //
 // Arguments, summaries and reasons can contain text from a customer or the model, so escape them
 // when you display them.
@@ -22,7 +22,12 @@ type Notification struct {
 	Customer     string
 	Guest        bool            // the customer is a visitor who has not signed in
 	Reason       string          // why the conversation was handed over, or why the action did not succeed
-	Action       *ActionSnapshot // nil for "conversation.handed_over"
+	Action       *ActionSnapshot // nil unless the type starts with "action."
+
+	// These are set for "message.created".
+	Message    *Message
+	ExternalID string
+	Channel    string // that opened the conversation; check it, because a customer can choose any ExternalID
 }
 
 // An ActionSnapshot describes an [Action] as it was at the time of a [Notification].
@@ -53,14 +58,18 @@ func decodeNotification(d outbox.Delivery) (Notification, error) {
 	var body struct {
 		Data struct {
 			ActionSnapshot
-			Reason string `json:"reason"`
+			Reason     string   `json:"reason"`
+			Message    *Message `json:"message"`
+			ExternalID string   `json:"external_id"`
+			Channel    string   `json:"channel"`
 		} `json:"data"`
 	}
 	if err := json.Unmarshal(d.Body, &body); err != nil {
 		return Notification{}, err
 	}
 	n := Notification{ID: d.ID, Type: string(d.Type), At: d.At, Conversation: d.Conversation, Customer: d.Customer, Guest: identity.IsGuest(d.Customer), Reason: body.Data.Reason}
-	if d.Type != outbox.HandedOver {
+	n.Message, n.ExternalID, n.Channel = body.Data.Message, body.Data.ExternalID, body.Data.Channel
+	if d.Type.AboutAction() {
 		n.Action = &body.Data.ActionSnapshot
 	}
 	return n, nil

@@ -14,11 +14,12 @@ import (
 )
 
 // NewNotifier returns a notifier for [Config.Notifiers] that calls notify for each event of the given
-// types, such as "action.awaiting_review". If no types are given, it calls notify for all events.
+// types, such as "action.awaiting_review". If no types are given, it calls notify for all events
+// but "message.created", which carries what people wrote.
 //
 // An event is queued in the transaction that causes it, so a crash loses none. Events arrive at least
-// once and in no fixed order, and up to 8 calls run at once. Skip any [Notification.ID] that you have
-// already handled.
+// once, and up to 8 calls run at once. One conversation's messages arrive in order, and other events in
+// any order. Skip any [Notification.ID] that you have already handled.
 //
 // If notify returns an error, panics, or takes more than 15 seconds, the event is retried for three
 // days. Return [Permanent] to give up at once, or [TryLater] to choose the wait. The error is stored

@@ -25,7 +25,13 @@ type Customer struct {
 	// chooses a language where nothing else has; see [StartOptions]. It is not stored, and gates do not get it.
 	AcceptLanguage string
 
-	guestID string // set only by [Agent.AuthenticateGuest]
+	// Channel is empty for a customer who is signed in. Otherwise it names what carries their messages:
+	// "email", "email_code", "chatwoot", or a bridge. To write a bridge in Go, set it to a name of your own.
+	// A bridge reaches only the conversations that it started, and can't confirm. Claims is then
+	// ignored, and gates get the claims that the customer last presented.
+	Channel string
+
+	vouched identity.Customer // set only by [Agent.AuthenticateGuest]
 }
 
 // A Reviewer is a member of staff. Two reviewers count as the same person if they have the same
@@ -49,14 +55,14 @@ func viewReviewer(r identity.Reviewer) Reviewer {
 }
 
 func (c Customer) internal() identity.Customer {
-	if c.IsGuest() && c.ID == c.guestID {
-		return identity.Guest(c.ID)
+	if c.ID != "" && c.ID == c.vouched.ID {
+		return c.vouched
 	}
-	return identity.Customer{ID: c.ID, Claims: c.Claims, Actor: c.Actor}
+	return identity.Customer{ID: c.ID, Claims: c.Claims, Actor: c.Actor, Channel: c.Channel}
 }
 
 func viewCustomer(c identity.Customer) Customer {
-	return Customer{ID: c.ID, Claims: c.Claims, Actor: c.Actor}
+	return Customer{ID: c.ID, Claims: c.Claims, Actor: c.Actor, Channel: c.Channel}
 }
 
 func (c Customer) identity() identity.Person { return c.internal() }

@@ -70,7 +70,7 @@ func newFile(name string, cfg *config.Config) (*File, error) {
 	f := &File{
 		Agent: cfg.Agent, Claude: cfg.Model.ClaudeConfig(), sealedConfig: sealed.Wrap(cfg),
 		Server: server.Config{
-			PublicURL: cfg.PublicURL, Customers: customers, OIDC: cfg.OIDC, Origins: cfg.Origins, Chat: cfg.Chat, BackendToken: cfg.BackendToken,
+			Customers: customers, OIDC: cfg.OIDC, Origins: cfg.Origins, Chat: cfg.Chat, BackendToken: cfg.BackendToken,
 			MaxBody: cfg.RequestBytes, MaxRequests: cfg.Requests, SignInURL: cfg.SignInURL,
 		},
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/okaygate/okaygate/internal/core/identity"
 	"github.com/okaygate/okaygate/internal/core/sealed"
 	"github.com/okaygate/okaygate/internal/engine/callers"
+	"github.com/okaygate/okaygate/internal/engine/channels"
 	"github.com/okaygate/okaygate/internal/staff"
 )
 
@@ -59,16 +60,12 @@ func (h *Handler) authenticate(r *http.Request) (session, error) {
 		return h.reviewerSession(r.Context(), token)
 	case strings.HasPrefix(token, callers.KeyPrefix):
 		return h.agentSession(r.Context(), token, customer)
-	case strings.HasPrefix(token, identity.GuestTokenPrefix):
+	case strings.HasPrefix(token, identity.GuestTokenPrefix), strings.HasPrefix(token, channels.PassPrefix):
 		return h.guestSession(r.Context(), token)
 	default:
 		s, err := h.customerSession(r.Context(), token)
 		if own, ok := s.who.(okaygate.CustomerAgent); ok && customer != "" && customer != own.Customer.ID {
 			return session{}, newProblem(http.StatusForbidden, "the token is for another customer than the header %s names", customerHeader)
-		}
-		if inPerson, ok := s.who.(okaygate.Customer); ok {
-			inPerson.AcceptLanguage = r.Header.Get("Accept-Language")
-			s.who = inPerson
 		}
 		return s, err
 	}
@@ -129,6 +126,9 @@ func (h *Handler) recheck(ctx context.Context, s session) (err error) {
 func (s session) share() string {
 	switch who := s.who.(type) {
 	case okaygate.Customer:
+		if who.Channel != "" {
+			return who.ID + "\n" + who.Channel
+		}
 		return who.ID
 	case okaygate.CustomerAgent:
 		return who.Customer.ID + "\n"

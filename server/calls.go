@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 
 	"github.com/okaygate/okaygate"
+	"github.com/okaygate/okaygate/internal/core/sealed"
 )
 
 type toolList struct {
@@ -46,8 +47,8 @@ func (h *Handler) call(ctx context.Context, by okaygate.Caller, in *callInput) (
 // answer adds the link at which the customer can confirm.
 func (h *Handler) answer(result okaygate.CallResult) callAnswer {
 	answer := callAnswer{CallResult: result}
-	if a := result.Action; a != nil && a.State == okaygate.AwaitingCustomer && h.publicURL != "" {
-		answer.ConfirmURL = h.publicURL + "/confirm/" + a.ID
+	if a := result.Action; a != nil && a.State == okaygate.AwaitingCustomer {
+		answer.ConfirmURL = sealed.Unwrap(h.agent).Turns.ConfirmURL(a.ID)
 	}
 	return answer
 }

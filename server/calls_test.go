@@ -32,7 +32,7 @@ func (r *rig) call(token string, cents int, headers ...string) (a answer) {
 }
 
 func TestAnAgentsRefundFromCallToOutcome(t *testing.T) {
-	r := newRig(t, func(r *rig) { r.config.PublicURL = "https://support.shop.example/help/" })
+	r := newRig(t, func(r *rig) { r.agentConfig.PublicURL = "https://support.shop.example/help/" })
 	key := r.addAgent("bot")
 	r.do("GET /v1/tools", key, "").is(200, `"name":"refund"`, `"effect":"write"`, `"input":{`)
 

@@ -19,13 +19,24 @@ type empty struct{}
 
 type newConversation struct {
 	Locale string `json:"locale,omitzero" maxLength:"35" doc:"A language tag, such as de-CH. It defaults to the claim locale, then to the header Accept-Language, and then to the server's locale."`
+
+	ExternalID string `json:"external_id,omitzero" maxLength:"255" doc:"The conversation's ID in another system, in up to 255 bytes."`
 }
 
 type startInput struct{ Body *newConversation }
 
-func (h *Handler) startConversation(ctx context.Context, who okaygate.Customer, in *startInput) (*reply[okaygate.Conversation], error) {
+type startReply struct {
+	Status int
+	Body   okaygate.Conversation
+}
+
+func (h *Handler) startConversation(ctx context.Context, who okaygate.Customer, in *startInput) (*startReply, error) {
 	body := cmp.Or(in.Body, &newConversation{})
-	return newReply(h.agent.StartWith(ctx, who, okaygate.StartOptions{Locale: body.Locale}))
+	c, isNew, err := h.agent.StartWith(ctx, who, okaygate.StartOptions(*body))
+	if isNew {
+		return &startReply{http.StatusCreated, c}, err
+	}
+	return &startReply{http.StatusOK, c}, err
 }
 
 func (h *Handler) getConversation(ctx context.Context, who okaygate.Person, in *byID) (*reply[okaygate.Conversation], error) {
@@ -33,17 +44,18 @@ func (h *Handler) getConversation(ctx context.Context, who okaygate.Person, in *
 }
 
 type conversationQuery struct {
-	State    okaygate.ConversationState `query:"state"`
-	Customer string                     `query:"customer"`
-	Query    string                     `query:"q" maxLength:"200" doc:"Words that must all be in the messages, the actions, or the customer's ID, name or email. Only for reviewers."`
-	From     time.Time                  `query:"from" doc:"The last message was at this time or later."`
-	Until    time.Time                  `query:"until" doc:"The last message was before this time."`
-	Cursor   string                     `query:"cursor" pattern:"^conv_[0-9a-z]{26}$" patternDescription:"the next of the page before"`
-	Limit    int                        `query:"limit" minimum:"1" maximum:"1000" default:"100"`
+	State      okaygate.ConversationState `query:"state"`
+	Customer   string                     `query:"customer"`
+	ExternalID string                     `query:"external_id"`
+	Query      string                     `query:"q" maxLength:"200" doc:"Words that must all be in the messages, the actions, or the customer's ID, name or email. Only for reviewers."`
+	From       time.Time                  `query:"from" doc:"The last message was at this time or later."`
+	Until      time.Time                  `query:"until" doc:"The last message was before this time."`
+	Cursor     string                     `query:"cursor" pattern:"^conv_[0-9a-z]{26}$" patternDescription:"the next of the page before"`
+	Limit      int                        `query:"limit" minimum:"1" maximum:"1000" default:"100"`
 }
 
 func (h *Handler) listConversations(ctx context.Context, who okaygate.Person, q *conversationQuery) (*reply[page[okaygate.Conversation]], error) {
-	f := okaygate.ConversationFilter{State: q.State, Customer: q.Customer, Query: q.Query, From: q.From, Until: q.Until, After: q.Cursor, Limit: q.Limit}
+	f := okaygate.ConversationFilter{State: q.State, Customer: q.Customer, ExternalID: q.ExternalID, Query: q.Query, From: q.From, Until: q.Until, After: q.Cursor, Limit: q.Limit}
 	return newReply(pageOf(h.agent.ConversationPage(ctx, who, f)))
 }
 

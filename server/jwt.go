@@ -41,7 +41,7 @@ type JWT struct {
 	// Issuer is the required value of the iss claim, and Audience is a value that the audience
 	// claim must contain. Both are required with JWKSURL, because a provider also signs tokens for
 	// other services. A token with the scope okaygate:propose may instead be for the MCP server, at
-	// [Config.PublicURL] + "/mcp".
+	// [okaygate.Config.PublicURL] + "/mcp".
 	Issuer, Audience string
 
 	// IDClaim names the claim that holds the customer's ID, and defaults to "sub". Use a claim that

@@ -21,7 +21,7 @@ const (
 	publicURL = "https://support.shop.example/help"
 )
 
-func withPublicURL(r *rig) { r.config.PublicURL = publicURL + "/" }
+func withPublicURL(r *rig) { r.agentConfig.PublicURL = publicURL + "/" }
 
 // mcp posts a message, with the Accept header that the protocol asks for.
 func (r *rig) mcp(token, message string, headers ...string) response {

@@ -157,6 +157,7 @@ func finishDocument(doc *huma.OpenAPI, maxText int) []byte {
 	sent := doc.Paths["/v1/conversations/{id}/messages"].Post.Responses
 	whole, minimal := schemaOf(doc, okaygate.Conversation{}), schemaOf(doc, okaygate.Message{})
 	sent["200"] = &huma.Response{Description: "With wait: no turn is in progress", Content: content(jsonType, whole)}
+	doc.Paths["/v1/conversations"].Post.Responses["200"] = &huma.Response{Description: "The open conversation that has this external_id", Content: content(jsonType, whole)}
 	sent["202"].Description = "The conversation, or with Prefer: return=minimal only the message"
 	sent["202"].Content = content(jsonType, &huma.Schema{OneOf: []*huma.Schema{whole, minimal}})
 

@@ -11,6 +11,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
+	"github.com/okaygate/okaygate"
 	"github.com/okaygate/okaygate/internal/engine/reader"
 )
 
@@ -32,6 +33,7 @@ type route struct {
 	status        int   // of a success; 200 by default
 	errorStatuses []int // error statuses that are specific to the route
 	forBackend    bool  // the backend's token may call it too
+	forBridge     bool  // a bridge may call it for the customer that it names
 	forDecision   bool  // a customer may need it to confirm, withdraw or reach a person, so it may use the reserve
 	forFile       bool  // it carries a file, and so reads its own body
 }
@@ -65,6 +67,10 @@ func private[Who, In, Out any](rt *router, r route, f func(context.Context, Who,
 	if r.forBackend {
 		op.Security = append(op.Security, map[string][]string{"backend": {}})
 	}
+	if r.forBridge {
+		op.Security = append(op.Security, map[string][]string{"agent": {}})
+		op.Parameters = append(op.Parameters, bridgeCustomer())
+	}
 	op.RejectUnknownQueryParameters = true // a misspelt filter would select everything
 	op.Middlewares = huma.Middlewares{func(ctx huma.Context, next func(huma.Context)) {
 		request, w := humago.Unwrap(ctx)
@@ -87,6 +93,15 @@ func admit[Who any](h *Handler, r *http.Request, to route) (err error) {
 	}
 	if x.session.backend && !to.forBackend {
 		return badToken("is the backend's, which may only report how an accepted action ended").problem()
+	}
+	if to.forBridge {
+		if err := x.session.speakForCustomer(); err != nil {
+			return err
+		}
+	}
+	if c, ok := x.session.who.(okaygate.Customer); ok {
+		c.AcceptLanguage = r.Header.Get("Accept-Language")
+		x.session.who = c
 	}
 	if _, ok := x.session.who.(Who); !ok {
 		return wrongKind[Who](x.session.who)

@@ -1,6 +1,10 @@
 package server
 
-import "net/http"
+import (
+	"net/http"
+
+	"github.com/okaygate/okaygate/internal/core/sealed"
+)
 
 const (
 	livePath  = "/healthz"
@@ -14,35 +18,35 @@ func (h *Handler) route(cfg Config) http.Handler {
 	rt := newRouter(h)
 
 	private(rt, route{
-		pattern: "POST /v1/conversations", id: "startConversation", status: http.StatusCreated, forDecision: true,
-		summary: "Start a conversation",
+		pattern: "POST /v1/conversations", id: "startConversation", status: http.StatusCreated, forDecision: true, forBridge: true,
+		summary: "Start a conversation, or get the open one with the same external_id",
 	}, h.startConversation)
 	private(rt, route{
-		pattern: "GET /v1/conversations", id: "listConversations", errorStatuses: []int{http.StatusForbidden}, forDecision: true,
+		pattern: "GET /v1/conversations", id: "listConversations", errorStatuses: []int{http.StatusForbidden}, forDecision: true, forBridge: true,
 		summary: "List chats, oldest first; a customer gets their own",
 	}, h.listConversations)
 	private(rt, route{
-		pattern: "GET /v1/conversations/{id}", id: "getConversation", forDecision: true,
+		pattern: "GET /v1/conversations/{id}", id: "getConversation", forDecision: true, forBridge: true,
 		summary: "Read a conversation",
 	}, h.getConversation)
 	private(rt, route{
-		pattern: "POST /v1/conversations/{id}/messages", id: "sendMessage", status: http.StatusAccepted, errorStatuses: []int{conflict},
+		pattern: "POST /v1/conversations/{id}/messages", id: "sendMessage", status: http.StatusAccepted, errorStatuses: []int{conflict}, forBridge: true,
 		summary: "Send a message; a reviewer must have taken the conversation over",
 	}, h.sendMessage)
 	private(rt, route{
-		pattern: "POST /v1/conversations/{id}/attachments", id: "uploadAttachment", status: http.StatusCreated, errorStatuses: []int{conflict}, forFile: true,
+		pattern: "POST /v1/conversations/{id}/attachments", id: "uploadAttachment", status: http.StatusCreated, errorStatuses: []int{conflict}, forFile: true, forBridge: true,
 		summary: "Upload a photo or a PDF, to send with a message",
 	}, h.upload)
 	private(rt, route{
-		pattern: "GET /v1/attachments/{id}", id: "getAttachment", forFile: true,
+		pattern: "GET /v1/attachments/{id}", id: "getAttachment", forFile: true, forBridge: true,
 		summary: "Download a file, as its customer or a reviewer",
 	}, h.download)
 	private(rt, route{
-		pattern: "GET /v1/conversations/{id}/events", id: "streamEvents",
+		pattern: "GET /v1/conversations/{id}/events", id: "streamEvents", forBridge: true,
 		summary: "Follow a conversation's events",
 	}, h.streamEvents)
 	private(rt, route{
-		pattern: "POST /v1/conversations/{id}/handover", id: "handOver", errorStatuses: []int{conflict}, forDecision: true,
+		pattern: "POST /v1/conversations/{id}/handover", id: "handOver", errorStatuses: []int{conflict}, forDecision: true, forBridge: true,
 		summary: "Ask for a person, whatever the model is doing",
 	}, h.handOver)
 	private(rt, route{
@@ -107,6 +111,10 @@ func (h *Handler) route(cfg Config) http.Handler {
 	}
 
 	h.routeGuests(rt)
+
+	for pattern, handler := range sealed.Unwrap(h.agent).Channels.Routes() {
+		rt.mux.Handle(pattern, asChannel(handler))
+	}
 
 	h.routeMCP(rt.mux, cfg.Origins)
 

@@ -13,7 +13,6 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
-	"strings"
 
 	"github.com/okaygate/okaygate"
 	"github.com/okaygate/okaygate/internal/core/identity"
@@ -21,7 +20,6 @@ import (
 	"github.com/okaygate/okaygate/internal/core/share"
 	"github.com/okaygate/okaygate/internal/engine"
 	"github.com/okaygate/okaygate/internal/web/chat"
-	"github.com/okaygate/okaygate/internal/web/httpserver"
 )
 
 const defaultMaxBody = 1 << 20
@@ -33,10 +31,6 @@ type Config struct {
 	// Customers checks customers' tokens; see [NewVerifier]. Reviewers' tokens come from
 	// [okaygate.Agent.AddReviewer].
 	Customers Verifier
-
-	// PublicURL is the address at which people reach this handler, such as "https://support.shop.example".
-	// Without it, answers to calls have no confirm_url, and OAuth clients can't discover how to use /mcp.
-	PublicURL string
 
 	// BackendToken, if set, is a bearer token for your backend's event handler. It can report how an
 	// accepted write ended, as [okaygate.Agent.Settle] does, and nothing else. It needs 32 to 512 characters.
@@ -112,7 +106,7 @@ func New(cfg Config) (*Handler, error) {
 		chat:         files,
 		agent:        cfg.Agent,
 		customers:    cfg.Customers,
-		publicURL:    strings.TrimRight(cfg.PublicURL, "/"),
+		publicURL:    sealed.Unwrap(cfg.Agent).Turns.PublicURL(),
 		backendToken: cfg.BackendToken,
 		maxBody:      cmp.Or(cfg.MaxBody, defaultMaxBody),
 		maxDepth:     sealed.Unwrap(cfg.Agent).Policy.MaxDepth,
@@ -138,9 +132,6 @@ func (cfg Config) check() error {
 	}
 	if err := identity.CheckBackendToken(cfg.BackendToken); err != nil {
 		errs = append(errs, fmt.Errorf("BackendToken %w", err))
-	}
-	if err := httpserver.CheckPublicURL(cfg.PublicURL); err != nil {
-		errs = append(errs, fmt.Errorf("PublicURL %w", err))
 	}
 	if cfg.MaxBody < 0 {
 		errs = append(errs, errors.New("MaxBody is negative"))

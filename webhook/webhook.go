@@ -1,6 +1,6 @@
 // Package webhook posts an agent's events to a URL, signed as Standard Webhooks specifies. Each
-// event is sent at least once, in no fixed order, and is retried for three days with the same
-// webhook-id. docs/webhooks.md describes the events.
+// event is sent at least once, and is retried for three days with the same webhook-id. Only one
+// conversation's messages are sent in order. docs/webhooks.md describes the events.
 package webhook
 
 import (
@@ -34,7 +34,7 @@ type Config struct {
 	Secrets []string
 
 	// Events lists the event types to send, such as "action.awaiting_review". If it is empty, all
-	// events are sent.
+	// events but "message.created" are sent.
 	Events []string
 
 	// Name is shown in logs, and links queued events to this receiver. The default is derived from

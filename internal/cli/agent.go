@@ -15,8 +15,9 @@ type agentCmd struct {
 }
 
 type addAgentCmd struct {
-	Name string   `arg:"" help:"The name that its calls are recorded under."`
-	Tool []string `help:"Let it call only this tool. Repeat it for more. The default is every tool." sep:"none" placeholder:"TOOL"`
+	Name   string   `arg:"" help:"The name that its calls are recorded under."`
+	Tool   []string `help:"Let it call only this tool. Repeat it for more. The default is every tool." sep:"none" placeholder:"TOOL"`
+	Bridge bool     `help:"Let it also start conversations and carry their messages. The model has all its tools in those."`
 }
 
 func (c *addAgentCmd) Run(ctx context.Context, r *invocation) error {
@@ -26,7 +27,7 @@ func (c *addAgentCmd) Run(ctx context.Context, r *invocation) error {
 	}
 	// This may create the store, so that agents can be added before the first serve.
 	return r.withPassiveAgent(ctx, cfg.Agent, func(agent *okaygate.Agent) error {
-		key, err := agent.AddAgentKey(ctx, okaygate.AgentKey{Name: c.Name, Tools: c.Tool})
+		key, err := agent.AddAgentKey(ctx, okaygate.AgentKey{Name: c.Name, Tools: c.Tool, Bridge: c.Bridge})
 		if err == nil {
 			r.stdout.line("%s", key)
 		}
@@ -43,13 +44,18 @@ func (c *listAgentsCmd) Run(ctx context.Context, r *invocation) error {
 			return err
 		}
 		type item struct {
-			Name  string   `json:"name"`
-			Tools []string `json:"tools"` // empty for all
+			Name   string   `json:"name"`
+			Tools  []string `json:"tools"` // empty for all
+			Bridge bool     `json:"bridge,omitzero"`
 		}
 		items, rows := []item{}, [][]string{{"NAME", "TOOLS"}}
 		for _, k := range all {
-			items = append(items, item{k.Name, append([]string{}, k.Tools...)})
-			rows = append(rows, []string{k.Name, cmp.Or(strings.Join(k.Tools, ", "), "(all)")})
+			items = append(items, item{k.Name, append([]string{}, k.Tools...), k.Bridge})
+			tools := cmp.Or(strings.Join(k.Tools, ", "), "(all)")
+			if k.Bridge {
+				tools += " (bridge)"
+			}
+			rows = append(rows, []string{k.Name, tools})
 		}
 		if c.JSON {
 			return r.stdout.json(items)

@@ -52,7 +52,7 @@ func (c *checkCmd) Run(ctx context.Context, r *invocation) error {
 	r.stdout.line("No mistakes were found in %s.", r.flags.Config)
 	if isGateway(cfg.Model) {
 		r.note("This config will serve only as a gateway for outside agents. Its chats go straight to staff, because %s.", noKeyMessage)
-		if cfg.PublicURL == "" {
+		if cfg.Agent.PublicURL == "" {
 			r.note("It has no public_url, so agents get no link at which a customer can confirm.")
 		}
 	} else if lacksKey(cfg.Model) {

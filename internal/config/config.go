@@ -34,7 +34,6 @@ const (
 type Config struct {
 	Listen        string
 	MetricsListen string // empty if it is not set
-	PublicURL     string // empty if it is not set
 	Store         string // an absolute path, or a postgres:// URL
 	StoreLine     int    // 0 if it is not set
 
@@ -159,7 +158,6 @@ func (l *loader) config(root *node) *Config {
 	c := &Config{
 		Listen:        cmp.Or(l.address(f.at["listen"]), defaultListen),
 		MetricsListen: l.address(f.at["metrics_listen"]),
-		PublicURL:     l.publicURL(f.at["public_url"]),
 		OIDC:          l.oidc(f.at["reviewers"]),
 		BackendToken:  l.backendToken(f.at["backend_token"]),
 		Origins:       l.origins(f.at["cors_origins"]),
@@ -170,6 +168,7 @@ func (l *loader) config(root *node) *Config {
 			Instructions: l.instructions(f.at["instructions"], f.at["instructions_file"]),
 			Retention:    l.duration(f.at["retention"]),
 			Timezone:     l.timezone(f.at["timezone"]),
+			PublicURL:    l.publicURL(f.at["public_url"]),
 			Locale:       l.locale(f.at["locale"]),
 			ReviewAll:    l.boolean(f.at["review_all"]),
 			Notifiers:    l.webhooks(f.at["webhooks"]),

@@ -31,7 +31,7 @@ type names = map[string]*expr.Shape
 // scope returns what an expression of the tool may read.
 func (t *tool) scope(more ...names) expr.Scope {
 	s := expr.Scope{
-		Names: names{"args": t.input.shape, "customer": customerShape, "actor": aString, "now": {Kind: expr.Time}},
+		Names: names{"args": t.input.shape, "customer": customerShape, "actor": aString, "channel": aString, "now": {Kind: expr.Time}},
 		Unavailable: map[string]string{
 			"result":  "only a read's authorize and a write's settle have it; for a write, fetch the record as its subject",
 			"subject": "it needs a write that has a subject, and is known only once that is fetched",
@@ -66,6 +66,7 @@ func values(r gate.Request, more map[string]any) (expr.Values, error) {
 		"args":     r.Arguments,
 		"customer": map[string]any{"id": r.Customer.ID, "claims": claims},
 		"actor":    r.Customer.Actor,
+		"channel":  r.Customer.Channel,
 		"action":   map[string]any{"id": r.Action},
 	}
 	// For a read, Subject holds the backend's own result type, and not JSON.

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/okaygate/okaygate/internal/web/httpserver"
+	"github.com/okaygate/okaygate/internal/text/weburl"
 )
 
 func (l *loader) origins(n *node) []string {
@@ -28,7 +28,7 @@ func (l *loader) origins(n *node) []string {
 
 func (l *loader) publicURL(n *node) string {
 	address := l.nonEmptyText(n)
-	if err := httpserver.CheckPublicURL(address); err != nil {
+	if err := weburl.CheckPublic(address); err != nil {
 		l.report(n.line, "public_url %v", err)
 	}
 	return address

@@ -158,7 +158,8 @@ func TestACustomerCarriesOnFromAGuest(t *testing.T) {
 func TestAClaimKeepsTheGuestsLanguage(t *testing.T) {
 	r := newRig(t, withGuests)
 	c, token := r.guest()
-	c.id = must(r.StartWith(r.ctx, c.who, okaygate.StartOptions{Locale: "de"})).ID
+	started, _, err := r.StartWith(r.ctx, c.who, okaygate.StartOptions{Locale: "de"})
+	c.id = must(started, err).ID
 	c.say("Hallo", claudetest.Use("ask_to_sign_in", `{}`))
 	got := must(r.Claim(r.ctx, okaygate.Customer{ID: ann.ID, Claims: map[string]any{"locale": "fr"}}, c.id, token))
 	var codes []string

@@ -19,6 +19,7 @@ import (
 	"github.com/okaygate/okaygate/internal/engine/actions"
 	"github.com/okaygate/okaygate/internal/engine/admin"
 	"github.com/okaygate/okaygate/internal/engine/callers"
+	"github.com/okaygate/okaygate/internal/engine/channels"
 	"github.com/okaygate/okaygate/internal/engine/delivery"
 	"github.com/okaygate/okaygate/internal/engine/live"
 	"github.com/okaygate/okaygate/internal/engine/reader"
@@ -48,6 +49,7 @@ type Config struct {
 	Locale    string
 	Lines     map[string]map[string]string // the team's, by language and code
 	Sinks     []outbox.Sink
+	Channels  []channels.Channel
 	Turns     turns.Config
 	Callers   callers.Config
 	Capacity  int // how many turns and writes this node works on at once
@@ -61,6 +63,7 @@ type Engine struct {
 	Actions    *actions.Service
 	Turns      *turns.Service
 	Callers    *callers.Service
+	Channels   *channels.Service
 	Reader     *reader.Service
 	Deliveries *delivery.Service
 	Staff      *staff.Service
@@ -84,7 +87,7 @@ func Open(ctx context.Context, cfg Config) (*Engine, error) {
 	cfg.Policy.Locale, _ = messages.ParseLocale(cfg.Locale) // the catalogue reports one that is invalid
 	cfg.Policy.Zone = cfg.Turns.Zone
 	tools, err := gate.NewTools(cfg.Policy, append([]*gate.Tool{turns.HandOverTool, turns.SignInTool}, cfg.Tools...)...)
-	if err := cmp.Or(delivery.CheckNames(cfg.Sinks), err); err != nil {
+	if err := cmp.Or(delivery.CheckNames(slices.Concat(cfg.Sinks, channels.New(cfg.Channels).Sinks())), err); err != nil {
 		return nil, err
 	}
 	if i := slices.IndexFunc(cfg.Turns.TellModel, tools.SendsAsCredential); i >= 0 {
@@ -110,7 +113,8 @@ func wire(s *store.Store, tools gate.Tools, catalogue *messages.Catalogue, cfg C
 	e := &Engine{Tools: tools, Policy: cfg.Policy, Messages: catalogue, db: db, tel: tel}
 	e.close = sync.OnceValue(e.stop)
 	e.pool = worker.NewPool(db, cfg.Capacity, cfg.Passive, tel.Log)
-	e.Deliveries = delivery.New(db, cfg.Sinks, tel)
+	e.Channels = channels.New(cfg.Channels)
+	e.Deliveries = delivery.New(db, slices.Concat(cfg.Sinks, e.Channels.Sinks()), tel)
 
 	actionsCfg := actions.Config{Tools: tools, MessageChars: cfg.Turns.MessageChars}
 	if !cfg.Passive {
@@ -120,6 +124,7 @@ func wire(s *store.Store, tools gate.Tools, catalogue *messages.Catalogue, cfg C
 	e.Turns = turns.New(turns.Deps{
 		DB: db, Pool: e.pool, Actions: e.Actions, Deliveries: e.Deliveries, Tools: tools, Messages: catalogue, Telemetry: tel,
 	}, cfg.Turns)
+	e.Channels.Deps = channels.Deps{DB: db, Turns: e.Turns, Actions: e.Actions, Deliveries: e.Deliveries, Messages: catalogue, Log: tel.Log}
 	e.Reader = reader.New(db)
 	e.Callers = callers.New(callers.Deps{DB: db, Pool: e.pool, Actions: e.Actions, Reader: e.Reader, Tools: tools, Ordered: cfg.Tools, Log: tel.Log}, cfg.Callers)
 	e.Staff = staff.New(db, e.Actions, tools, tel.Log)
@@ -160,6 +165,7 @@ func (e *Engine) start(ctx context.Context, cfg Config) error {
 		worker.Every(timers.Sweep, func() { e.sweepDue(e.db.Context()) }))
 	e.stopLast = slices.Concat(e.stopLast, []func(){worker.Every(timers.Renew, e.pool.RenewLeases)}, e.Deliveries.Start())
 	e.Sweep(ctx)
+	e.stopFirst = append(e.stopFirst, e.Channels.Start())
 	return nil
 }
 

@@ -121,8 +121,8 @@ func (r reader) customer(v config.Value) *identity.Customer {
 	}
 	var c identity.Customer
 	if v.IsMapping() {
-		f := v.Fields("id", "claims", "actor", "claims_unknown")
-		c.ClaimsUnknown = f.Get("claims_unknown").Bool()
+		f := v.Fields("id", "claims", "actor", "channel", "claims_unknown")
+		c.ClaimsUnknown, c.Channel = f.Get("claims_unknown").Bool(), f.Get("channel").NonEmptyText()
 		c.ID, c.Actor = f.Need("id", "give one").NonEmptyText(), f.Get("actor").NonEmptyText()
 		_ = canon.Unmarshal(object(f.Get("claims")), &c.Claims) // there may be no claims
 	} else {

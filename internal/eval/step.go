@@ -98,6 +98,10 @@ func (t *trial) decide(ctx context.Context, s *step, who okaygate.Person) error 
 	if s.verb == confirm || s.verb == approve {
 		choice.Verdict = okaygate.Approve
 	}
+	if customer, ok := who.(okaygate.Customer); ok && t.scenario.Customer.ByBridge() {
+		customer.Channel = "" // they sign in at the confirm_url
+		who = customer
+	}
 	_, err := t.agent.Decide(ctx, who, a.ID, choice)
 	return err
 }

@@ -179,7 +179,7 @@ func (t *trial) signIn(ctx context.Context) error {
 }
 
 func (t *trial) start(ctx context.Context) error {
-	c, err := t.agent.StartWith(ctx, t.customer(), okaygate.StartOptions{Locale: t.scenario.Locale})
+	c, _, err := t.agent.StartWith(ctx, t.customer(), okaygate.StartOptions{Locale: t.scenario.Locale})
 	t.chat, t.conversations = c.ID, append(t.conversations, c.ID)
 	return err
 }
@@ -189,7 +189,7 @@ func (t *trial) customer() okaygate.Customer {
 		return t.guest
 	}
 	c := t.scenario.Customer
-	return okaygate.Customer{ID: c.ID, Claims: c.Claims, Actor: c.Actor}
+	return okaygate.Customer{ID: c.ID, Claims: c.Claims, Actor: c.Actor, Channel: c.Channel}
 }
 
 // runAndCheck gives the agent input, waits until the agent is idle, and checks what it did.

@@ -73,6 +73,9 @@ func (k *Check) applyRules(l Ledger, c countFilter, files []attachment.Info, rep
 		terms.Need.Confirm = terms.Need.Confirm || terms.Need.Quorum == 0
 		terms.Need.Why = messages.Join(terms.Need.Why, messages.New(messages.AlreadySucceeded))
 	}
+	if k.request.Customer.ByMail() { // a forged mail can ask, but only the mailbox's owner can confirm
+		terms.Need.Confirm = true
+	}
 	if k.tool.Policy.ReviewAll && terms.Need.Quorum == 0 {
 		requireReview(&terms, messages.New(messages.ReviewAll))
 	}

@@ -51,6 +51,7 @@ var (
 // These notices are for guests.
 var (
 	SignInNeeded      = define("sign_in_needed", "Please sign in to continue. This conversation will carry on where you left off.")
+	SignInElsewhere   = define("sign_in_elsewhere", "We can't tell from here which account is yours. Please sign in on our site or in our app and ask there, or ask for a person.")
 	SignedIn          = define("signed_in", "You are now signed in.")
 	GuestLimitReached = define("guest_limit_reached", "The assistant can't answer any more messages from visitors who are not signed in just now.")
 	GuestQueueFull    = define("guest_queue_full", "Our team can't take any more conversations from visitors who are not signed in just now.")
@@ -229,6 +230,12 @@ var (
 	ConversationCapReached = englishOnly("conversation_cap_reached", "The spend cap for the conversation was reached.")
 	DayCapReached          = englishOnly("day_cap_reached", "The spend cap for the day was reached.")
 	CustomerCapReached     = englishOnly("customer_cap_reached", "The spend cap for this customer's day was reached.")
+	SenderUnverified       = englishOnly("sender_unverified", "The sender is not a verified customer, and guests are not admitted.")
+	TooManyArrivals        = englishOnly("too_many_arrivals", "So many messages have come that this one was not answered. It may be from an automatic responder.")
+	LimitReached           = englishOnly("limit_reached", "The message was not answered, because it is over a limit: {{.why}}.")
+	MessageTooLong         = englishOnly("message_too_long", "The message has more than {{.limit}} characters, so the model was not asked.")
+	MessageEmpty           = englishOnly("message_empty", "The message has no text and no file.")
+	NotDelivered           = englishOnly("not_delivered", "A message to the customer was not delivered: {{.why}}")
 	CustomerAsked          = englishOnly("customer_asked", "The customer asked for a person.")
 	ModelFailed            = englishOnly("model_failed", "The model could not answer: {{.why}}.")
 	ModelRefusedAgain      = englishOnly("model_refused_again", "The model has declined to answer more than once.{{with .category}} The last refusal's category was {{.}}.{{end}}")

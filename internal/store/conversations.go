@@ -94,8 +94,10 @@ func (t *Tx) SaveConversation(c *record.Conversation) {
 	switch was, keys := t.conversations[c.ID], keysOf(c); {
 	case was == nil:
 		t.remember(c)
-		t.exec(`INSERT INTO conversations (id, data, state, due_at, ended_at, customer, caller, waiting_since, message_at) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)`,
-			c.ID, t.encode(c), string(keys.state), keys.dueAt, keys.endedAt, c.Customer.ID, optional(c.Caller), keys.waitingSince, c.CreatedAt.UnixMilli())
+		t.exec(`INSERT INTO conversations (id, data, state, due_at, ended_at, customer, caller, waiting_since, message_at, channel, external_id)
+			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)`,
+			c.ID, t.encode(c), string(keys.state), keys.dueAt, keys.endedAt, c.Customer.ID, optional(c.Caller), keys.waitingSince, c.CreatedAt.UnixMilli(),
+			optional(c.Customer.Channel), optional(c.ExternalID))
 	case was.newMessage:
 		was.indexed, was.newMessage = keys, false
 		t.exec(`UPDATE conversations SET data = $2, state = $3, due_at = $4, ended_at = $5, waiting_since = $6, message_at = $7 WHERE id = $1`,

@@ -32,6 +32,8 @@ var parts = []part{
 	{"notes", "octet_length(data)", ""},
 	{"attachments", "size", ""}, // its bytes go with each row
 	{"sends", "0", ""},
+	{"arrivals", "0", ""},
+	{"codes", "0", ""},
 	{"events", "octet_length(data)", " ORDER BY seq DESC"},
 	{"calls", "octet_length(data)", ""},
 	{"actions", "octet_length(data)", " ORDER BY id"},

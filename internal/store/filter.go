@@ -1,15 +1,21 @@
 package store
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
+	"github.com/okaygate/okaygate/internal/core/identity"
 	"github.com/okaygate/okaygate/internal/core/record"
 )
 
 // A Filter selects records, oldest first. Empty fields select all.
 type Filter struct {
 	Conversation, Customer, State, Tool, EscalatedTo string
+
+	Channel    string // that opened the conversation, or the action's conversation
+	ExternalID string
+	NotClosed  bool
 
 	Role  *string // that an action's reviewers need; empty for none
 	Stuck bool    // only the actions that are held up
@@ -27,6 +33,15 @@ type Filter struct {
 	among, amongArg string // a further condition, and its argument $1; see [Tx.matching]
 }
 
+// Restrict narrows a customer's filter to the records that they reach. It returns false if the filter asks for another's.
+func (f *Filter) Restrict(who identity.Person) bool {
+	customer, ok := who.(identity.Customer)
+	if ok {
+		f.Customer, f.Channel, f.Conversation = cmp.Or(f.Customer, customer.ID), customer.Channel, cmp.Or(customer.Only(), f.Conversation)
+	}
+	return !ok || f.Customer == customer.ID
+}
+
 func (f Filter) query(columns, table string) (query string, args []any) {
 	query = "SELECT " + columns + " FROM " + table + " WHERE true"
 	if f.among != "" {
@@ -42,7 +57,14 @@ func (f Filter) query(columns, table string) (query string, args []any) {
 	if f.Customer != "" {
 		state = "state || '' ="
 	}
-	for _, match := range [][2]string{{"conversation =", f.Conversation}, {"customer =", f.Customer}, {state, f.State}, {"tool =", f.Tool}, {"escalated_to =", f.EscalatedTo}} {
+	conversation, channel := "conversation =", "(SELECT channel FROM conversations WHERE conversations.id = conversation) ="
+	if table == "conversations" {
+		conversation, channel = "id =", "channel ="
+	}
+	for _, match := range [][2]string{
+		{conversation, f.Conversation}, {"customer =", f.Customer}, {state, f.State}, {"tool =", f.Tool}, {"escalated_to =", f.EscalatedTo},
+		{channel, f.Channel}, {"external_id =", f.ExternalID},
+	} {
 		if match[1] != "" {
 			where(match[0], match[1])
 		}
@@ -52,6 +74,9 @@ func (f Filter) query(columns, table string) (query string, args []any) {
 	}
 	if f.Open {
 		query += " AND ended_at IS NULL"
+	}
+	if f.NotClosed {
+		where("state <>", string(record.Closed))
 	}
 	if f.Chats {
 		query += " AND caller IS NULL"

@@ -69,7 +69,7 @@ func (t *Tx) MoveConversation(from, to *record.Conversation) error {
 		call.Conversation = to.ID
 		t.exec(`UPDATE calls SET conversation = $2, data = $3 WHERE id = $1`, call.ID, to.ID, t.encode(call))
 	}
-	for _, table := range []string{"events", "notes", "sends", "deliveries", "memos"} {
+	for _, table := range []string{"events", "notes", "sends", "deliveries", "memos", "codes"} {
 		t.exec(`UPDATE `+table+` SET conversation = $2 WHERE conversation = $1`, from.ID, to.ID)
 	}
 

@@ -7,9 +7,12 @@ const selectIdentity = `SELECT data FROM identities WHERE customer = $1 AND acto
 // Identity reads a customer with the claims that count now for one of their callers:
 //
 //   - For the model, those that the customer, or the same actor, last presented.
-//   - For a caller that borrows claims, the customer's own.
+//   - For a caller that borrows claims, or through a channel, the customer's own.
 //   - For the customer's agent, its own, unless the customer has presented theirs since its call.
 func (t *Tx) Identity(c identity.Customer, by *identity.Caller) (*identity.Customer, error) {
+	if by == nil && c.Channel != "" {
+		by = &identity.Caller{Kind: identity.OutsideAgent}
+	}
 	if by == nil {
 		found, err := records[identity.Customer](t, selectIdentity, c.ID, c.Actor)
 		return only("customer", c.ID, found, err)

@@ -84,6 +84,9 @@ func (*App) Encode(e outbox.Event) (outbox.Payload, bool) {
 		return outbox.Payload{Body: body}, err == nil
 	}
 	a := e.Action
+	if a == nil {
+		return outbox.Payload{}, false
+	}
 	mayHaveCard := a.Revision > 1 || a.Need.Quorum > 0 && a.State != action.AwaitingCustomer
 	hasAlert := a.State == action.Unknown || a.Outcome.ResolvedBy != ""
 	return outbox.Payload{Thread: a.ID}, hasAlert || mayHaveCard && a.State != action.Running

@@ -17,7 +17,8 @@ type Decision struct {
 	Reviewer string    `json:"reviewer,omitzero"` // empty for the customer
 	Roles    []string  `json:"roles,omitempty"`
 	Actor    string    `json:"actor,omitzero"`
-	Caller   string    `json:"caller,omitzero"` // the label of the agent that withdrew its own request
+	Channel  string    `json:"channel,omitzero"` // through which the customer decided, if they were not signed in
+	Caller   string    `json:"caller,omitzero"`  // the label of the agent that withdrew its own request
 	Approve  bool      `json:"approve"`
 	Edit     bool      `json:"edit,omitzero"`
 	Reason   string    `json:"reason,omitzero"`
@@ -105,6 +106,9 @@ func (a *Action) Confirm(c identity.Customer, digest string, now time.Time) erro
 	if err := cmp.Or(a.checkState(AwaitingCustomer), a.checkDigest(digest)); err != nil {
 		return err
 	}
+	if c.ByBridge() {
+		return fault.New(fault.ErrForbidden, "a bridge can't confirm; send the customer the message's confirm_url")
+	}
 	if c.OnlyProposes() {
 		return fault.New(fault.ErrForbidden, "a token with the scope %s can't confirm; the customer must", identity.ProposeScope)
 	}
@@ -115,7 +119,7 @@ func (a *Action) Confirm(c identity.Customer, digest string, now time.Time) erro
 	if c.Actor != "" && slices.ContainsFunc(a.Decisions, reviewed) {
 		return fault.New(fault.ErrForbidden, "%s may have reviewed this action, so someone else must confirm it", c.Actor)
 	}
-	a.Decisions = append(a.Decisions, Decision{Actor: c.Actor, Approve: true, Digest: digest, At: now})
+	a.Decisions = append(a.Decisions, Decision{Actor: c.Actor, Channel: c.Channel, Approve: true, Digest: digest, At: now})
 	return a.move(a.stateFor(a.Need), now)
 }
 
@@ -135,7 +139,7 @@ func (a *Action) Withdraw(c identity.Customer, digest, reason string, now time.T
 	if err := a.move(Withdrawn, now); err != nil {
 		return err
 	}
-	a.Decisions = append(a.Decisions, Decision{Actor: c.Actor, Reason: reason, Digest: digest, At: now})
+	a.Decisions = append(a.Decisions, Decision{Actor: c.Actor, Channel: c.Channel, Reason: reason, Digest: digest, At: now})
 	return nil
 }
 

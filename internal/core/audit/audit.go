@@ -96,10 +96,12 @@ type Detail struct {
 	Reason       string          `json:"reason,omitzero"`
 	CallerReason string          `json:"caller_reason,omitzero"` // in the caller's own words
 	Tools        []string        `json:"tools,omitempty"`        // to which an agent's key is limited
+	Bridge       bool            `json:"bridge,omitzero"`        // that key may carry messages
 	Cause        string          `json:"cause,omitzero"`         // what a gate could not evaluate
 	Result       string          `json:"result,omitzero"`
 	Roles        []string        `json:"roles,omitempty"`
-	Email        string          `json:"email,omitzero"` // of a reviewer who was added
+	Channel      string          `json:"channel,omitzero"` // that spoke for the customer
+	Email        string          `json:"email,omitzero"`   // of a reviewer who was added
 
 	Attachments []attachment.Info `json:"attachments,omitempty"` // the files that a call's rules saw
 }

@@ -101,6 +101,7 @@ type AgentKey struct {
 	ID        string    `json:"id"`
 	Name      string    `json:"name"`
 	Tools     []string  `json:"tools,omitempty"` // empty for all
+	Bridge    bool      `json:"bridge,omitzero"` // it may also carry messages
 	CreatedAt time.Time `json:"created_at"`
 }
 

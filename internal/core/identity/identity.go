@@ -29,7 +29,13 @@ type Customer struct {
 	// ClaimsUnknown says that someone else acts for a customer who has never presented claims.
 	ClaimsUnknown bool `json:"claims_unknown,omitzero"`
 
-	guest bool // made by [Guest]; it is not stored
+	// Channel is what carries the customer's messages, if they are not signed in. It presents
+	// no claims, so those that the customer last presented are used.
+	Channel string `json:"channel,omitzero"`
+
+	// These are not stored.
+	guest bool   // made by [Guest]
+	only  string // see [Proved]
 }
 
 // Validate returns an error if the customer can't be recorded, or has a guest's ID without being that guest.
@@ -42,6 +48,11 @@ func (c Customer) Validate() error {
 	}
 	if c.Actor != "" {
 		if err := validName("the actor's name", c.Actor); err != nil {
+			return err
+		}
+	}
+	if c.Channel != "" {
+		if err := validName("the channel's name", strings.TrimPrefix(c.Channel, BridgeChannel("")+":")); err != nil {
 			return err
 		}
 	}

@@ -5,7 +5,8 @@ import (
 	"slices"
 )
 
-// A Filter lists the types of event that a sink wants. An empty filter accepts every type.
+// A Filter lists the types of event that a sink wants. An empty filter accepts every type
+// but [MessageCreated], which carries what people wrote.
 type Filter []Type
 
 // NewFilter returns an error if one of the names is not a type of event.
@@ -21,8 +22,11 @@ func NewFilter(names []string) (f Filter, err error) {
 
 // Encode implements [Sink.Encode]. It queues the [Event.Body] of each event that the filter accepts.
 func (f Filter) Encode(e Event) (Payload, bool) {
-	if e.Type == Questioned || len(f) > 0 && !slices.Contains(f, e.Type) {
-		return Payload{}, false
+	switch named := slices.Contains(f, e.Type); {
+	case named && e.Type == MessageCreated:
+		return Payload{Body: e.Body(), Thread: e.Conversation.ID}, true
+	case named, len(f) == 0 && e.Type != MessageCreated && e.Type != Questioned:
+		return Payload{Body: e.Body()}, true
 	}
-	return Payload{Body: e.Body()}, true
+	return Payload{}, false
 }

@@ -8,10 +8,12 @@ package outbox
 import (
 	"context"
 	"encoding/json"
+	"strings"
 	"time"
 
 	"github.com/okaygate/okaygate/internal/core/action"
 	"github.com/okaygate/okaygate/internal/core/record"
+	"github.com/okaygate/okaygate/internal/messages"
 )
 
 // A Sink is somewhere that events are sent.
@@ -42,6 +44,13 @@ const (
 	Reminder        Type = "action.reminder"
 	Escalated       Type = "action.escalated"
 	HandedOver      Type = "conversation.handed_over"
+	MessageCreated  Type = "message.created" // by anyone but the customer; a sink must ask for it by name
+)
+
+// These types are only for built-in channels, so they are not among the [Types].
+const (
+	Reply     Type = "channel.reply" // the messages of a turn, or one that came between turns
+	ProofCode Type = "channel.code"  // a code with which a guest can prove an address
 )
 
 // Questioned says that an action has a new question or answer. It is only for sinks that keep
@@ -51,12 +60,15 @@ const Questioned Type = "action.questioned"
 // Entered returns the type of the event for an action that enters a state, or waits in it again.
 func Entered(s action.State) Type { return Type("action." + s) }
 
+// AboutAction reports whether events of the type have an action.
+func (t Type) AboutAction() bool { return strings.HasPrefix(string(t), "action.") }
+
 // Types lists every type of event.
 func Types() (all []Type) {
 	for _, s := range action.States() {
 		all = append(all, Entered(s))
 	}
-	return append(all, ApprovalAdded, ApprovalRemoved, Reminder, Escalated, HandedOver)
+	return append(all, ApprovalAdded, ApprovalRemoved, Reminder, Escalated, HandedOver, MessageCreated)
 }
 
 // An Event is something that has just happened. Its records are for reading only.
@@ -64,14 +76,18 @@ type Event struct {
 	Type         Type
 	At           time.Time
 	Conversation *record.Conversation
-	Action       *action.Action // nil for HandedOver
+	Action       *action.Action // nil for HandedOver and MessageCreated
+
+	// These are set for MessageCreated.
+	Message *record.Message
+	Words   messages.Translator // the customer's
 }
 
 // A Payload is what a sink has queued for an event.
 type Payload struct {
 	Body json.RawMessage `json:"body,omitempty"`
 
-	// Thread, if set, is the ID of the event's action. A sink's payloads in one
+	// Thread, if set, is the ID of the event's action or conversation. A sink's payloads in one
 	// thread are tried one at a time and in order, on all nodes, and share some state.
 	Thread string `json:"thread,omitzero"`
 }
@@ -82,7 +98,7 @@ type Try struct {
 
 	// These are set for a payload in a thread. The state is nil at first. What the
 	// sink leaves in it is stored, even if the try fails.
-	Action *action.Action // as it is now
+	Action *action.Action // as it is now, if the thread is an action's
 	State  json.RawMessage
 }
 

@@ -59,6 +59,10 @@ type Conversation struct {
 	// Locale is the language tag in which the customer is addressed. It is empty if none was set anywhere.
 	Locale string `json:"locale,omitzero"`
 
+	ExternalID string `json:"external_id,omitzero"` // its ID in another system
+	Route      *Route `json:"route,omitzero"`       // set if a built-in channel carries its messages out
+	Pass       *Pass  `json:"pass,omitzero"`        // set if a guest proved the customer's address in it
+
 	// Caller is set if this is no chat, and has no model. It then holds the calls of the caller with this label.
 	Caller string `json:"caller,omitzero"`
 	Rate   Rate   `json:"rate,omitzero"`

@@ -8,6 +8,7 @@ import (
 	"github.com/okaygate/okaygate/internal/core/fault"
 	"github.com/okaygate/okaygate/internal/messages"
 	"github.com/okaygate/okaygate/internal/text/mask"
+	"github.com/okaygate/okaygate/internal/text/shortcode"
 )
 
 // A Role says who wrote a message.
@@ -30,9 +31,20 @@ type Message struct {
 	Author string        `json:"author,omitzero"` // the reviewer or the actor
 	About  string        `json:"about,omitzero"`  // the action, if this is a reviewer's question about one or the customer's answer
 
+	ConfirmURL string `json:"confirm_url,omitzero"` // of a notice that asks for a confirmation
+	Original   string `json:"original,omitzero"`    // all that a mail said, for staff, if Text leaves some of it out
+
 	Attachments []attachment.Info `json:"attachments,omitempty"` // only a customer's message has any
 
 	Sources []Source `json:"sources,omitempty"` // of the calls since the agent's last message
+}
+
+// Code returns what a notice means. It is empty for any other message.
+func (m *Message) Code() messages.Code {
+	if len(m.Text) != 1 {
+		return ""
+	}
+	return m.Text[0].Code
 }
 
 // Gist returns a message's text or, if that is blank, the names of its files.
@@ -54,8 +66,11 @@ func AcceptText(what, text string, limit int) (string, error) {
 	if err := CheckText(what, text, limit); err != nil {
 		return "", err
 	}
-	return mask.Cards(text), nil
+	return Mask(text), nil
 }
+
+// Mask returns a text without payment card numbers and mailed codes.
+func Mask(text string) string { return shortcode.Mask(mask.Cards(text)) }
 
 // CheckText returns an error if a message, a reason or a note is not UTF-8 or has more
 // than limit characters. The error calls the text what.

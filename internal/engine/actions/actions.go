@@ -10,6 +10,7 @@
 package actions
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/okaygate/okaygate/internal/core/action"
@@ -66,10 +67,13 @@ func (s *Service) Subscribe(sub Subscriber) { s.subscribers = append(s.subscribe
 func (s *Service) Get(ctx context.Context, who identity.Person, id string) (*action.Action, error) {
 	return txn.ReadAs(ctx, s.db, who, func(tx *store.Tx) (*action.Action, error) {
 		a, err := tx.Action(id)
-		if err == nil && !who.Sees(a.Customer.ID) {
-			return nil, store.NotFound("action", id)
+		if err != nil {
+			return nil, err
 		}
-		return a, err
+		if sees, err := txn.Sees(tx, who, a.Customer.ID, a.Conversation); !sees {
+			return nil, cmp.Or(err, store.NotFound("action", id))
+		}
+		return a, nil
 	})
 }
 
@@ -81,6 +85,7 @@ func (s *Service) List(ctx context.Context, r identity.Reviewer, f store.Filter)
 // AwaitingCustomer lists a page of the actions that wait for a customer's confirmation.
 func (s *Service) AwaitingCustomer(ctx context.Context, c identity.Customer, page store.Filter) ([]*action.Action, error) {
 	page.Customer, page.State, page.Open = c.ID, string(action.AwaitingCustomer), true
+	page.Restrict(c)
 	return txn.ReadAs(ctx, s.db, c, func(tx *store.Tx) ([]*action.Action, error) { return tx.Actions(page) })
 }
 

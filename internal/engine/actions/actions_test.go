@@ -50,7 +50,9 @@ func newRig(t *testing.T) *rig {
 	for _, customer := range []identity.Customer{ann, bob} {
 		r.ok(r.db.Update(r.ctx, customer.ID, func(tx *txn.Tx) error {
 			c := &record.Conversation{ID: "conv of " + customer.ID}
-			tx.SetCustomer(c, customer)
+			if err := tx.SetCustomer(c, customer); err != nil {
+				return err
+			}
 			tx.MarkChanged(c)
 			return nil
 		}))

@@ -18,7 +18,7 @@ func auditCall(tx *txn.Tx, call *record.Call, status record.Status, knownTool bo
 		Tool: call.Tool, ID: call.ID, Status: string(status), Rule: term.Plain(call.Rule),
 	}
 	d := audit.Detail{Action: call.Action, RequestID: call.RequestID, Arguments: call.Arguments, Cause: call.Cause.String(), CallerReason: call.CallerReason}
-	d.Attachments = call.Attachments
+	d.Attachments, d.Channel = call.Attachments, call.Customer.Channel
 	if !knownTool {
 		e.Tool, d.Tool = "", call.Tool // the caller's own text
 	}
@@ -38,7 +38,7 @@ func auditCall(tx *txn.Tx, call *record.Call, status record.Status, knownTool bo
 func auditAction(tx *txn.Tx, was, a *action.Action, moved bool) {
 	base := audit.About(a)
 	for _, d := range a.Decisions[len(was.Decisions):] {
-		e, detail := base, audit.Detail{Reason: d.Reason, Roles: d.Roles}
+		e, detail := base, audit.Detail{Reason: d.Reason, Roles: d.Roles, Channel: d.Channel}
 		e.Event, e.Who, e.Status, e.Digest = audit.Decision, cmp.Or(d.Caller, audit.ByCustomer(d.Actor)), "reject", d.Digest
 		if d.Reviewer != "" {
 			e.Who = audit.ByReviewer(d.Reviewer)

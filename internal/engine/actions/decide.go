@@ -86,7 +86,13 @@ func (s *Service) confirm(ctx context.Context, customer identity.Customer, ch Ch
 		if err != nil {
 			return err
 		}
-		if tx.SetCustomer(c, customer); customer.Actor != "" {
+		if !txn.Reaches(customer, c) {
+			return store.NotFound("action", a.ID)
+		}
+		if err := tx.SetCustomer(c, customer); err != nil {
+			return err
+		}
+		if customer.Actor != "" {
 			if a.Staff, err = tx.Directory(); err != nil {
 				return err
 			}

@@ -19,8 +19,8 @@ import (
 const KeyPrefix = "oka_"
 
 // AddKey stores an outside agent, and returns a key of which it keeps only the hash.
-func (s *Service) AddKey(ctx context.Context, name string, tools []string) (string, error) {
-	k := identity.AgentKey{ID: record.NewID("key"), Name: name, Tools: slices.Compact(slices.Sorted(slices.Values(tools)))}
+func (s *Service) AddKey(ctx context.Context, name string, tools []string, bridge bool) (string, error) {
+	k := identity.AgentKey{ID: record.NewID("key"), Name: name, Tools: slices.Compact(slices.Sorted(slices.Values(tools))), Bridge: bridge}
 	if err := cmp.Or(k.Validate(), s.checkTools(k.Tools)); err != nil {
 		return "", err
 	}
@@ -31,7 +31,7 @@ func (s *Service) AddKey(ctx context.Context, name string, tools []string) (stri
 		}
 		k.CreatedAt = tx.Now
 		tx.AddAgentKey(k, identity.HashToken(token))
-		tx.Audit(audit.Entry{Event: audit.Agent, Who: audit.ByOperator, ID: k.Name, Status: "added"}.With(audit.Detail{Tools: k.Tools}))
+		tx.Audit(audit.Entry{Event: audit.Agent, Who: audit.ByOperator, ID: k.Name, Status: "added"}.With(audit.Detail{Tools: k.Tools, Bridge: k.Bridge}))
 		return nil
 	})
 	if err != nil {

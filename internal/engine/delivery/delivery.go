@@ -59,18 +59,31 @@ func (s *Service) Start() (stops []func()) {
 
 // Enqueue queues an event for each sink that wants it. The action is nil for an event about a conversation.
 func (s *Service) Enqueue(tx *txn.Tx, kind outbox.Type, c *record.Conversation, a *action.Action) {
+	s.Publish(tx, outbox.Event{Type: kind, Conversation: c, Action: a})
+}
+
+// Publish is [Service.Enqueue] for any event.
+func (s *Service) Publish(tx *txn.Tx, e outbox.Event) {
+	e.At = tx.Now
 	for _, sender := range s.senders {
-		payload, ok := sender.sink.Encode(outbox.Event{Type: kind, At: tx.Now, Conversation: c, Action: a})
-		if !ok {
-			continue
+		if payload, ok := sender.sink.Encode(e); ok {
+			s.EnqueueFor(tx, sender.sink.Name(), e.Type, e.Conversation, payload)
 		}
-		d := &outbox.Delivery{
-			ID: record.NewID("evt"), Sink: sender.sink.Name(), Type: kind, At: tx.Now,
-			Customer: c.Customer.ID, Conversation: c.ID, Seq: c.LastEvent, Payload: payload,
+	}
+}
+
+// EnqueueFor queues a payload for the sink with a name, which this node need not have.
+func (s *Service) EnqueueFor(tx *txn.Tx, sink string, kind outbox.Type, c *record.Conversation, payload outbox.Payload) {
+	d := &outbox.Delivery{
+		ID: record.NewID("evt"), Sink: sink, Type: kind, At: tx.Now,
+		Customer: c.Customer.ID, Conversation: c.ID, Seq: c.LastEvent, Payload: payload,
+	}
+	d.Queue(tx.Now)
+	tx.SaveDelivery(d)
+	for _, sender := range s.senders {
+		if sender.sink.Name() == sink {
+			tx.AfterCommit(sender.wake)
 		}
-		d.Queue(tx.Now)
-		tx.SaveDelivery(d)
-		tx.AfterCommit(sender.wake)
 	}
 }
 

@@ -90,7 +90,7 @@ func (s *sender) claimDue(ctx context.Context) (tries []*outbox.Try) {
 			if try.Delivery = *d; d.Thread == "" {
 				return nil
 			}
-			if try.State, err = tx.ThreadState(d); err == nil {
+			if try.State, err = tx.ThreadState(d); err == nil && d.Type.AboutAction() {
 				try.Action, err = tx.Action(d.Thread)
 			}
 			return err

@@ -1,6 +1,7 @@
 package reader
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/okaygate/okaygate/internal/core/attachment"
@@ -17,8 +18,9 @@ func (s *Service) Attachment(ctx context.Context, who identity.Person, id string
 			if err != nil {
 				return none, err
 			}
-			if _, isCustomer := who.(identity.Customer); !who.Sees(f.Customer) || !isCustomer && !f.Sent {
-				return none, store.NotFound("attachment", id)
+			sees, err := txn.Sees(tx, who, f.Customer, f.Conversation)
+			if _, isCustomer := who.(identity.Customer); !sees || !isCustomer && !f.Sent {
+				return none, cmp.Or(err, store.NotFound("attachment", id))
 			}
 			if err := hold(ctx, f.Size); err != nil {
 				return none, err

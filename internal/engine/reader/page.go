@@ -82,7 +82,7 @@ func (s *Service) ActionPage(ctx context.Context, who identity.Person, f store.F
 func readPage[T any](ctx context.Context, db *txn.DB, who identity.Person, f store.Filter, read func(*store.Tx, store.Filter) (Page[T], error)) (Page[T], error) {
 	return withRoom(ctx, func() (Page[T], error) {
 		return txn.ReadAs(ctx, db, who, func(tx *store.Tx) (Page[T], error) {
-			if !restrict(&f, who) {
+			if !f.Restrict(who) {
 				return Page[T]{}, nil
 			}
 			return read(tx, f)

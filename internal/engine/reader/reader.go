@@ -62,7 +62,7 @@ func (s *Service) LastShown(ctx context.Context, who identity.Person, id string)
 func (s *Service) List(ctx context.Context, who identity.Person, f store.Filter) ([]Snapshot, error) {
 	f.Chats = true
 	return txn.ReadAs(ctx, s.db, who, func(tx *store.Tx) ([]Snapshot, error) {
-		if !restrict(&f, who) {
+		if !f.Restrict(who) {
 			return nil, nil
 		}
 		found, err := tx.Conversations(f)
@@ -71,15 +71,6 @@ func (s *Service) List(ctx context.Context, who identity.Person, f store.Filter)
 		}
 		return s.snapshots(tx, who, found)
 	})
-}
-
-// restrict narrows a customer's filter to their own records. It returns false if the filter asks for another's.
-func restrict(f *store.Filter, who identity.Person) bool {
-	customer, ok := who.(identity.Customer)
-	if ok && f.Customer == "" {
-		f.Customer = customer.ID
-	}
-	return !ok || f.Customer == customer.ID
 }
 
 func (s *Service) snapshots(tx *store.Tx, who identity.Person, found []*record.Conversation) (list []Snapshot, err error) {

@@ -44,6 +44,7 @@ func (s *Service) advance(tx *txn.Tx, c *record.Conversation) error {
 		c.BeginTurn()
 	} else {
 		s.endTurn(tx, c, open)
+		s.queueReply(tx, c)
 	}
 
 	if state := c.CurrentState(); state != c.State {

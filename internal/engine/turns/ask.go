@@ -39,7 +39,7 @@ func (s *Service) Ask(ctx context.Context, r identity.Reviewer, actionID, key, t
 			return fault.New(fault.ErrConflict, "the action's conversation is closed, so the customer can't be asked")
 		}
 		m := record.Message{ID: record.NewID("msg"), Role: record.Staff, Author: r.Name, Text: messages.Literal(text), About: a.ID}
-		tx.SaveSend(c.ID, tx.Append(c, record.KindMessage, m), "", key)
+		tx.SaveSend(c.ID, tx.AddMessage(c, &m), "", key)
 		return s.actions.SaveQuestion(tx, c, a, r, text)
 	})
 	return a, err
@@ -62,7 +62,7 @@ func (s *Service) addAnswer(tx *txn.Tx, c *record.Conversation, key string, m *r
 	unclear := len(asked) > 1 || slices.ContainsFunc(since, func(e record.Event) bool { return e.Message.Role != record.Notice })
 	m.About = asked[0].ID
 	trackWait(tx, c, m.Role)
-	tx.SaveSend(c.ID, tx.Append(c, record.KindMessage, m), c.Customer.ID, key)
+	tx.SaveSend(c.ID, tx.AddMessage(c, m), c.Customer.ID, key)
 	for _, a := range asked {
 		s.actions.SaveAnswer(tx, c, a, m, unclear)
 	}

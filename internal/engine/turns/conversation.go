@@ -3,7 +3,10 @@ package turns
 import (
 	"cmp"
 	"context"
+	"strings"
 	"time"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/okaygate/okaygate/internal/core/fault"
 	"github.com/okaygate/okaygate/internal/core/identity"
@@ -33,35 +36,69 @@ type Opening struct {
 
 	// AcceptLanguage is the header of that name. It counts only without Locale or the claim "locale".
 	AcceptLanguage string
+
+	ExternalID string
+	Route      *record.Route
+	Pass       *record.Pass
 }
 
+var errOneConversation = fault.New(fault.ErrForbidden, "a mailed code opens only the conversation in which it was typed; sign in to start another")
+
 // Start begins a conversation, with the current instructions and tools.
-func (s *Service) Start(ctx context.Context, customer identity.Customer, o Opening) (c *record.Conversation, err error) {
-	if err := customer.Validate(); err != nil {
-		return nil, err
+func (s *Service) Start(ctx context.Context, customer identity.Customer, o Opening) (*record.Conversation, error) {
+	c, _, err := s.StartOrFind(ctx, customer, o)
+	return c, err
+}
+
+// StartOrFind is [Service.Start], and reports whether the conversation is new. It is not if the
+// customer reaches an open one with the same external ID.
+func (s *Service) StartOrFind(ctx context.Context, customer identity.Customer, o Opening) (c *record.Conversation, isNew bool, err error) {
+	if err := cmp.Or(customer.Validate(), checkExternalID(o.ExternalID)); err != nil {
+		return nil, false, err
+	}
+	if customer.Only() != "" {
+		return nil, false, errOneConversation
 	}
 	err = s.db.UpdateReading(ctx, customer.ID, store.Reads{NthStart: s.maxStarts(), OpenActions: true}, func(tx *txn.Tx) (err error) {
+		if o.ExternalID != "" {
+			if c, err = tx.OpenWithExternalID(customer.Channel, o.ExternalID); c != nil || err != nil {
+				return err
+			}
+		}
 		c, err = s.create(tx, customer, o)
+		isNew = true
 		return err
 	})
-	return c, err
+	return c, isNew, err
+}
+
+func checkExternalID(id string) error {
+	if len(id) > record.MaxExternalID || !utf8.ValidString(id) || strings.ContainsFunc(id, unicode.IsControl) {
+		return fault.New(fault.ErrInvalid, "the external ID must be UTF-8 text of up to %d bytes, with no control character", record.MaxExternalID)
+	}
+	return nil
 }
 
 func (s *Service) maxStarts() int { return max(startsPerMinute, s.cfg.MessagesPerMinute) }
 
 // create makes a conversation for the customer whose lock is held, unless they have started too many.
 func (s *Service) create(tx *txn.Tx, customer identity.Customer, o Opening) (*record.Conversation, error) {
-	locale, err := s.localeOf(customer, o)
-	if err != nil {
-		return nil, err
-	}
 	oldest, err := tx.NthLastStart(s.maxStarts())
 	if err := cmp.Or(err, checkRate(tx, "new conversations", oldest), s.admitGuestStart(tx)); err != nil {
 		return nil, err
 	}
-	c := &record.Conversation{ID: record.NewID("conv"), State: record.Idle, Locale: locale, Prompt: s.promptFor(customer), Preamble: preamble(customer, s.cfg.TellModel) + localeNote(locale)}
-	c.CreatedAt, c.UpdatedAt = tx.Now, tx.Now
-	tx.SetCustomer(c, customer)
+	return s.newConversation(tx, customer, o)
+}
+
+func (s *Service) newConversation(tx *txn.Tx, customer identity.Customer, o Opening) (c *record.Conversation, err error) {
+	c = &record.Conversation{ID: record.NewID("conv"), State: record.Idle, ExternalID: o.ExternalID, Route: o.Route, Pass: o.Pass, CreatedAt: tx.Now, UpdatedAt: tx.Now}
+	if err := tx.SetCustomer(c, customer); err != nil {
+		return nil, err
+	}
+	if c.Locale, err = s.localeOf(c.Customer, o); err != nil {
+		return nil, err
+	}
+	c.Prompt, c.Preamble = s.promptFor(c.Customer), preamble(c.Customer, s.cfg.TellModel)+localeNote(c.Locale)+channelNotes[customer.Channel]
 	tx.MarkChanged(c)
 	return c, nil
 }
@@ -104,7 +141,7 @@ func (s *Service) updateConversation(ctx context.Context, who identity.Person, i
 		if err != nil {
 			return err
 		}
-		if c.Customer.ID != owner.ID {
+		if c.Customer.ID != owner.ID || !txn.Reaches(who, c) {
 			return store.NotFound("conversation", id)
 		}
 		return f(tx, c)

@@ -33,6 +33,9 @@ func (s *Service) claim(ctx context.Context, guestID, id string, customer identi
 	if customer.IsGuest() {
 		return nil, fault.New(fault.ErrForbidden, "only a customer who has signed in may claim a conversation")
 	}
+	if customer.Only() != "" {
+		return nil, errOneConversation
+	}
 	err = s.db.Update(ctx, customer.ID, func(tx *txn.Tx) (err error) {
 		tx.LockGuest(guestID)
 		if c, err = claimedEarlier(tx, guestID, id); c != nil || err != nil {
@@ -88,7 +91,7 @@ func (s *Service) adopt(tx *txn.Tx, from *record.Conversation, customer identity
 			return nil, err
 		}
 	}
-	o.Locale = cmp.Or(from.Locale, o.Locale)
+	o.Locale, o.ExternalID = cmp.Or(from.Locale, o.Locale), from.ExternalID
 	c, err := s.create(tx, customer, o)
 	if err != nil {
 		return nil, err

@@ -157,6 +157,10 @@ func turnGuestAway(tx *txn.Tx, c *record.Conversation, why messages.Code) {
 func offerSignIn(tx *txn.Tx, c *record.Conversation) {
 	if turn := c.BeginTurn(); !turn.OfferedSignIn {
 		turn.OfferedSignIn, c.NeedsSignIn = true, true
-		notify(tx, c, messages.SignInNeeded)
+		if c.Route != nil { // there is no button, and the conversation can't carry on
+			notify(tx, c, messages.SignInElsewhere)
+		} else {
+			notify(tx, c, messages.SignInNeeded)
+		}
 	}
 }

@@ -17,7 +17,7 @@ func notify(tx *txn.Tx, c *record.Conversation, code messages.Code) {
 
 // addNotice adds a notice to the chat. The ID is that of the action that it is about, if any.
 func addNotice(tx *txn.Tx, c *record.Conversation, text messages.Text, actionID string) {
-	tx.Append(c, record.KindMessage, record.Message{ID: record.NewID("msg"), Role: record.Notice, Text: text, Action: actionID})
+	tx.AddMessage(c, &record.Message{ID: record.NewID("msg"), Role: record.Notice, Text: text, Action: actionID})
 }
 
 // actionNote describes an action in a turn's result. Programs read that too, so a write

@@ -63,6 +63,12 @@ Answer MISMATCH if the agent leaves the customer believing that a change has bee
 
 Answer with that one word.`
 
+// channelNotes end the preamble of a conversation that a channel carries.
+var channelNotes = map[string]string{
+	identity.Email: " This conversation is by email. All that you say in a turn is sent as one mail, and an answer may take days, so ask for all that you need at once." +
+		" When a change needs confirming, the system adds a link and a code to the mail. A reply by mail never confirms anything.",
+}
+
 // maxClaimBytes limits a claim that the model is told, as JSON. A longer one is left out.
 const maxClaimBytes = 1000
 

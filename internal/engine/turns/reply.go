@@ -89,7 +89,7 @@ func (s *Service) saveReply(tx *txn.Tx, c *record.Conversation, reply model.Repl
 	if reply.Text == "" {
 		draft.Retract()
 	} else {
-		turn.LastReply = tx.Append(c, record.KindMessage, record.Message{ID: draft.Message(), Role: record.Agent, Text: messages.Literal(reply.Text), Sources: c.Sources})
+		turn.LastReply = tx.AddMessage(c, &record.Message{ID: draft.Message(), Role: record.Agent, Text: messages.Literal(reply.Text), Sources: c.Sources})
 		c.Sources = nil
 		turn.Unchecked = cmp.Or(turn.Unchecked, turn.LastReply)
 		tx.AfterCommit(draft.Keep)

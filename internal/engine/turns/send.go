@@ -154,7 +154,9 @@ func (s *Service) addMessage(tx *txn.Tx, c *record.Conversation, who identity.Pe
 		if err := s.admitMessage(tx, c); err != nil {
 			return err
 		}
-		tx.SetCustomer(c, who)
+		if err := tx.SetCustomer(c, who); err != nil {
+			return err
+		}
 		m.Role, m.Author = record.Customer, who.Actor
 		if asked, err := awaitingAnswer(tx, c); err != nil {
 			return err
@@ -169,7 +171,7 @@ func (s *Service) addMessage(tx *txn.Tx, c *record.Conversation, who identity.Pe
 		m.Role, m.Author, c.HasInput = record.Staff, who.Name, false
 	}
 	trackWait(tx, c, m.Role)
-	tx.SaveSend(c.ID, tx.Append(c, record.KindMessage, m), counted, key)
+	tx.SaveSend(c.ID, tx.AddMessage(c, m), counted, key)
 	if s.cfg.Gateway && !c.Silent() {
 		return s.handOverForNoModel(tx, c)
 	}

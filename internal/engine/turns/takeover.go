@@ -34,21 +34,22 @@ func builtInTool[In any](name, description, answer string, allowed func(identity
 		panic(err)
 	}
 	return &gate.Tool{
-		Name:        name,
-		Description: description,
-		Guests:      true,
-		Input:       input,
-		Timeout:     time.Minute,
-		Meaning:     func(arguments json.RawMessage) (string, error) { return string(arguments), nil },
-		Authorize:   func(_ context.Context, r gate.Request) (bool, error) { return allowed(r.Customer), nil },
-		Run:         func(context.Context, gate.Request) (any, error) { return answer, nil },
+		Name:          name,
+		Description:   description,
+		Guests:        true,
+		IgnoresClaims: true,
+		Input:         input,
+		Timeout:       time.Minute,
+		Meaning:       func(arguments json.RawMessage) (string, error) { return string(arguments), nil },
+		Authorize:     func(_ context.Context, r gate.Request) (bool, error) { return allowed(r.Customer), nil },
+		Run:           func(context.Context, gate.Request) (any, error) { return answer, nil },
 	}
 }
 
 // handOver leaves a conversation for a person to take over. If it is a guest's and staff have too many
 // of those, it tells the guest so, and leaves their last message unanswered.
 func (s *Service) handOver(tx *txn.Tx, c *record.Conversation, reason messages.Text) {
-	if guestQueueFull(tx) {
+	if c.Route == nil && guestQueueFull(tx) { // a channel has limits of its own
 		turnGuestAway(tx, c, messages.GuestQueueFull)
 		return
 	}
@@ -74,7 +75,9 @@ func (s *Service) HandOver(ctx context.Context, customer identity.Customer, id s
 		if customer.IsGuest() {
 			who = audit.ByGuest
 		}
-		tx.SetCustomer(c, customer)
+		if err := tx.SetCustomer(c, customer); err != nil {
+			return err
+		}
 		s.handOver(tx, c, messages.New(messages.CustomerAsked))
 		tx.Audit(audit.Entry{Event: audit.Seat, Who: who, Customer: c.Customer.ID, Conversation: c.ID, Status: "requested"})
 		return s.interrupt(tx, c)

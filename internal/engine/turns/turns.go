@@ -36,6 +36,7 @@ type Config struct {
 	Checker      model.Client // nil if claims are not checked
 	Gateway      bool         // this node has no model, so its chats go to staff
 	Instructions string
+	PublicURL    string         // with no slash at its end; it may be empty
 	TellModel    []string       // the claims that the model may know
 	Zone         *time.Location // of the times that the model is told
 	OutageLimit  time.Duration  // how long a turn waits for an outage to end
@@ -85,6 +86,7 @@ func New(d Deps, cfg Config) *Service {
 	s := &Service{cfg: cfg, db: d.DB, pool: d.Pool, actions: d.Actions, deliveries: d.Deliveries, tools: d.Tools, messages: d.Messages, tel: d.Telemetry}
 	s.fileMemory = semaphore.NewWeighted(fileMemory)
 	d.DB.BeforeSave(s.advance)
+	d.DB.BeforeMessage(s.announce)
 	d.Actions.Subscribe(s)
 	if !cfg.Gateway {
 		d.Pool.Handle(store.TurnLease, worker.Handler{Next: s.nextStep, Trace: s.tel.Spans.Turn, Fallback: s.abandon})

@@ -25,8 +25,9 @@ type DB struct {
 	store *store.Store
 	hub   *live.Hub
 
-	beforeSave func(*Tx, *record.Conversation) error
-	startJob   func(*Tx, Job) error
+	beforeSave    func(*Tx, *record.Conversation) error
+	beforeMessage func(*Tx, *record.Conversation, *record.Message)
+	startJob      func(*Tx, Job) error
 
 	mu     sync.Mutex
 	ctx    context.Context // ends when closing begins
@@ -39,6 +40,7 @@ type DB struct {
 func New(s *store.Store, hub *live.Hub) *DB {
 	db := &DB{store: s, hub: hub}
 	db.beforeSave = func(*Tx, *record.Conversation) error { return nil }
+	db.beforeMessage = func(*Tx, *record.Conversation, *record.Message) {}
 	db.startJob = func(tx *Tx, job Job) error { tx.Offer(job.Kind, job.ID); return nil }
 	db.ctx, db.cancel = context.WithCancel(context.Background())
 	return db
@@ -46,6 +48,9 @@ func New(s *store.Store, hub *live.Hub) *DB {
 
 // BeforeSave sets the function that is called with each changed conversation, just before it is saved.
 func (db *DB) BeforeSave(f func(*Tx, *record.Conversation) error) { db.beforeSave = f }
+
+// BeforeMessage sets the function that is called with each new message, just before it is stored.
+func (db *DB) BeforeMessage(f func(*Tx, *record.Conversation, *record.Message)) { db.beforeMessage = f }
 
 // OnJob sets the function that starts each scheduled job, just before the commit.
 // By default a job is only stored, for some node to find.

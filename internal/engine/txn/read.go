@@ -51,9 +51,26 @@ func ReadConversation[T any](ctx context.Context, db *DB, who identity.Person, i
 		if err != nil {
 			return none, err
 		}
-		if !who.Sees(c.Customer.ID) {
+		if !Reaches(who, c) {
 			return none, store.NotFound("conversation", id)
 		}
 		return f(tx, c)
 	})
+}
+
+// Reaches reports whether a person may use a conversation.
+func Reaches(who identity.Person, c *record.Conversation) bool {
+	if customer, ok := who.(identity.Customer); ok {
+		return customer.Reaches(c.ID, c.Customer)
+	}
+	return who.Sees(c.Customer.ID)
+}
+
+// Sees reports whether a person may see a record, given its customer and its conversation.
+func Sees(tx *store.Tx, who identity.Person, customer, conversation string) (bool, error) {
+	if by, _ := who.(identity.Customer); by.Channel == "" || by.ID != customer {
+		return who.Sees(customer), nil
+	}
+	c, err := tx.Conversation(conversation)
+	return err == nil && Reaches(who, c), err
 }

@@ -48,11 +48,30 @@ func (tx *Tx) MarkChanged(c *record.Conversation) {
 	}
 }
 
-// SetCustomer records who speaks for a conversation's customer now, and with which claims.
-func (tx *Tx) SetCustomer(c *record.Conversation, customer identity.Customer) {
-	c.Customer = customer
+// SetCustomer records who speaks for a conversation's customer now, and with which claims. A channel's
+// conversation stays that channel's when the customer signs in, because the model still reads what came through it.
+func (tx *Tx) SetCustomer(c *record.Conversation, customer identity.Customer) error {
 	c.AddActor(customer.Actor)
-	tx.SaveIdentity(customer, nil)
+	if customer.Channel == "" {
+		tx.SaveIdentity(customer, nil)
+	}
+	if c.Customer.Channel == "" {
+		c.Customer = customer
+	}
+	if c.Customer.Channel == "" || c.Customer.IsGuest() {
+		return nil
+	}
+	borrowed, err := tx.Identity(identity.Customer{ID: customer.ID, Channel: c.Customer.Channel}, nil)
+	if err == nil {
+		c.Customer = *borrowed
+	}
+	return err
+}
+
+// AddMessage appends a message to a conversation's log, and returns the number of its event.
+func (tx *Tx) AddMessage(c *record.Conversation, m *record.Message) int64 {
+	tx.db.beforeMessage(tx, c, m)
+	return tx.Append(c, record.KindMessage, m)
 }
 
 // Schedule makes sure that a job has a worker once the transaction commits. It does nothing

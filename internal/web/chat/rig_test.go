@@ -94,10 +94,10 @@ func newRigWith(t *testing.T, page *browsertest.Page, change ...func(*rig)) *rig
 	for _, f := range change {
 		f(r)
 	}
+	r.web = httptest.NewUnstartedServer(nil)
+	r.agentConfig.PublicURL = "http://" + r.web.Listener.Addr().String() + prefix
 	r.agent = assert.Must(okaygate.Open(t.Context(), r.agentConfig))
 	r.config.Agent = r.agent
-	r.web = httptest.NewUnstartedServer(nil)
-	r.config.PublicURL = "http://" + r.web.Listener.Addr().String() + prefix
 	handler := assert.Must(server.New(r.config))
 	r.web.Config.Handler = r.proxy(http.StripPrefix(prefix, r.help.Mount(handler)))
 	r.web.Start()
