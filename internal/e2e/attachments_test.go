@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -203,7 +202,7 @@ func TestEraseAndRetentionLeaveNothingOfAFile(t *testing.T) {
 	onEachStore(t, func(t *testing.T) {
 		r := newRig(t, func(r *rig) { r.cfg.Retention = time.Hour })
 		c, old := r.chat(ann), r.chat(bob)
-		large := slices.Concat([]byte("%PDF-1.4\n%"), bytes.Repeat([]byte("private-to-ann "), 110_000), []byte("\n"), document("")[9:])
+		large := document(strings.Repeat("private-to-ann ", 110_000))
 		var f okaygate.Attachment
 		for range 4 { // more than one transaction erases
 			f = must(c.tryUpload(large))

@@ -8,6 +8,9 @@ import (
 
 	"github.com/okaygate/okaygate"
 	"github.com/okaygate/okaygate/claudetest"
+	"github.com/okaygate/okaygate/internal/core/attachment"
+	"github.com/okaygate/okaygate/internal/core/sealed"
+	"github.com/okaygate/okaygate/internal/store"
 )
 
 func TestAGuestsPhotoGoesWithTheClaim(t *testing.T) {
@@ -32,5 +35,27 @@ func TestAGuestsPhotoGoesWithTheClaim(t *testing.T) {
 		must(r.Erase(r.ctx, ann.ID))
 		_, _, err = r.Download(r.ctx, sam, file.ID)
 		isErr(t, "after the erasure", err, okaygate.ErrNotFound)
+	})
+}
+
+func TestGuestsHaveSmallerQuotasAndOneBetweenThem(t *testing.T) {
+	onEachStore(t, func(t *testing.T) {
+		r := newRig(t, withGuests)
+		first, _ := r.guest()
+		for range attachment.GuestQuota.Files {
+			must(first.tryUpload(photo))
+		}
+		equal(t, "over one guest's quota", codeOf(second(first.tryUpload(photo))), "attachment_quota")
+		next, _ := r.guest()
+		must(next.tryUpload(photo))
+
+		s := must(store.Open(r.ctx, sealed.Unwrap(r.store), r.cfg.Logger))
+		r.must(s.Update(r.ctx, first.who.ID, func(tx *store.Tx) error { // this row stands for many guests' files
+			tx.AddAttachment(must(tx.Conversation(first.id)), attachment.File{Info: attachment.Info{ID: "att_1", Size: attachment.AllGuestsQuota.Bytes}, Data: photo})
+			return nil
+		}))
+		r.must(s.Close())
+		equal(t, "over all guests' quota", codeOf(second(next.tryUpload(photo))), "attachment_quota")
+		must(r.chat(ann).tryUpload(photo))
 	})
 }

@@ -30,5 +30,5 @@ func TestReviewersSeeTheCustomersFilesBesideTheRequest(t *testing.T) {
 	c.get("/conversations", 200).has("tank.jpg")
 	c.get("/attachments/"+bill, 200).has("%PDF")
 	assert.Contains(t, "the headers", fmt.Sprint(c.last.Header), "attachment; filename=tank.pdf", "sandbox", "nosniff")
-	r.client().get("/attachments/"+bill, 401).lacks("%PDF")
+	r.client().get("/attachments/"+bill, 200).has("Sign in").lacks("%PDF")
 }
