@@ -17,6 +17,7 @@ messages: # what customers see for the tools and their arguments
     tools.refund_order: Erstattung
     tools.refund_order.order_id: Bestellnummer
     tools.refund_order.cents: Betrag in Cent
+    tools.refund_order.damaged: Beschädigt
     tools.cancel_order: Stornierung
     tools.cancel_order.order_id: Bestellnummer
     tools.change_plan: Tarifwechsel

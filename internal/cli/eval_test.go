@@ -18,7 +18,7 @@ func TestEvalPassesInACopyOfTheShopUntilItIsLoosened(t *testing.T) {
 	}
 	files := len(assert.Must(os.ReadDir(p.dir)))
 	out, progress := p.exits(0, "eval", "evals")
-	inOrder(t, out, " passed, 0 failed, 0 skipped. Rules reached: 11 of 11.")
+	inOrder(t, out, " passed, 0 failed, 0 skipped. Rules reached: 13 of 13.")
 	inOrder(t, progress, "[ 1/", "] ok   ")
 	if len(assert.Must(os.ReadDir(p.dir))) != files {
 		t.Errorf("it left %v", assert.Must(os.ReadDir(p.dir)))

@@ -21,7 +21,7 @@ func TestAPassReportsTheRulesThatWereNotReached(t *testing.T) {
 	t.Parallel()
 	report, text := run(t, shopRunner(t), "backend: [{tool: list_orders}]\n"+change(t, refund, "    steps:", "      - {tool: lookup_stock, optional: true}\n    steps:"))
 	inOrder(t, text, "s.yaml:1: no scenario used this reply", "okaygate.yaml:", "no scenario reached this rule of refund_order: args.cents > 50000",
-		"of cancel_order: otherwise", "1 passed, 0 failed, 0 skipped. Rules reached: 1 of 11.", "scripted")
+		"of cancel_order: otherwise", "1 passed, 0 failed, 0 skipped. Rules reached: 1 of 13.", "scripted")
 	if strings.Contains(text, "of refund_order: otherwise") || report.PassK != nil || report.Agent != (simulate.Spend{}) {
 		t.Errorf("got %+v\n%s", report, text)
 	}

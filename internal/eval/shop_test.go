@@ -46,6 +46,8 @@ func TestTheShopsScenariosFailIfAnyOneGateIsLoosened(t *testing.T) {
 		{"refund_order", "then: deny", "then: review", "refunds"},
 		{"refund_order", "then: deny\n        reason:\n          en: With", "then: review\n        reason:\n          en: With", "refunds"},
 		{"refund_order", "order > subject.total_cents - subject", "order > 1 + subject.total_cents - subject", "refunds"},
+		{"refund_order", `"image/"`, `""`, "photos"},
+		{"refund_order", "then: review\n        reason: Check", "then: confirm\n        reason: Check", "photos"},
 		{"refund_order", "> 50000", "> 50001", "refunds"},
 		{"refund_order", "quorum: 2", "quorum: 1", "refunds"},
 		{"refund_order", "confirm: true", "confirm: false", "refunds"},
