@@ -60,7 +60,7 @@ func (h *Handler) authenticate(r *http.Request) (session, error) {
 	case strings.HasPrefix(token, callers.KeyPrefix):
 		return h.agentSession(r.Context(), token, customer)
 	case strings.HasPrefix(token, identity.GuestTokenPrefix):
-		return h.guestSession(r.Context(), token)
+		return h.guestSession(r, token)
 	default:
 		s, err := h.customerSession(r.Context(), token)
 		if own, ok := s.who.(okaygate.CustomerAgent); ok && customer != "" && customer != own.Customer.ID {

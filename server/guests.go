@@ -41,10 +41,11 @@ func (h *Handler) claimConversation(ctx context.Context, who okaygate.Customer, 
 	return newReply(h.agent.Claim(ctx, who, in.ID, in.Body.GuestToken))
 }
 
-func (h *Handler) guestSession(ctx context.Context, token string) (session, error) {
-	guest, expires, err := h.agent.AuthenticateGuest(ctx, token)
+func (h *Handler) guestSession(r *http.Request, token string) (session, error) {
+	guest, expires, err := h.agent.AuthenticateGuest(r.Context(), token)
 	if errors.Is(err, okaygate.ErrNotFound) {
 		err = badToken("is not a guest's, has expired, or has been used to sign in").problem()
 	}
+	guest.AcceptLanguage = r.Header.Get("Accept-Language")
 	return session{who: guest, token: token, expires: expires}, err
 }

@@ -23,6 +23,11 @@ func TestGuestsAreOffByDefault(t *testing.T) {
 	newRig(t).do("POST /v1/guests", "", "").is(403, "sign in")
 }
 
+func TestAGuestIsAddressedInTheirBrowsersLanguage(t *testing.T) {
+	r := newRig(t, withGuests)
+	r.do("POST /v1/conversations", r.newGuest(), "", "Accept-Language", "de").is(201, `"locale":"de"`)
+}
+
 func TestAGuestSignsInOverHTTP(t *testing.T) {
 	r := newRig(t, withGuests)
 	guest := r.newGuest()
