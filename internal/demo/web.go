@@ -107,10 +107,10 @@ func (h pageHandler) page(w http.ResponseWriter, _ *http.Request) {
 	w.Header().Set("Content-Security-Policy", "default-src 'self'; base-uri 'none'; frame-ancestors 'none'")
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
 	_ = template.Must(template.ParseFS(web, "web/demo.html")).Execute(w, struct {
-		Scripted  bool
-		Reviewers []string
+		Scripted    bool
+		Reviewers   []string
 		Suggestions []suggestion
-		PhotoName string
+		PhotoName   string
 	}{h.scripted, reviewers, suggestions, photoName})
 }
 

@@ -80,7 +80,7 @@ func (t *Tx) MoveConversation(from, to *record.Conversation) error {
 	}
 	written, err := t.Events(to.ID, 0, to.LastEvent, record.KindMessage)
 	for _, e := range written {
-		if !isNotice(e.Message) {
+		if e.Message.Role != record.Notice {
 			t.exec(`INSERT INTO search_queue (conversation, seq) VALUES ($1, $2)`, to.ID, e.Seq)
 		}
 	}

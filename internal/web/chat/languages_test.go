@@ -37,7 +37,7 @@ func TestWhichWordsAReaderGets(t *testing.T) {
 		if c.own != "" {
 			appearance.Words = map[string]string{"send": c.own}
 		}
-		routes := assert.Must(chat.Routes(appearance, assert.Must(messages.NewCatalogue(c.standard, lines, nil)), nil, ""))
+		routes := assert.Must(chat.Routes(appearance, assert.Must(messages.NewCatalogue(c.standard, lines, nil)), nil, "", false))
 		query := "?locale=" + url.QueryEscape(c.query)
 		var got struct {
 			Locale, Dir string
@@ -54,7 +54,7 @@ func TestWhichWordsAReaderGets(t *testing.T) {
 }
 
 func TestTheWidgetIsTheSameInEveryLanguage(t *testing.T) {
-	widget := assert.Must(chat.Routes(chat.Appearance{}, shipped(), nil, ""))["/widget.js"]
+	widget := assert.Must(chat.Routes(chat.Appearance{}, shipped(), nil, "", false))["/widget.js"]
 	tag := func(language string) string {
 		return get(widget, "/widget.js", "Accept-Language", language).Header().Get("ETag")
 	}

@@ -6,7 +6,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/okaygate/okaygate"
 	"github.com/okaygate/okaygate/claudetest"
 	"github.com/okaygate/okaygate/internal/testutil/assert"
 )
@@ -110,7 +109,9 @@ func TestUnsentTextOutlastsItsTabForItsOwnCustomer(t *testing.T) {
 }
 
 func TestACardStaysInReachAndSilenceIsNoticed(t *testing.T) {
-	r := newRig(t, func(r *rig) { r.agentConfig.Messages = map[string]map[string]string{"ar": {"chat.needs_you": "بانتظار ردك"}} })
+	r := newRig(t, func(r *rig) {
+		r.agentConfig.Messages = map[string]map[string]string{"ar": {"chat.needs_you": "بانتظار ردك"}}
+	})
 	r.Resize(375, 500)
 	r.Go(r.web.URL + prefix + "/chat?locale=ar#token=" + sign("ann"))
 	r.Eval(`{
