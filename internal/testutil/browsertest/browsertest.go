@@ -206,7 +206,6 @@ func (p *Page) Dark(dark bool) {
 // Language sets the language that the user prefers, as a tag such as de-DE.
 func (p *Page) Language(tag string) {
 	p.t.Helper()
-	run(p, "turn on the domain that sets a script's headers", command(network.Enable, network.EnableParams{}))
 	run(p, "set the language", command(emulation.SetUserAgentOverride, emulation.SetUserAgentOverrideParams{UserAgent: p.Eval("navigator.userAgent"), AcceptLanguage: tag}))
 }
 

@@ -156,7 +156,7 @@ func TestAGermanGuestGetsARefundAndMeetsNoEnglish(t *testing.T) {
 	r.Language("de-DE")
 	r.getRefundInGerman(r, "", func(step string) {
 		assert.Equal(t, "the English at "+step, findEnglish(), nil)
-		assert.Equal(t, step+" scrolls sideways", r.Eval(`[...document.querySelectorAll("html, main")].some(e => e.scrollWidth > e.clientWidth)`), "false")
+		assert.Equal(t, step+" scrolls sideways", r.Eval(scrollsSideways), "false")
 		r.Shot("german-" + step)
 	})
 	assert.Equal(t, "a time", regexp.MustCompile(`^\d+\. \pL+\.?, \d+:\d\d$`).MatchString(r.Text("#history time")), true)

@@ -112,7 +112,7 @@ func TestACardStaysInReachAndSilenceIsNoticed(t *testing.T) {
 	r := newRig(t, func(r *rig) {
 		r.agentConfig.Messages = map[string]map[string]string{"ar": {"chat.needs_you": "بانتظار ردك"}}
 	})
-	r.Resize(375, 500)
+	r.Resize(520, 500)
 	r.Go(r.web.URL + prefix + "/chat?locale=ar#token=" + sign("ann"))
 	r.Eval(`{
 		const set = setTimeout, clear = clearTimeout, timers = new Map();
@@ -123,6 +123,7 @@ func TestACardStaysInReachAndSilenceIsNoticed(t *testing.T) {
 	r.say("أريد استرداد المبلغ", useRefund(1200))
 	r.Text("html[dir=rtl][lang=ar] .card.ask")
 	assert.Equal(t, "the customer's bubble is on the left", r.EvalOn(".customer", "this.getBoundingClientRect().left < 20"), "true")
+	assert.Equal(t, "the page scrolls sideways", r.Eval(scrollsSideways), "false")
 	r.Shot("chat-rtl")
 	r.say("Tell me all", claudetest.Say(strings.Repeat("A line.\n\n", 30)+"The end."))
 	r.WaitText("#log:not(:has(.partial, .progress))", "The end.")

@@ -32,6 +32,8 @@ const (
 	// waitTimeout limits each wait. Only a failing test waits that long.
 	waitTimeout = time.Minute
 
+	scrollsSideways = `[...document.querySelectorAll("html, main")].some(e => e.scrollWidth > e.clientWidth)`
+
 	// These selector prefixes lead from the shop's page into the widget, and into the chat's frame.
 	widget = "okaygate-chat >>> "
 	framed = widget + "iframe >>> "
@@ -338,7 +340,7 @@ func (r *rig) checkLayout(name string) {
 	r.t.Helper()
 	for _, width := range []int{360, 1280} {
 		r.Resize(width, 800)
-		assert.Equal(r.t, name+" scrolls sideways", r.Eval(`[...document.querySelectorAll("html, main")].some(e => e.scrollWidth > e.clientWidth)`), "false")
+		assert.Equal(r.t, name+" scrolls sideways", r.Eval(scrollsSideways), "false")
 		for _, dark := range []bool{true, false} {
 			r.Dark(dark)
 			r.Shot(fmt.Sprintf("chat-%s-%d-%s", name, width, map[bool]string{true: "dark", false: "light"}[dark]))

@@ -34,7 +34,7 @@ export function listen(handlers) {
         return handlers.refresh();
       case "token": return pending.get(data.id)?.(data);
       case "send": return handlers.send(String(data.text), data.files ?? [], requestToken(data.call));
-      case "open": return handlers.open(data);
+      case "open": return handlers.open(data.focus);
       case "close": return handlers.close();
       case "check": return handlers.check();
       case "refresh": return handlers.refresh();

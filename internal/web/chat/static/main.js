@@ -29,7 +29,7 @@ let frame;
 let panelClosed = false;
 let unread = false; // a message arrived while the panel was closed
 let badge = false; // the host is showing the unread badge
-let wantsUnread = false; // the panel was opened by its dot
+let wantsUnread = false; // the customer has opened the panel, perhaps because of its dot
 let canSignIn = !host.framed && settings.guests && Boolean(settings.signInURL);
 let lastFromHost = Promise.resolve(); // keeps the host's texts in order
 /** @type {{text: string, files: File[], asDraft: boolean}[]} The host's texts for this person, which wait for the conversation to load. */
@@ -207,10 +207,10 @@ host.listen({
     panelClosed = closed;
     canSignIn = offersSignIn;
   },
-  open({ focus: takeFocus, dot }) {
+  open(takeFocus) {
     if (takeFocus && historyShown) showHistory(false);
     wantsFocus ||= takeFocus;
-    wantsUnread = dot && !unread; // the chat's own dot is for the conversation in view
+    wantsUnread = takeFocus && !unread; // news of the chat's own is in the conversation in view
     panelClosed = unread = false;
     session?.elsewhere.wake();
     signIn.invalidate();

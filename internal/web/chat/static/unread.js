@@ -5,6 +5,7 @@ export class Unread {
   chats = [];
   /** @type {Map<string, string>} The last message that has been marked as read, by conversation. */
   #marked = new Map();
+  #refreshes = 0; // in progress
   #api;
   #signal;
   #onChange;
@@ -23,7 +24,9 @@ export class Unread {
   /** @returns {Promise<void>} It never rejects, because the chat works without the dots. */
   async refresh() {
     if (!this.#api.token) return;
+    this.#refreshes++;
     const reply = await this.#api.get("chat/unread", this.#signal).catch(() => this);
+    this.#refreshes--;
     this.chats = reply.chats ?? [];
     this.#onChange();
   }
@@ -34,6 +37,7 @@ export class Unread {
    * @returns {void}
    */
   seen({ id, messages, state, lastEvent }) {
+    if (this.#refreshes) return; // its answer must not depend on which request arrives first
     this.chats = this.chats.filter((other) => other !== id);
     const last = messages.at(-1);
     if (!last || last.role === "customer" || state === "working" || this.#marked.get(id) === last.id) return;

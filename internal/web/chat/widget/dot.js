@@ -29,7 +29,7 @@ function watchDot({ chat, root, getToken, used, locale, onAnswer }) {
   async function check() {
     stop();
     const id = checks;
-    const token = await getToken().then((text) => String(text).trim(), () => undefined);
+    const token = await getToken().then((text) => /^\s*([!-~]+)\s*$/.exec(text)?.[1] ?? "", () => undefined);
     if (id !== checks) return;
     if (token === undefined || (!token && !used())) return onAnswer({});
     if (!frame.isConnected) root.append(frame);

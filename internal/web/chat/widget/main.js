@@ -211,7 +211,7 @@ function remember(area, value) {
  */
 function showChat(focus) {
   if (!frame) load();
-  if (focus || panel.hidden) postWhenReady({ okaygate: "open", focus, dot: focus && dots.stored });
+  if (focus || panel.hidden) postWhenReady({ okaygate: "open", focus });
   dots.stored = false;
   watcher.stop();
   show(true);
