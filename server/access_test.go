@@ -50,6 +50,8 @@ func TestWhoMayDoWhat(t *testing.T) {
 		{"POST /v1/conversations/{id}/close", "", 401, 403, 403, 200, 403},
 		{"POST /v1/guests", "", 403, 403, 403, 403, 403},
 		{"POST /v1/conversations/{id}/claim", `{"guest_token":"none"}`, 401, 404, 404, 403, 403},
+		{"POST /v1/conversations/{id}/code", `{"email":"ann@mail.example"}`, 401, 403, 403, 403, 403},
+		{"POST /v1/conversations/{id}/proof", `{"code":"none"}`, 401, 403, 403, 403, 403},
 		{"GET /v1/tools", "", 401, 403, 403, 200, 200},
 		{"POST /v1/calls", `{"tool":"none","customer":"ann"}`, 401, 403, 403, 200, 200},
 		{"GET /v1/confirmations", "", 401, 200, 200, 403, 403},
