@@ -43,7 +43,7 @@ func TestABridgeCarriesMessagesOnlyInItsOwnConversationsAndCannotConfirm(t *test
 	id := r.do("POST /v1/conversations", key, body, as("ann")...).is(201, `"channel":"agent:sms"`).conversation().ID
 	chat := "/v1/conversations/" + id
 	r.do("POST /v1/conversations", key, body, as("ann")...).is(200, id)
-	r.api.Queue(useRefund(confirmed))
+	r.api.Script(useRefund(confirmed))
 	a := r.do("POST "+chat+"/messages?wait=true", key, message("A refund, please."), as("ann")...).is(200, `"confirm_url":"`+publicURL+"/confirm/act_").conversation().Actions[0]
 
 	for _, c := range []struct{ key, customer, chat string }{{key, "ann", own}, {key, "bob", chat}, {other, "ann", chat}} {

@@ -81,7 +81,7 @@ func (p *post) from(address, customer, text string, conversations ...string) cha
 // receive takes a message in, and returns its conversation as staff see it.
 func (p *post) receive(a channels.Arrival, replies ...claudetest.Reply) *chat {
 	p.t.Helper()
-	p.api.Queue(replies...)
+	p.api.Script(replies...)
 	id, err := p.service().Receive(p.ctx, a)
 	p.must(err)
 	return &chat{p.rig, okaygate.Customer{ID: a.Customer}, id}

@@ -102,7 +102,7 @@ func TestAGuestWhoProvesAnAddressCarriesOnInThatConversationOnly(t *testing.T) {
 		_, _, err = p.ProveAddress(p.ctx, stranger.who, stranger.id, code)
 		assert.ErrorIs(t, "the code in another guest's chat", err, okaygate.ErrInvalid)
 
-		p.api.Queue(claudetest.Blocks(refund("A-1", 1)))
+		p.api.Script(claudetest.Blocks(refund("A-1", 1)))
 		carried, token, err := p.ProveAddress(p.ctx, g.who, g.id, code)
 		p.must(err)
 		who, _, err := p.AuthenticateGuest(p.ctx, token)
