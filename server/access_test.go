@@ -27,6 +27,7 @@ func TestWhoMayDoWhat(t *testing.T) {
 	removed := must(r.agent.AddReviewer(r.ctx, okaygate.Reviewer{Name: "rob"}))
 	assert.Equal(t, "removing a reviewer", r.agent.RemoveReviewer(r.ctx, "rob"), nil)
 	key, revoked := r.addAgent("bot"), r.addAgent("old")
+	bridge := must(r.agent.AddAgentKey(r.ctx, okaygate.AgentKey{Name: "sms", Bridge: true}))
 	assert.Equal(t, "removing an agent", r.agent.RemoveAgentKey(r.ctx, "old"), nil)
 	badTokens := []string{"", "nonsense", "okr_nonsense", "oka_nonsense", removed, revoked, ann + "x", sign(jwt.MapClaims{"sub": "ann", "exp": 1})}
 
@@ -80,6 +81,12 @@ func TestWhoMayDoWhat(t *testing.T) {
 		r.do(line, annsAgent, c.body).is(c.agent)
 
 		var admitted, listed []string
+		if r.do(line, bridge, c.body, "Okaygate-Customer", "ann").status != c.agent {
+			admitted = append(admitted, "agent")
+		}
+		if strings.HasSuffix(c.route, "/code") || strings.HasSuffix(c.route, "/proof") { // for a guest
+			admitted = append(admitted, "customer")
+		}
 		for kind, status := range map[string]int{"customer": c.owner, "reviewer": c.reviewer, "agent": c.agent, "customerAgent": c.agent} {
 			if c.anonymous == 401 && (status != 403 || strings.HasSuffix(c.route, "/decisions")) { // where an agent may withdraw
 				admitted = append(admitted, kind)

@@ -58,7 +58,7 @@ func TestABridgeCarriesMessagesOnlyInItsOwnConversationsAndCannotConfirm(t *test
 	r.do("GET /v1/confirmations", key, "", as("ann")...).is(403)
 	r.do("POST /v1/actions/"+a.ID+"/decisions", key, `{"verdict":"approve","digest":"`+a.Digest+`"}`, as("ann")...).is(403)
 	_, err := r.agent.Decide(r.ctx, okaygate.Customer{ID: "ann", Channel: "agent:sms"}, a.ID, okaygate.Choice{Verdict: okaygate.Approve, Digest: a.Digest})
-	assert.ErrorIs(t, "confirming in Go", err, okaygate.ErrForbidden)
+	assert.Equal(t, "confirming in Go is forbidden", errors.Is(err, okaygate.ErrForbidden), true)
 
 	r.decide(a, ann, "approve").is(200)
 	r.waitIdle(chat, ann)
@@ -92,6 +92,6 @@ func TestMessagesAreAnnouncedInOrderToThoseWhoAskForThem(t *testing.T) {
 		n := <-got
 		seen = append(seen, strings.Join([]string{n.ExternalID, n.Customer, string(n.Message.Role), strings.Fields(n.Message.Text)[0], n.Message.ConfirmURL + n.Message.Author}, " "))
 	}
-	assert.Equal(t, "the messages", seen, []string{"7 ann agent Guten ", "7 ann notice Bitte " + publicURL + "/confirm/" + a.ID, "7 ann notice Ein ", "7 ann staff Hier "})
+	assert.Equal(t, "the messages", seen, []string{"7 ann agent Guten ", "7 ann notice Bitte " + publicURL + "/confirm/" + a.ID, "7 ann notice Jemand ", "7 ann staff Hier "})
 	assert.Equal(t, "what a notifier gets by default", []any{<-others, len(others)}, []any{"action.awaiting_customer", 0})
 }
