@@ -263,7 +263,7 @@ func TestTheWholeGateIsReplayed(t *testing.T) {
 	for _, tt := range []struct{ old, new, want string }{
 		{"minimum: 1}", "minimum: 1, maximum: 999}", "denied 1000: deny"},
 		{"result.customer_id == customer.id", "result.item == 'Kettle'", "denied 1000: deny"},
-		{"name: refund_order", "name: pay_back", "denied 1000: deny"},
+		{"refund_order", "pay_back", "denied 1000: deny"},
 		{"tools:", "review_all: true\ntools:", "added 1000: confirm and review"},
 		{otherwise, allowed, "changed 1000: allow"},
 		{limit, "subject.fraud_score > 5", "unjudged 1000: A rule or total can't be evaluated"},
