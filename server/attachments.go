@@ -113,7 +113,9 @@ func describeFiles(doc *huma.OpenAPI) {
 	doc.Paths["/v1/attachments/{id}"].Get.Responses["200"].Content = map[string]*huma.MediaType{attachment.JPEG: file, attachment.PNG: file, attachment.PDF: file}
 
 	// A message needs text, unless it has a file.
-	doc.Components.Schemas.Map()["NewMessage"].Extensions = keywords{"anyOf": []keywords{
+	message := doc.Components.Schemas.Map()["NewMessage"]
+	message.Properties["attachments"].Nullable = true
+	message.Extensions = keywords{"anyOf": []keywords{
 		{"required": []string{"text"}, "properties": keywords{"text": keywords{"type": huma.TypeString, "pattern": `\S`}}},
 		{"required": []string{"attachments"}, "properties": keywords{"attachments": keywords{"type": huma.TypeArray, "items": keywords{"type": huma.TypeString}, "minItems": 1}}},
 	}}

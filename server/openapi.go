@@ -143,7 +143,6 @@ func finishDocument(doc *huma.OpenAPI, maxText int) []byte {
 	describeWebhooks(doc)
 	describeLimits(doc, maxText)
 	describeLeniency(doc)
-	describeFiles(doc)
 
 	schemas := doc.Components.Schemas.Map()
 	for _, s := range schemas {
@@ -151,6 +150,7 @@ func finishDocument(doc *huma.OpenAPI, maxText int) []byte {
 			field.Nullable = field.Nullable && field.Type != huma.TypeArray
 		}
 	}
+	describeFiles(doc)
 	conversation := schemas["Conversation"].Properties
 	conversation["result"] = &huma.Schema{OneOf: []*huma.Schema{conversation["result"], {Type: "null"}}}
 

@@ -34,7 +34,7 @@ def before_call(_: HookContext, case: Case[Any], kwargs: dict[str, Any]) -> None
 
     # Random values only ever get refusals, so three requests in four use a real record.
     choice = zlib.crc32(ascii((case.path_parameters, case.query, case.body)).encode())
-    if choice % 4:
+    if choice % 4 and case.path != "/v1/attachments/{id}":  # no action names a file
         actions = [ACCEPTED] if case.path.endswith("/resolution") else ACTIONS
         if case.path.endswith("/close"):
             actions = [ENDED]  # the other chats stay open for the other routes
