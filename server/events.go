@@ -105,6 +105,7 @@ func (o *eventWriter) send(text []byte) {
 	if o.timer == nil {
 		o.timer = time.AfterFunc(heartbeat, func() { o.send([]byte(": heartbeat\n\n")) })
 	}
+	o.timer.Stop() // a slow write may outlast it
 	if err := o.write(text); err != nil {
 		o.stop(err)
 		return

@@ -144,7 +144,7 @@ func (s *session) resume(ctx context.Context) error {
 	}
 	if len(all) > 0 && all[len(all)-1].State != okaygate.Closed {
 		s.conv = all[len(all)-1]
-	} else if s.conv, err = s.agent.Start(ctx, customer); err != nil {
+	} else if s.conv, err = s.agent.Start(ctx, s.customer); err != nil {
 		return err
 	}
 

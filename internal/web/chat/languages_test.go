@@ -53,10 +53,12 @@ func TestWhichWordsAReaderGets(t *testing.T) {
 	}
 }
 
-func TestTheWidgetIsTheSameInEveryLanguage(t *testing.T) {
+// The widget can't fetch its words, because a site's policy need not let it connect to the server.
+func TestTheWidgetComesWithItsWords(t *testing.T) {
 	widget := assert.Must(chat.Routes(chat.Appearance{}, shipped(), nil, "", false))["/widget.js"]
-	tag := func(language string) string {
-		return get(widget, "/widget.js", "Accept-Language", language).Header().Get("ETag")
+	for path, want := range map[string]string{"/widget.js": "de", "/widget.js?locale=fr": "fr"} {
+		script := get(widget, path, "Accept-Language", "de")
+		assert.Contains(t, path, script.Body.String(), fmt.Sprintf(`"locale":%q`, want), messages.ShippedLines(want)["chat.open"])
+		assert.Equal(t, "Vary", script.Header().Get("Vary"), "Accept-Language")
 	}
-	assert.Equal(t, "its tag", tag("de"), tag("en"))
 }

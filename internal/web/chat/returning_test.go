@@ -112,7 +112,7 @@ func TestACardStaysInReachAndSilenceIsNoticed(t *testing.T) {
 	r := newRig(t, func(r *rig) {
 		r.agentConfig.Messages = map[string]map[string]string{"ar": {"chat.needs_you": "بانتظار ردك"}}
 	})
-	r.Resize(520, 500)
+	r.Resize(375, 500)
 	r.Go(r.web.URL + prefix + "/chat?locale=ar#token=" + sign("ann"))
 	r.Eval(`{
 		const set = setTimeout, clear = clearTimeout, timers = new Map();
