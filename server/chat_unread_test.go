@@ -47,4 +47,12 @@ func TestWhatACustomerHasNotRead(t *testing.T) {
 	joined := r.do("POST "+chat+"/messages", ann, message("Hello?")).is(202).conversation()
 	assert.Equal(t, "staff have joined", []bool{waiting.StaffJoined, joined.StaffJoined}, []bool{false, true})
 	check("after her own message", unread{Pending: true})
+
+	bridged := r.do("POST /v1/conversations", ann, `{"external_id":"sms-1"}`).is(201).conversation()
+	r.say("/v1/conversations/"+bridged.ID, ann, "Hello", claudetest.Say("Hi."))
+	check("after a reply that went elsewhere", unread{Pending: true})
+	asking := r.say("/v1/conversations/"+bridged.ID, ann, "A refund, please.", useRefund(confirmed))
+	check("with a request from elsewhere", unread{Request: true, Pending: true})
+	read(ann, asking).is(200)
+	check("once she has seen it", unread{Pending: true})
 }

@@ -16,7 +16,7 @@ const unreadDepth = 20
 // Unread is what waits for a customer who is not looking at the chat.
 type Unread struct {
 	Chats   []string `json:"chats,omitempty"` // the IDs of those with unread messages, the latest first
-	Request bool     `json:"request"`         // a caller's action awaits the customer, who has not seen it
+	Request bool     `json:"request"`         // an action from outside the chat awaits the customer, who has not seen it
 	Pending bool     `json:"pending"`         // a reply or an outcome is still to come
 	Locale  string   `json:"locale,omitzero"` // of the latest chat
 }
@@ -29,9 +29,9 @@ func (s *Service) Unread(ctx context.Context, who identity.Customer) (Unread, er
 			return u, err
 		}
 		for _, c := range latest {
-			if c.Caller == "" {
+			if c.Caller == "" && c.ExternalID == "" && c.Route == nil {
 				u.addChat(c)
-			} else if c.Unread != 0 && !u.Request { // the chat shows only its requests for a confirmation
+			} else if c.Unread != 0 && !u.Request { // its messages go elsewhere, so only a confirmation needs the chat
 				asking, err := tx.CountActions(store.Filter{Customer: who.ID, Conversation: c.ID, State: string(action.AwaitingCustomer), Limit: 1})
 				if err != nil {
 					return u, err

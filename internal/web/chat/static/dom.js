@@ -73,4 +73,4 @@ export function setDateLocale(language, wanted) {
   }
 }
 
-export const time = (dateTime) => h("time", { dateTime }, dates.format(new Date(dateTime)));
+export const time = (dateTime) => h("time", { dateTime, dir: "auto" }, dates.format(new Date(dateTime)));
