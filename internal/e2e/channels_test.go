@@ -183,5 +183,5 @@ func TestAMessageThatIsNotDeliveredShowsInTheInbox(t *testing.T) {
 	}
 	equal(t, "after a bounce", bounce("1"), okaygate.WithHuman)
 	equal(t, "after the same bounce again", bounce("1"), okaygate.Closed)
-	assert.ErrorIs(t, "a bounce for a chat", p.service().Undelivered(p.ctx, "email", "2", p.chat(ann).id, "forged"), okaygate.ErrNotFound)
+	isErr(t, "a bounce for a chat", p.service().Undelivered(p.ctx, "email", "2", p.chat(ann).id, "forged"), okaygate.ErrNotFound)
 }

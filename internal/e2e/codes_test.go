@@ -8,7 +8,6 @@ import (
 	"github.com/okaygate/okaygate"
 	"github.com/okaygate/okaygate/claudetest"
 	"github.com/okaygate/okaygate/internal/engine/channels"
-	"github.com/okaygate/okaygate/internal/testutil/assert"
 	"github.com/okaygate/okaygate/internal/text/shortcode"
 )
 
@@ -46,7 +45,7 @@ func TestACodeIsForOneRevisionOfOneAction(t *testing.T) {
 		must(p.service().DecideByCode(p.ctx, a.ID, code, true))
 		p.letter()
 		_, err := p.service().DecideByCode(p.ctx, a.ID, code, true)
-		assert.ErrorIs(t, "a second click", err, okaygate.ErrConflict)
+		isErr(t, "a second click", err, okaygate.ErrConflict)
 		equal(t, "after an edit", c.edit(sam, a, "A-1", 5900).State, okaygate.AwaitingCustomer)
 		next := p.letter().code
 		equal(t, "the old code and the new", []bool{p.opens(a, code), p.opens(a, next)}, []bool{false, true})
@@ -96,11 +95,11 @@ func TestAGuestWhoProvesAnAddressCarriesOnInThatConversationOnly(t *testing.T) {
 		p.must(p.MailCode(p.ctx, g.who, g.id, "Ann@mail.example"))
 		code := p.letter().code
 		_, _, err := p.ProveAddress(p.ctx, g.who, g.id, confirmationCode)
-		assert.ErrorIs(t, "a confirmation's code", err, okaygate.ErrInvalid)
+		isErr(t, "a confirmation's code", err, okaygate.ErrInvalid)
 		equal(t, "the proof's code confirms", p.opens(byMail, code), false)
 		stranger, _ := p.guest()
 		_, _, err = p.ProveAddress(p.ctx, stranger.who, stranger.id, code)
-		assert.ErrorIs(t, "the code in another guest's chat", err, okaygate.ErrInvalid)
+		isErr(t, "the code in another guest's chat", err, okaygate.ErrInvalid)
 
 		p.api.Script(claudetest.Blocks(refund("A-1", 1)))
 		carried, token, err := p.ProveAddress(p.ctx, g.who, g.id, code)
@@ -119,13 +118,13 @@ func TestAGuestWhoProvesAnAddressCarriesOnInThatConversationOnly(t *testing.T) {
 		_, _, guestErr := p.AuthenticateGuest(p.ctx, guestToken)
 		_, _, forgedErr := p.AuthenticateGuest(p.ctx, token[:len(token)-len(c.id)]+own.id)
 		for i, err := range []error{readErr, actionErr, guestErr, forgedErr, p.trySend(who, own.id, "Hi."), p.try(who, elsewhere, okaygate.Approve)} {
-			assert.ErrorIs(t, fmt.Sprint("attempt ", i), err, okaygate.ErrNotFound)
+			isErr(t, fmt.Sprint("attempt ", i), err, okaygate.ErrNotFound)
 		}
 		_, err = p.Start(p.ctx, who)
-		assert.ErrorIs(t, "starting another", err, okaygate.ErrForbidden)
+		isErr(t, "starting another", err, okaygate.ErrForbidden)
 		p.advance(25 * time.Hour)
 		_, _, err = p.AuthenticateGuest(p.ctx, token)
-		assert.ErrorIs(t, "a day later", err, okaygate.ErrNotFound)
+		isErr(t, "a day later", err, okaygate.ErrNotFound)
 	})
 }
 

@@ -19,6 +19,9 @@ ENDED, ACCEPTED = ACTIONS[:2]
 # The field of an action that holds the ID for each kind of path.
 ID_FIELDS = {"actions": "id", "conversations": "conversation", "calls": "call"}
 
+# A schema can't say which language tags exist, or count bytes.
+UNSTATED = {"locale": "de-CH", "external_id": "ticket 7"}
+
 
 @schemathesis.hook
 def before_call(_: HookContext, case: Case[Any], kwargs: dict[str, Any]) -> None:
@@ -31,6 +34,14 @@ def before_call(_: HookContext, case: Case[Any], kwargs: dict[str, Any]) -> None
     drop_ignored(case)
     if case.meta and case.meta.generation.mode.is_positive and "from" in case.query:
         case.query.pop("until", None)  # a schema can't say that it must be the later
+    if (
+        case.meta
+        and case.meta.generation.mode.is_positive
+        and isinstance(case.body, dict)
+    ):
+        for field, valid in UNSTATED.items():
+            if case.body.get(field):
+                case.body[field] = valid
 
     # Random values only ever get refusals, so three requests in four use a real record.
     choice = zlib.crc32(ascii((case.path_parameters, case.query, case.body)).encode())
