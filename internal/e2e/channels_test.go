@@ -24,15 +24,15 @@ func newPost(t *testing.T, change ...func(*rig)) *post {
 func TestAChannelIsSentEachTurnAsOneAndLaterMessagesByThemselves(t *testing.T) {
 	onEachStore(t, func(t *testing.T) {
 		p := newPost(t)
-		c := p.receive(p.from(annsAddress, ann.ID, "Refund A-1."), claudetest.Blocks(claudetest.Text("One moment."), refund("A-1", 6000)))
+		c := p.receive(p.from(annsAddress, ann.ID, "Refund ord_1."), claudetest.Blocks(claudetest.Text("One moment."), refund("ord_1", 6000)))
 		asked := p.letter()
-		equal(t, "the first mail", asked.text, "One moment. | Please confirm: Pay back 6000 on A-1.")
+		equal(t, "the first mail", asked.text, "One moment. | Please confirm: Pay back 6000 on ord_1.")
 
 		a := c.last()
 		must(p.service().DecideByCode(p.ctx, a.ID, asked.code, true))
-		equal(t, "the second", p.letter().text, "Waiting for our team to review: Pay back 6000 on A-1. | Noted.")
+		equal(t, "the second", p.letter().text, "Waiting for our team to review: Pay back 6000 on ord_1. | Noted.")
 		c.approve(sam, a)
-		equal(t, "the third", p.letter().text, "Done: Pay back 6000 on A-1. | Noted.")
+		equal(t, "the third", p.letter().text, "Done: Pay back 6000 on ord_1. | Noted.")
 		p.paid(6000)
 
 		p.must(p.TakeOver(p.ctx, sam, c.id))
@@ -94,7 +94,7 @@ func TestAThreadIsJoinedOnlyByItsOwnSender(t *testing.T) {
 
 func TestAWriteByMailAlwaysNeedsAConfirmation(t *testing.T) {
 	p := newPost(t)
-	c := p.receive(p.from(annsAddress, ann.ID, "Refund 1 cent."), claudetest.Blocks(refund("A-1", 1)))
+	c := p.receive(p.from(annsAddress, ann.ID, "Refund 1 cent."), claudetest.Blocks(refund("ord_1", 1)))
 	code := p.letter().code
 	equal(t, "a write that the rules allow", c.last().State, okaygate.AwaitingCustomer)
 
@@ -103,19 +103,19 @@ func TestAWriteByMailAlwaysNeedsAConfirmation(t *testing.T) {
 	equal(t, "after a reply with the code", c.last().State, okaygate.AwaitingCustomer)
 	equal(t, "the code is stored, or was sent to the model", p.stored(code) || p.everSent(code), false)
 
-	c.sayRefund("A-2", 1) // signed in, but the model has still read the mail
+	c.sayRefund("ord_2", 1) // signed in, but the model has still read the mail
 	equal(t, "in the same conversation after a sign-in", c.last().State, okaygate.AwaitingCustomer)
 	p.paid()
 }
 
 func TestMailUsesTheClaimsThatTheCustomerLastPresented(t *testing.T) {
 	p := newPost(t)
-	c := p.receive(p.from("bob@mail.example", bob.ID, "Refund B-1."), claudetest.Blocks(refund("B-1", 500)), claudetest.Blocks(claudetest.Call("hand_over", `{"reason":"No claims."}`)))
+	c := p.receive(p.from("bob@mail.example", bob.ID, "Refund ord_bob."), claudetest.Blocks(refund("ord_bob", 500)), claudetest.Blocks(claudetest.Call("hand_over", `{"reason":"No claims."}`)))
 	assert.Contains(t, "with no claims", p.letter().text, "Not done", "passed to our team")
 	equal(t, "actions", len(c.forStaff().Actions), 0)
 
 	p.chat(okaygate.Customer{ID: ann.ID, Claims: map[string]any{"plan": "gold"}})
-	c = p.receive(p.from(annsAddress, ann.ID, "Refund A-1."), claudetest.Blocks(refund("A-1", 500)))
+	c = p.receive(p.from(annsAddress, ann.ID, "Refund ord_1."), claudetest.Blocks(refund("ord_1", 500)))
 	must(p.service().DecideByCode(p.ctx, c.idle().Actions[0].ID, p.letter().code, true))
 	equal(t, "the outcome", c.last().State, okaygate.Succeeded)
 	equal(t, "her claims are still stored", p.stored("gold"), true)

@@ -36,8 +36,8 @@ func (p *post) guess(a okaygate.Action, times int) {
 func TestACodeIsForOneRevisionOfOneAction(t *testing.T) {
 	onEachStore(t, func(t *testing.T) {
 		p := newPost(t)
-		_, other, othersCode := p.askByMail("A-2", 500)
-		c, a, code := p.askByMail("A-1", 6000)
+		_, other, othersCode := p.askByMail("ord_2", 500)
+		c, a, code := p.askByMail("ord_1", 6000)
 		equal(t, "another action's code", p.opens(a, othersCode) || p.opens(other, code) || p.opens(okaygate.Action{ID: "act_none"}, code), false)
 		equal(t, "its own code", p.opens(a, code), true)
 		equal(t, "after it is only opened", c.now(a).State, okaygate.AwaitingCustomer)
@@ -46,7 +46,7 @@ func TestACodeIsForOneRevisionOfOneAction(t *testing.T) {
 		p.letter()
 		_, err := p.service().DecideByCode(p.ctx, a.ID, code, true)
 		isErr(t, "a second click", err, okaygate.ErrConflict)
-		equal(t, "after an edit", c.edit(sam, a, "A-1", 5900).State, okaygate.AwaitingCustomer)
+		equal(t, "after an edit", c.edit(sam, a, "ord_1", 5900).State, okaygate.AwaitingCustomer)
 		next := p.letter().code
 		equal(t, "the old code and the new", []bool{p.opens(a, code), p.opens(a, next)}, []bool{false, true})
 
@@ -58,7 +58,7 @@ func TestACodeIsForOneRevisionOfOneAction(t *testing.T) {
 
 func TestWrongCodesAreLimitedForEachCodeAndEachAddress(t *testing.T) {
 	p := newPost(t)
-	c, a, code := p.askByMail("A-1", 500)
+	c, a, code := p.askByMail("ord_1", 500)
 	again := func() string {
 		p.receive(p.from(annsAddress, ann.ID, "Another code, please.", c.id))
 		return p.letter().code
@@ -87,10 +87,10 @@ func TestAGuestWhoProvesAnAddressCarriesOnInThatConversationOnly(t *testing.T) {
 	onEachStore(t, func(t *testing.T) {
 		p := newPost(t, withGuests)
 		own := p.chat(ann)
-		elsewhere := own.ask("A-2", 500)
-		_, byMail, confirmationCode := p.askByMail("A-2", 700)
+		elsewhere := own.ask("ord_2", 500)
+		_, byMail, confirmationCode := p.askByMail("ord_2", 700)
 		g, guestToken := p.guest()
-		g.say("Refund 1 cent of A-1.", claudetest.Blocks(claudetest.Call("ask_to_sign_in", `{}`)))
+		g.say("Refund 1 cent of ord_1.", claudetest.Blocks(claudetest.Call("ask_to_sign_in", `{}`)))
 
 		p.must(p.MailCode(p.ctx, g.who, g.id, "Ann@mail.example"))
 		code := p.letter().code
@@ -101,7 +101,7 @@ func TestAGuestWhoProvesAnAddressCarriesOnInThatConversationOnly(t *testing.T) {
 		_, _, err = p.ProveAddress(p.ctx, stranger.who, stranger.id, code)
 		isErr(t, "the code in another guest's chat", err, okaygate.ErrInvalid)
 
-		p.api.Script(claudetest.Blocks(refund("A-1", 1)))
+		p.api.Script(claudetest.Blocks(refund("ord_1", 1)))
 		carried, token, err := p.ProveAddress(p.ctx, g.who, g.id, code)
 		p.must(err)
 		who, _, err := p.AuthenticateGuest(p.ctx, token)
