@@ -119,14 +119,30 @@ func (c *Composer) Text(written string) (Text, error) {
 	return Text{{Code: composed, Params: params}}, errors.Join(errs...)
 }
 
-// plainValue matches what may be a date or an amount. It takes in the whole of a number, so
-// that "12.50 USD" is not found in "1,012.50 USD".
-var plainValue = regexp.MustCompile(`\b\d{4}-\d\d-\d\d\b|-?\d[\d.,]* [A-Z]+`)
+// plainValue matches what may be an amount or a date. It takes in the whole of a number or an identifier,
+// so that "12.50 USD" is not found in "1,012.50 USD", nor "2026-01-31" in "INV-2026-01-31".
+var plainValue = regexp.MustCompile(`-?\d[\d.,]* [A-Z]+|(?:\w[\w#./=-]*|[#/])?\d{4}-\d\d-\d\d(?:[./-]?\w)*`)
+
+// replaceValues replaces each of some values wherever a text has it whole.
+func replaceValues(text string, values []string, replace func(value string) string) string {
+	return plainValue.ReplaceAllStringFunc(text, func(found string) string {
+		if slices.Contains(values, found) {
+			return replace(found)
+		}
+		if value, ok := strings.CutPrefix(found, "-"); ok && slices.Contains(values, value) {
+			return "-" + replace(value) // the team wrote the sign, or a dash
+		}
+		return found
+	})
+}
 
 // amountsIn returns the set of amounts in a text, sorted.
-func (c *Composer) amountsIn(text string) []string {
-	found := slices.DeleteFunc(plainValue.FindAllString(text, -1), func(value string) bool {
-		return !strings.Contains(value, " ") || !slices.Contains(c.values, value)
+func (c *Composer) amountsIn(text string) (found []string) {
+	replaceValues(text, c.values, func(value string) string {
+		if strings.Contains(value, " ") {
+			found = append(found, value)
+		}
+		return value
 	})
 	slices.Sort(found)
 	return slices.Compact(found)
@@ -148,10 +164,11 @@ func (t Translator) composed(p Part) string {
 	if translation, ok := p.Params[cmp.Or(append(match(t.locale, tags), match(t.fallback, tags)...)...)]; ok {
 		text = translation
 	}
-	return plainValue.ReplaceAllStringFunc(text.String(), func(value string) string {
-		if !slices.ContainsFunc(p.Params[valuesParam], func(v Part) bool { return v.Literal == value }) {
-			return value
-		}
+	var values []string
+	for _, value := range p.Params[valuesParam] {
+		values = append(values, value.Literal)
+	}
+	return replaceValues(text.String(), values, func(value string) string {
 		if number, code, isAmount := strings.Cut(value, " "); isAmount {
 			return localAmount(number, code, t.locale)
 		}

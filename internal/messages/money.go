@@ -4,9 +4,11 @@ import (
 	"fmt"
 	"math/big"
 	"strings"
+	"unicode"
 
 	"github.com/bojanz/currency"
 	textcurrency "golang.org/x/text/currency"
+	"golang.org/x/text/language"
 )
 
 // MaxPlaces is the most decimal places that an amount may be given.
@@ -68,10 +70,28 @@ func localAmount(number, code, locale string) string {
 	known := code
 	if !currency.IsValid(code) { // the library formats only ISO's currencies
 		known, formatter.SymbolMap["USD"] = "USD", code
+	} else if borrowsSymbol(code, formatter.Locale()) {
+		formatter.CurrencyDisplay = currency.DisplayCode
 	}
 	amount, err := currency.NewAmount(number, known)
 	if err != nil || amount.RoundTo(places, currency.RoundHalfUp).Number() != number {
 		return number + " " + code // it has more digits than the library keeps
 	}
-	return formatter.Format(amount)
+	// CLDR has direction marks in Arabic, Hebrew and Persian. The chat would show them as codes, as it does any that could reorder a summary.
+	return strings.Map(func(r rune) rune {
+		if unicode.Is(unicode.Cf, r) {
+			return -1
+		}
+		return r
+	}, formatter.Format(amount))
+}
+
+// borrowsSymbol reports whether a currency's symbol would be taken for that of the reader's own. In
+// the library's Mexican Spanish, for example, both the peso and the US dollar are "$".
+func borrowsSymbol(code string, locale currency.Locale) bool {
+	region, _ := language.Make(locale.String()).Region()
+	own, ok := currency.ForCountryCode(region.String())
+	ownSymbol, _ := currency.GetSymbol(own, locale)
+	symbol, _ := currency.GetSymbol(code, locale)
+	return ok && own != code && symbol == ownSymbol
 }
