@@ -12,8 +12,10 @@ import (
 	"github.com/okaygate/okaygate/internal/testutil/assert"
 )
 
-func TestWhatACustomerHasNotRead(t *testing.T) {
-	r := newRig(t)
+func TestWhatACustomerHasNotRead(t *testing.T) { checkUnread(newRig(t)) }
+
+func checkUnread(r *rig) {
+	t := r.t
 	type unread struct {
 		Chats            []string
 		Request, Pending bool

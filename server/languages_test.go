@@ -2,6 +2,7 @@ package server_test
 
 import (
 	"context"
+	"sync/atomic"
 	"testing"
 
 	"github.com/golang-jwt/jwt/v5"
@@ -50,8 +51,10 @@ func TestWhereAConversationsLocaleComesFrom(t *testing.T) {
 	assert.Contains(t, "what the model is told", r.api.Requests()[0].System, "The customer's locale is fr-FR.")
 }
 
-func TestACustomerAndAReviewerReadTheSameAmount(t *testing.T) {
-	r := newRig(t, inGerman)
+func TestACustomerAndAReviewerReadTheSameAmount(t *testing.T) { checkSameAmount(newRig(t, inGerman)) }
+
+func checkSameAmount(r *rig) {
+	t := r.t
 	german := sign(jwt.MapClaims{"sub": "ann", "locale": "de"})
 	chat, asked := r.ask(german, 123456)
 	assert.Equal(t, "the summary", asked.Summary, "1.234,56\u00a0€ erstatten")
@@ -77,6 +80,37 @@ func TestACustomerAndAReviewerReadTheSameAmount(t *testing.T) {
 	told := string(requests[len(requests)-1].Body)
 	assert.Contains(t, "what the model is told", told, "Too much.")
 	assert.Lacks(t, "what the model is told", told, "Zu viel", "erstatten")
+}
+
+func TestASendBackChangesEveryReadersAmount(t *testing.T) { checkSendBack(t) }
+
+func checkSendBack(t *testing.T, change ...func(*rig)) {
+	type order struct{ Fee int64 }
+	type request = okaygate.Request[refund, order]
+	var fee atomic.Int64
+	r := newRig(t, append(change, func(r *rig) {
+		r.agentConfig.Tools = []okaygate.Tool{okaygate.NewTool("refund", "Refund an order.", okaygate.Write[refund, order]{
+			SubjectID: func(_ okaygate.Customer, in refund) string { return in.Order },
+			Subject:   func(context.Context, string) (order, error) { return order{fee.Load()}, nil },
+			Authorize: func(context.Context, request) (bool, error) { return true, nil },
+			Watch:     []string{"Fee"},
+			Summary: func(q request) string {
+				sum := q.Money(q.Args.Cents-q.Subject.Fee, "KWD")
+				return q.Translated(map[string]string{"en": "Refund " + sum, "de": sum + " erstatten"})
+			},
+			Rules: func(request) okaygate.Rule { return okaygate.Rule{Then: okaygate.Confirm} },
+		}, func(context.Context, okaygate.Call, refund) (string, error) { return "ok", nil })}
+	})...)
+	german := sign(jwt.MapClaims{"sub": "ann", "locale": "de"})
+	chat, asked := r.ask(german, 1250)
+	assert.Equal(t, "the summary", asked.Summary, "1,250\u00a0KWD erstatten")
+
+	fee.Store(200)
+	r.decide(asked, german, "approve").is(200)
+	r.follow(chat, german).until("message", "Bitte bestätigen Sie: 1,050\u00a0KWD erstatten. Seit der letzten Genehmigung")
+	again := r.do("GET /v1/actions/"+asked.ID, german, "").is(200).action()
+	assert.Equal(t, "the new summary", again.Summary, "1,050\u00a0KWD erstatten")
+	r.do("GET /v1/actions/"+asked.ID, r.sam, "").is(200, `"summary":"Refund 1.050 KWD"`, again.Digest)
 }
 
 func TestAnAgentsRequestIsShownInItsReadersLanguage(t *testing.T) {
