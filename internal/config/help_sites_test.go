@@ -81,14 +81,20 @@ func TestAWholeDocusaurusSite(t *testing.T) {
 
 func TestWhatGitBookHidesIsLeftOut(t *testing.T) {
 	pages := []string{
-		"README.md", "Welcome", "a b_c.md", "Open", "old/README.md", withFront("hidden: true", "Old"), "old/child.md", "Child", "moved.md", "Moved",
+		"README.md", withFront("sidebar_position: 1", "Welcome"), "a b_c.md", "Open", "old/README.md", withFront("hidden: true", "Old"), "old/child.md", "Child", "moved.md", "Moved",
 		"staff.md", withFront("if: visitor.claims.staff", "Staff"), "stray.md", "Stray",
 	}
 	c, _ := openHelp(t, withArticles(t, append(pages, "SUMMARY.md",
-		"# Contents\n\n* [Old](old/README.md)\n  * [Child](old/child.md)\n    * [Moved](moved.md#top)\n\n## More\n\n* [Open](<a b\\_c.md>)\n* [Staff](staff.md)\n")...), "help")
+		"# Contents\n\n* 📦 **[Old](old/README.md)**\n  * [Child](old/child.md)\n    * [Moved](moved.md#top)\n\n## More\n\n* [Open](<a b\\_c.md>)\n* [Staff](staff.md)\n")...), "help")
 	assert.Equal(t, "with a table of contents", skippedNames(c), strings.Fields("SUMMARY.md old/README.md staff.md stray.md moved.md old/child.md"))
 	c, _ = openHelp(t, withArticles(t, pages...), "help")
 	assert.Equal(t, "without one", skippedNames(c), strings.Fields("old/README.md staff.md old/child.md"))
+}
+
+func TestPlainMarkdownKeepsWhatFollowsAnUnclosedComment(t *testing.T) {
+	dir := withArticles(t, "a.md", "{/* yarn */} Type {/* to match any folder.\n\nzebra")
+	assert.Equal(t, "the text after it", linkTo(t, dir, "help", "zebra"), "help/a")
+	assert.Equal(t, "a comment", linkTo(t, dir, "help", "yarn"), "none")
 }
 
 func TestAnArticlesLanguage(t *testing.T) {

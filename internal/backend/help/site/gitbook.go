@@ -30,7 +30,7 @@ func (s *Site) readSummary(file string) {
 		}
 		for child := n.FirstChild(); child != nil; child = child.NextSibling() {
 			visit(child, above)
-			if link, ok := child.FirstChild().(*ast.Link); ok && n.Kind() == ast.KindListItem {
+			if link := firstLink(child); link != nil && n.Kind() == ast.KindListItem && child.Kind() != ast.KindList {
 				above = append([]string{s.linkedFile(folder, link)}, above...)
 			}
 		}
@@ -40,6 +40,15 @@ func (s *Site) readSummary(file string) {
 		contents[path.Join(folder, "README.md")] = nil // the first page need not be listed
 		s.summaries[folder] = contents
 	}
+}
+
+// firstLink returns the first link in a node, which may be in bold or follow an icon, or nil.
+func firstLink(n ast.Node) *ast.Link {
+	link, _ := n.(*ast.Link)
+	for child := n.FirstChild(); link == nil && child != nil; child = child.NextSibling() {
+		link = firstLink(child)
+	}
+	return link
 }
 
 // linkedFile returns the file that a link in a folder leads to, or "".

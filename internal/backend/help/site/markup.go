@@ -43,13 +43,14 @@ type expansion struct {
 // A converter rewrites one file from start to end.
 type converter struct {
 	*expansion
-	file     string
-	mdx      bool
-	rest     string // what is left to read
-	out      strings.Builder
-	imports  map[string]string // the Markdown file of each component that is one
-	indent   int               // how much of each line's indentation only shows the nesting of components
-	skipping []string          // the open tags whose content is not public
+	file           string
+	mdx            bool
+	lastCommentEnd int    // how many bytes before the end of the file its last */ starts. After that, {/* in plain Markdown is text
+	rest           string // what is left to read
+	out            strings.Builder
+	imports        map[string]string // the Markdown file of each component that is one
+	indent         int               // how much of each line's indentation only shows the nesting of components
+	skipping       []string          // the open tags whose content is not public
 }
 
 func (a *expansion) convert(file, text string) string {
@@ -57,6 +58,7 @@ func (a *expansion) convert(file, text string) string {
 	defer func() { a.open = a.open[:len(a.open)-1] }()
 	c := &converter{expansion: a, file: file, rest: text + "\n", imports: map[string]string{}}
 	c.mdx = a.site.docusaurus != nil || strings.EqualFold(path.Ext(file), ".mdx")
+	c.lastCommentEnd = len(c.rest) - strings.LastIndex(c.rest, "*/")
 	for c.rest != "" {
 		c.dedent()
 		if !c.codeBlock() && !c.admonition() && !c.script() {
@@ -155,7 +157,7 @@ func (c *converter) line() {
 			c.write(c.take(2))
 		case c.rest[0] == '`':
 			c.write(c.take(len(codeSpan.FindString(c.rest))))
-		case strings.HasPrefix(c.rest, "{/*"):
+		case strings.HasPrefix(c.rest, "{/*") && (c.mdx || len(c.rest) > c.lastCommentEnd):
 			c.takeThrough("*/")
 			c.rest = strings.TrimPrefix(strings.TrimLeft(c.rest, " \t\n"), "}")
 		case headingID.MatchString(c.rest):

@@ -33,14 +33,14 @@ func Open(folder fs.FS, read func(file string) (string, error), inDocusaurus boo
 		inDocusaurus = inDocusaurus || docusaurusFile.MatchString(file)
 		return nil
 	})
-	if inDocusaurus || slices.ContainsFunc(pages, s.hasSidebarKey) {
-		s.docusaurus = s.openDocusaurus()
-		return s
-	}
 	for _, file := range pages {
-		if path.Base(file) == summaryFile {
+		if path.Base(file) == summaryFile && !inDocusaurus {
 			s.readSummary(file)
 		}
+	}
+	// One page that was copied from another site must not publish all that a table of contents leaves out.
+	if inDocusaurus || len(s.summaries) == 0 && slices.ContainsFunc(pages, s.hasSidebarKey) {
+		s.docusaurus = s.openDocusaurus()
 	}
 	return s
 }
