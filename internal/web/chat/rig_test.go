@@ -184,6 +184,9 @@ func (r *rig) serveShop(w http.ResponseWriter, req *http.Request) {
 		w.Header().Set("Content-Type", "text/css")
 		_, _ = io.WriteString(w, "body { margin: 40px; font-family: serif } button { color: red !important } #box { max-width: 500px; height: 600px }")
 		return
+	case "/bare":
+		_, _ = io.WriteString(w, "<!doctype html><link rel=icon href=data:,><h1>A shop</h1>")
+		return
 	case "/inline":
 		attributes += ` data-target="#box"`
 	case "/function":

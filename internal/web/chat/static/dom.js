@@ -43,7 +43,8 @@ export function icon(name) {
   return svg;
 }
 
-const invisible = /((?!\n)[\p{Cc}\p{Cf}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}\u2800])/u;
+// Persian and the languages of India spell ordinary words with joiners.
+const invisible = /((?!\n|(?<=[\p{sc=Arabic}\u0900-\u0dff])[\u200c\u200d])[\p{Cc}\p{Cf}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}\u2800])/u;
 
 // This is like invisible, but allows the joiners that emoji and some scripts need in prose.
 export const invisibleInProse = new RegExp(`(?![\\t\\u200c\\u200d\\ufe0e\\ufe0f])${invisible.source}`, "u");

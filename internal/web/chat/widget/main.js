@@ -37,7 +37,7 @@ const element = createElement("okaygate-chat");
 const root = element.attachShadow({ mode: "open" });
 const dots = { chat: false, stored: false }; // whether the chat, or the check that needs no chat, has found something unread
 const watcher = watchDot({
-  chat, root, getToken,
+  chat, root, getToken: getTokenQuietly,
   used: (value) => Boolean(remember("localStorage", value === undefined ? value : value ? "used" : "")),
   locale: () => launcher.lang,
   onAnswer({ unread = false, language }) {
@@ -195,10 +195,11 @@ function show(shown) {
 }
 
 // Stores a value, or reads it if none is given. The session has whether the chat is open, so that it lasts from one page to the next.
-function remember(area, value) {
+function remember(area, value, suffix = "") {
+  const key = storageKey + suffix;
   try {
-    if (value === undefined) return window[area].getItem(storageKey);
-    return value ? window[area].setItem(storageKey, value) : window[area].removeItem(storageKey);
+    if (value === undefined) return window[area].getItem(key);
+    return value ? window[area].setItem(key, value) : window[area].removeItem(key);
   } catch {
     return null; // the visitor allows no storage
   }

@@ -2,7 +2,7 @@
 
 // An empty token means that nobody is signed in.
 async function getToken() {
-  if (tokenFunction) return (await window[tokenFunction]()) || "";
+  if (tokenFunction) return noteToken((await window[tokenFunction]()) || "");
   const response = await fetch(tokenUrl, { cache: "no-store", redirect: "manual" });
   if (response.type === "opaqueredirect") {
     console.warn(`okaygate: ${tokenUrl} redirects, so nobody counts as signed in. It must answer with the token or with 401.`);
@@ -11,6 +11,30 @@ async function getToken() {
   if (response.status === 401 || response.status === 403) return "";
   if (!response.ok) throw new Error(`${tokenUrl} answered ${response.status}`);
   return response.text();
+}
+
+let gaveToken; // whether the token function did so the last time, on this page or an earlier one
+
+function noteToken(token) {
+  gaveToken = Boolean(token);
+  remember("localStorage", token && "yes", " gave token");
+  return token;
+}
+
+/**
+ * Is getToken for a closed chat. On a site that names no other way to sign in, the token function may prompt
+ * the visitor or leave the page. It is then called only if its last call gave a token.
+ * @returns {Promise<string>}
+ */
+async function getTokenQuietly() {
+  if (tokenUrl || signInUrl || signInFunction) return getToken();
+  gaveToken ??= Boolean(remember("localStorage", undefined, " gave token"));
+  if (!gaveToken) return "";
+  remember("localStorage", "", " gave token"); // in case the function never returns
+  return getToken().catch((error) => {
+    gaveToken = false;
+    throw error;
+  });
 }
 
 /**
