@@ -19,7 +19,11 @@ import (
 
 	"github.com/okaygate/okaygate"
 	"github.com/okaygate/okaygate/claudetest"
+	"github.com/okaygate/okaygate/internal/core/action"
+	"github.com/okaygate/okaygate/internal/core/attachment"
+	"github.com/okaygate/okaygate/internal/core/media"
 	"github.com/okaygate/okaygate/internal/core/sealed"
+	"github.com/okaygate/okaygate/internal/engine/channels"
 	"github.com/okaygate/okaygate/internal/store"
 	"github.com/okaygate/okaygate/sqlite"
 )
@@ -126,6 +130,9 @@ func carryOn(t *testing.T, r *rig, format int) {
 	}
 
 	r.restart(func(r *rig) { r.cfg.Passive = false })
+	if format >= 8 {
+		checkGuestAndMail(t, r)
+	}
 	contains(t, "a call with the stored claims", r.call(bot, refundCall("ord_1", 200_000)).Error, "more than the order")
 	chatOf := func(a okaygate.Action) *chat { return &chat{r, okaygate.Customer{ID: a.Customer}, a.Conversation} }
 	chatOf(in[okaygate.Running]).reach(in[okaygate.Running], okaygate.Succeeded)
@@ -164,6 +171,29 @@ func checkStoredText(t *testing.T, r *rig, in map[okaygate.ActionState]okaygate.
 	contains(t, "why a review is needed", rejected.Rule.Reason, "A reviewer recently rejected or edited a request like this.")
 }
 
+var bobsMail = channels.Arrival{Channel: "email", ID: "1", Address: "bob@mail.example", Customer: bob.ID, Text: "A refund, please.", Original: "> Earlier\nA refund, please."}
+
+// storeGuestAndMail leaves a guest's chat with a photo, which Bob has claimed, and a mail that waits for its code.
+func (p *post) storeGuestAndMail() {
+	g, token := p.guest()
+	g.show(media.Placeholder(attachment.PNG))
+	g.claim(bob, token).idle()
+	p.receive(bobsMail, claudetest.Blocks(refund("ord_bob", 200)))
+	must(p.service().SwapCursor(p.ctx, "email", "", p.letter().code)) // so that a later test can type it
+	p.nothingSent()
+}
+
+func checkGuestAndMail(t *testing.T, r *rig) {
+	bobs, mail := must(r.Conversations(r.ctx, sam, okaygate.ConversationFilter{Customer: bob.ID})), sealed.Unwrap(r.Agent).Channels
+	photo := bobs[0].Messages[0].Attachments[0]
+	_, content, err := r.Download(r.ctx, bob, photo.ID)
+	equal(t, "the photo's size", len(must(content, err)), photo.Size)
+	equal(t, "the mail", []string{bobs[1].Address, bobs[1].Messages[0].Original}, []string{bobsMail.Address, bobsMail.Original})
+	equal(t, "the same mail again", must(mail.Receive(r.ctx, bobsMail)), bobs[1].ID)
+	equal(t, "after its code", must(mail.DecideByCode(r.ctx, bobs[1].Actions[0].ID, must(mail.Cursor(r.ctx, "email")), false)).State, action.Withdrawn)
+	must(r.Wait(r.ctx, sam, bobs[1].ID))
+}
+
 func TestMakingAFixture(t *testing.T) {
 	if *newFixture == "" {
 		t.Skip("this runs only with -new-fixture")
@@ -176,7 +206,8 @@ func TestMakingAFixture(t *testing.T) {
 }
 
 func makeFixture(t *testing.T) {
-	r := newRig(t, withSharedTotal)
+	p := &post{}
+	r := newRig(t, withSharedTotal, withGuests, p.install)
 	must(r.AddReviewer(r.ctx, fay))
 	must(r.AddReviewer(r.ctx, kim))
 	r.must(r.RemoveReviewer(r.ctx, kim.Name))
@@ -211,6 +242,7 @@ func makeFixture(t *testing.T) {
 	must(r.AddNote(r.ctx, sam, other.id, okaygate.NewNote{Text: "Ask the bank."}))
 	must(r.AskCustomer(r.ctx, sam, large.ID, "", "Was it damaged?"))
 	r.must(r.trySend(ann, c.id, "Yes, in the post."))
+	p.storeGuestAndMail()
 	r.chat(bob).ask("ord_bob", 1000)
 
 	last := r.chat(ann)

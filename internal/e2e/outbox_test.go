@@ -47,6 +47,9 @@ func withSinks(sinks ...outbox.Sink) func(*rig) {
 func (s *sink) Name() string { return s.name }
 
 func (s *sink) Encode(e outbox.Event) (payload outbox.Payload, ok bool) {
+	if e.Type == outbox.MessageCreated {
+		return payload, false
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.told = append(s.told, e.Type); s.threaded {
