@@ -170,7 +170,7 @@ func (t Translator) composed(p Part) string {
 	}
 	return replaceValues(text.String(), values, func(value string) string {
 		if number, code, isAmount := strings.Cut(value, " "); isAmount {
-			return localAmount(number, code, t.locale)
+			return withoutStrayMarks(localAmount(number, code, t.locale), text.String())
 		}
 		return localDate(value, t.locale)
 	})

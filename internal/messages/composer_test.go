@@ -47,7 +47,7 @@ func TestAnAmountIsVisibleAndNamesOneCurrency(t *testing.T) {
 	for _, locale := range locales {
 		codes := map[string]string{}
 		for _, code := range currency.GetCurrencyCodes() {
-			shown := localAmount("-12.50", code, locale)
+			shown := withoutStrayMarks(localAmount("-12.50", code, locale), "Refund")
 			if strings.ContainsFunc(shown, func(r rune) bool { return unicode.Is(unicode.Cf, r) }) {
 				t.Fatalf("in %s, %+q has an invisible character", locale, shown)
 			}
@@ -56,5 +56,13 @@ func TestAnAmountIsVisibleAndNamesOneCurrency(t *testing.T) {
 			}
 			codes[shown] = code
 		}
+	}
+}
+
+func TestOnlyRightToLeftTextHasDirectionMarks(t *testing.T) {
+	for words, want := range map[string]bool{"Refund ": false, "استرداد ": true} {
+		c := &Composer{}
+		text := assert.Must(c.Text(words + assert.Must(c.Money(big.NewInt(1250), "USD"))))
+		assert.Equal(t, words, strings.Contains(reader("", "ar", nil).Text(text), "\u200f"), want)
 	}
 }

@@ -77,13 +77,16 @@ func localAmount(number, code, locale string) string {
 	if err != nil || amount.RoundTo(places, currency.RoundHalfUp).Number() != number {
 		return number + " " + code // it has more digits than the library keeps
 	}
-	// CLDR has direction marks in Arabic, Hebrew and Persian. The chat would show them as codes, as it does any that could reorder a summary.
-	return strings.Map(func(r rune) rune {
-		if unicode.Is(unicode.Cf, r) {
-			return -1
-		}
-		return r
-	}, formatter.Format(amount))
+	return formatter.Format(amount)
+}
+
+// withoutStrayMarks removes CLDR's direction marks from an amount, unless the text around it is written
+// from right to left. Other text does not need them, and the chat would show them there as codes.
+func withoutStrayMarks(amount, text string) string {
+	if strings.ContainsFunc(text, func(r rune) bool { return unicode.IsLetter(r) && unicode.In(r, unicode.Arabic, unicode.Hebrew) }) {
+		return amount
+	}
+	return strings.NewReplacer("\u200e", "", "\u200f", "", "\u061c", "").Replace(amount)
 }
 
 // borrowsSymbol reports whether a currency's symbol would be taken for that of the reader's own. In

@@ -125,8 +125,8 @@ func TestACardStaysInReachAndSilenceIsNoticed(t *testing.T) {
 	assert.Equal(t, "the customer's bubble is on the left", r.EvalOn(".customer", "this.getBoundingClientRect().left < 20"), "true")
 	assert.Equal(t, "the page scrolls sideways", r.Eval(scrollsSideways), "false")
 	r.Shot("chat-rtl")
-	assert.Equal(t, "the joiners that are marked", r.Eval(`import("./chat/dom.js").then(({markInvisible}) =>
-		["می\u200cشود", "10\u200c01", "می\u202eشود"].map((text) => markInvisible(text).length > 1).join())`), "false,true,true")
+	assert.Equal(t, "the invisible characters that are marked", r.Eval(`import("./chat/dom.js").then(({markInvisible}) =>
+		["می\u200cشود", "10\u200c01", "می\u202eشود", "رد \u200f5", "Refund \u200f5"].map((text) => markInvisible(text).some((part) => part.tagName)).join())`), "false,true,true,false,true")
 	r.say("Tell me all", claudetest.Say(strings.Repeat("A line.\n\n", 30)+"The end."))
 	r.WaitText("#log:not(:has(.partial, .progress))", "The end.")
 	r.WaitText("#unanswered:not([hidden])", "بانتظار ردك")

@@ -52,7 +52,10 @@ export const invisibleInProse = new RegExp(`(?![\\t\\u200c\\u200d\\ufe0e\\ufe0f]
 // Replaces each character that could hide or reorder text with its code point.
 export function markInvisible(text, pattern = invisible) {
   const codePoint = (char) => `U+${char.codePointAt(0).toString(16).toUpperCase().padStart(4, "0")}`;
-  return text.split(pattern).map((part, i) => (i % 2 ? h("mark", {}, codePoint(part)) : part));
+  // Amounts in right-to-left text need direction marks, which reorder no more than its letters do.
+  const rightToLeft = /(?=\p{L})[\p{sc=Arabic}\p{sc=Hebrew}]/u.test(text);
+  const needed = (char) => rightToLeft && "\u200e\u200f\u061c".includes(char);
+  return text.split(pattern).map((part, i) => (i % 2 && !needed(part) ? h("mark", {}, codePoint(part)) : part));
 }
 
 /** @type {Intl.DateTimeFormat} */
