@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"math"
 	"slices"
+	"strings"
 	"time"
 
 	"go.opentelemetry.io/otel/metric"
@@ -18,14 +19,19 @@ import (
 	"github.com/okaygate/okaygate/internal/core/sealed"
 	"github.com/okaygate/okaygate/internal/engine"
 	"github.com/okaygate/okaygate/internal/engine/callers"
+	"github.com/okaygate/okaygate/internal/engine/channels"
 	"github.com/okaygate/okaygate/internal/engine/turns"
 	"github.com/okaygate/okaygate/internal/gate"
 	"github.com/okaygate/okaygate/internal/telemetry"
+	"github.com/okaygate/okaygate/internal/text/weburl"
 )
 
 // A Model is the language model that writes an agent's replies. Get one from package claude, or
 // from package claudetest in a test.
 type Model interface{ sealed.Value[model.Client] }
+
+// A Channel carries messages between an agent and its customers. Get one from package email or chatwoot.
+type Channel interface{ sealed.Value[channels.Channel] }
 
 // A Store says where an agent keeps its data. Get one from package sqlite or postgres.
 type Store struct{ sealedStore }
@@ -48,8 +54,21 @@ type Config struct {
 	// they are when a conversation starts. A value of over 1,000 bytes is left out.
 	TellModel []string
 
-	// Timezone is the zone in which the model is told the time of each message. It defaults to UTC.
+	// Guests lets visitors chat before they sign in; see [Agent.NewGuest]. They can use only the
+	// reads that have [Read.Guests], and the hand-over.
+	Guests bool
+
+	// Timezone is the zone in which the model is told the time of each message, and that of the
+	// dates in summaries. It defaults to UTC.
 	Timezone *time.Location
+
+	// Locale is the language tag, such as "de" or "en-GB", of customers who have no other. With
+	// none, they read English, and amounts such as "12.50 USD".
+	Locale string
+
+	// Messages replace lines that customers read, or add a language. The keys are a language tag and
+	// then a line's code; docs/languages.md describes them.
+	Messages map[string]map[string]string
 
 	// OutageLimit is how long a turn keeps trying while the model is down, overloaded or rate
 	// limited. The conversation then goes to staff. It defaults to two minutes.
@@ -73,6 +92,14 @@ type Config struct {
 	// Notifiers receive an event for each change of an action's state, and for each hand-over. Give
 	// the same notifiers to every agent that shares a store, including passive agents.
 	Notifiers []Notifier
+
+	// Channels carry conversations by other means than the chat. Get them from packages email and chatwoot.
+	Channels []Channel
+
+	// PublicURL is the address at which people reach package server's handler, such as
+	// "https://support.shop.example". Without it, nothing has a confirm_url, and OAuth clients
+	// can't discover how to use /mcp.
+	PublicURL string
 
 	// Prices add to or override the built-in list prices. Each key matches every model whose name
 	// contains the key.
@@ -142,11 +169,17 @@ type SpendCaps struct {
 	// CustomerDay caps each customer's cost since midnight UTC. It defaults to 10, or to half of
 	// Day if that is less, so that one customer can't use up the day for everyone.
 	CustomerDay float64
+
+	// GuestsDay caps the cost of all guests together since midnight UTC, and one guest gets a tenth of
+	// it. It defaults to 20, or to a quarter of Day if that is less, and must be less than Day. A guest
+	// who reaches any cap is asked to sign in, and is not handed over.
+	GuestsDay float64
 }
 
 func (s SpendCaps) internal() turns.Caps {
 	customerDay := cmp.Or(s.CustomerDay, min(10, cmp.Or(s.Day/2, 10)))
-	return turns.Caps{Conversation: price.Dollars(s.Conversation), CustomerDay: price.Dollars(customerDay), Day: price.Dollars(s.Day)}
+	guestsDay := cmp.Or(s.GuestsDay, min(20, cmp.Or(s.Day/4, 20)))
+	return turns.Caps{Conversation: price.Dollars(s.Conversation), CustomerDay: price.Dollars(customerDay), GuestsDay: price.Dollars(guestsDay), Day: price.Dollars(s.Day)}
 }
 
 const maxJSONDepth = 500
@@ -156,6 +189,7 @@ func (cfg Config) engine() (engine.Config, error) {
 	l := cfg.Limits
 	ec := engine.Config{
 		Store: sealed.Unwrap(cfg.Store.sealedStore), Capacity: cmp.Or(l.Turns, engine.DefaultTurns), Retention: cfg.Retention, Passive: cfg.Passive,
+		Locale: cfg.Locale, Lines: cfg.Messages,
 		Policy: gate.Policy{MaxDepth: cmp.Or(l.JSONDepth, 64), MaxResult: cmp.Or(l.ResultBytes, 64<<10), ReviewAll: cfg.ReviewAll},
 		Turns: turns.Config{
 			Model: sealed.Unwrap(cfg.Model), Checker: sealed.Unwrap(cfg.ClaimChecker), Gateway: cfg.Gateway, Instructions: cfg.Instructions,
@@ -165,6 +199,7 @@ func (cfg Config) engine() (engine.Config, error) {
 		},
 	}
 	ec.Callers = callers.Config{PerMinute: cmp.Or(l.CallsPerMinute, 120), Wait: cmp.Or(l.CallWait, 2500*time.Millisecond), MessageChars: ec.Turns.MessageChars}
+	ec.Turns.GuestTokens, ec.Turns.PublicURL = cfg.Guests, strings.TrimRight(cfg.PublicURL, "/")
 	var err error
 	ec.Telemetry, err = telemetry.New(cfg.Logger, cfg.MeterProvider, cfg.TracerProvider)
 	errs := []error{err}
@@ -179,11 +214,15 @@ func (cfg Config) engine() (engine.Config, error) {
 	if err := identity.CheckToldClaims(cfg.TellModel); err != nil {
 		errs = append(errs, fmt.Errorf("TellModel %w", err))
 	}
+	if err := weburl.CheckPublic(cfg.PublicURL); err != nil {
+		errs = append(errs, fmt.Errorf("PublicURL %w", err))
+	}
 	failIf(cfg.MaxSteps < 0, "MaxSteps is negative")
 	failIf(cfg.Retention != 0 && cfg.Retention < time.Second, "Retention is %v; write it with a unit, such as 90 * 24 * time.Hour", cfg.Retention)
 	failIf(min(l.MessageChars, l.MessagesPerMinute, l.CallsPerMinute, l.CallsPerReply, l.JSONDepth, l.ResultBytes, l.Turns) < 0, "one of the Limits is negative")
 	failIf(l.JSONDepth > maxJSONDepth, "Limits.JSONDepth is %d; the maximum is %d", l.JSONDepth, maxJSONDepth)
-	failIf(!validAmounts(cfg.Spend.Conversation, cfg.Spend.CustomerDay, cfg.Spend.Day), "a cap in Spend is negative or not finite")
+	failIf(!validAmounts(cfg.Spend.Conversation, cfg.Spend.CustomerDay, cfg.Spend.GuestsDay, cfg.Spend.Day), "a cap in Spend is negative or not finite")
+	failIf(cfg.Spend.Day > 0 && cfg.Spend.GuestsDay >= cfg.Spend.Day, "Spend.GuestsDay is not less than Spend.Day, so guests could leave nothing for customers")
 
 	rates := map[string]price.Rate{}
 	for name, p := range cfg.Prices {
@@ -195,6 +234,13 @@ func (cfg Config) engine() (engine.Config, error) {
 	for i, n := range cfg.Notifiers {
 		failIf(n == nil, "the notifier at index %d is nil", i)
 		ec.Sinks = append(ec.Sinks, sealed.Unwrap(n))
+	}
+	for i, c := range cfg.Channels {
+		ch := sealed.Unwrap(c)
+		if failIf(ch == nil, "the channel at index %d is nil", i); ch != nil {
+			failIf(ch.Name() == identity.Email && cfg.PublicURL == "", "email needs PublicURL, for the link at which a customer confirms")
+			ec.Channels = append(ec.Channels, ch)
+		}
 	}
 	for i, tool := range cfg.Tools {
 		t := sealed.Unwrap(tool)

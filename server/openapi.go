@@ -37,7 +37,7 @@ func newDocument() *huma.OpenAPI {
 		Components: &huma.Components{
 			Schemas: schemas,
 			SecuritySchemes: map[string]*huma.SecurityScheme{
-				"customer":      {Type: "http", Scheme: "bearer", BearerFormat: "JWT", Description: "Its sub, or the configured claim, is the customer's ID, and exp is required."},
+				"customer":      {Type: "http", Scheme: "bearer", BearerFormat: "JWT", Description: "Its sub, or the configured claim, is the customer's ID, and exp is required. A guest's token from POST /v1/guests is accepted too."},
 				"reviewer":      {Type: "http", Scheme: "bearer", Description: "From: okaygate reviewer add NAME"},
 				"agent":         {Type: "http", Scheme: "bearer", Description: "From: okaygate agent add NAME. Send the header Okaygate-Customer with it."},
 				"customerAgent": {Type: "http", Scheme: "bearer", BearerFormat: "JWT", Description: "A customer's token whose scope includes okaygate:propose."},
@@ -143,6 +143,7 @@ func finishDocument(doc *huma.OpenAPI, maxText int) []byte {
 	describeWebhooks(doc)
 	describeLimits(doc, maxText)
 	describeLeniency(doc)
+	describeFiles(doc)
 
 	schemas := doc.Components.Schemas.Map()
 	for _, s := range schemas {
@@ -156,6 +157,7 @@ func finishDocument(doc *huma.OpenAPI, maxText int) []byte {
 	sent := doc.Paths["/v1/conversations/{id}/messages"].Post.Responses
 	whole, minimal := schemaOf(doc, okaygate.Conversation{}), schemaOf(doc, okaygate.Message{})
 	sent["200"] = &huma.Response{Description: "With wait: no turn is in progress", Content: content(jsonType, whole)}
+	doc.Paths["/v1/conversations"].Post.Responses["200"] = &huma.Response{Description: "The open conversation that has this external_id", Content: content(jsonType, whole)}
 	sent["202"].Description = "The conversation, or with Prefer: return=minimal only the message"
 	sent["202"].Content = content(jsonType, &huma.Schema{OneOf: []*huma.Schema{whole, minimal}})
 

@@ -11,6 +11,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
+	"github.com/okaygate/okaygate"
 	"github.com/okaygate/okaygate/internal/engine/reader"
 )
 
@@ -32,7 +33,9 @@ type route struct {
 	status        int   // of a success; 200 by default
 	errorStatuses []int // error statuses that are specific to the route
 	forBackend    bool  // the backend's token may call it too
+	forBridge     bool  // a bridge may call it for the customer that it names
 	forDecision   bool  // a customer may need it to confirm, withdraw or reach a person, so it may use the reserve
+	forFile       bool  // it carries a file, and so reads its own body
 }
 
 func newRouter(h *Handler) *router {
@@ -64,6 +67,10 @@ func private[Who, In, Out any](rt *router, r route, f func(context.Context, Who,
 	if r.forBackend {
 		op.Security = append(op.Security, map[string][]string{"backend": {}})
 	}
+	if r.forBridge {
+		op.Security = append(op.Security, map[string][]string{"agent": {}})
+		op.Parameters = append(op.Parameters, bridgeCustomer())
+	}
 	op.RejectUnknownQueryParameters = true // a misspelt filter would select everything
 	op.Middlewares = huma.Middlewares{func(ctx huma.Context, next func(huma.Context)) {
 		request, w := humago.Unwrap(ctx)
@@ -87,17 +94,28 @@ func admit[Who any](h *Handler, r *http.Request, to route) (err error) {
 	if x.session.backend && !to.forBackend {
 		return badToken("is the backend's, which may only report how an accepted action ended").problem()
 	}
+	if to.forBridge {
+		if err := x.session.speakForCustomer(); err != nil {
+			return err
+		}
+	}
+	if c, ok := x.session.who.(okaygate.Customer); ok {
+		c.AcceptLanguage = r.Header.Get("Accept-Language")
+		x.session.who = c
+	}
 	if _, ok := x.session.who.(Who); !ok {
 		return wrongKind[Who](x.session.who)
 	}
 	if share := x.session.share(); share != "" {
-		longLived := strings.HasSuffix(r.Pattern, "/events") || r.Method == http.MethodGet && r.URL.Query().Has("wait")
+		longLived := to.forFile || strings.HasSuffix(r.Pattern, "/events") || r.Method == http.MethodGet && r.URL.Query().Has("wait")
 		if x.place, err = h.capacity.acquire(share, longLived, to.forDecision); err != nil {
 			return err
 		}
-		x.claim = claim{memory: h.memory, customer: share}
+		if x.claim = (claim{memory: h.memory, customer: share}); to.forFile {
+			x.claim = h.fileClaim(share)
+		}
 	}
-	if err := checkQuery(r.URL.RawQuery); err != nil || r.Method == http.MethodGet || r.Method == http.MethodHead {
+	if err := checkQuery(r.URL.RawQuery); err != nil || to.forFile || r.Method == http.MethodGet || r.Method == http.MethodHead {
 		return err
 	}
 	return h.readBody(x, r)

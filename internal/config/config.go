@@ -34,7 +34,6 @@ const (
 type Config struct {
 	Listen        string
 	MetricsListen string // empty if it is not set
-	PublicURL     string // empty if it is not set
 	Store         string // an absolute path, or a postgres:// URL
 	StoreLine     int    // 0 if it is not set
 
@@ -60,9 +59,9 @@ type Config struct {
 	MCP          MCPServers
 
 	// These are set by [Config.OpenHelp], if there is a help centre.
-	Help             *help.Centre
-	HelpSkippedLinks []string // the links in its folder that were not followed
-	helpCentre       *helpCentre
+	Help        *help.Centre
+	HelpSkipped []Skipped
+	helpCentre  *helpCentre
 }
 
 // Model says which Claude model to use. A zero value means the default of package claude.
@@ -83,6 +82,7 @@ type ToolInfo struct {
 	Effect     string // read or write
 	Method     string // the HTTP method
 	Public     bool   // whether authorize is anyone
+	Guests     bool
 	Internal   bool
 	Idempotent bool
 	Rules      int
@@ -143,6 +143,7 @@ type loader struct {
 	credentials     map[string]*credential.Source
 	allRules        []RuleInfo
 	claimMentions   int // how many expressions, templates and lookups so far may read the customer's claims
+	idMentions      int // and how many may read the customer's ID
 	roles           []string
 	problems        Problems
 	backendBytes    int64
@@ -152,12 +153,11 @@ type loader struct {
 func (l *loader) config(root *node) *Config {
 	root.dropAnchors()
 	l.dropUnused(root)
-	f := l.fields(root, "listen", "metrics_listen", "public_url", "store", "store_connections", "cors_origins", "drain", "retention", "timezone", "instructions", "instructions_file",
+	f := l.fields(root, "listen", "metrics_listen", "public_url", "store", "store_connections", "cors_origins", "drain", "retention", "timezone", "locale", "messages", "instructions", "instructions_file",
 		"model", "customers", "reviewers", "backend_token", "limits", "review_all", "spend", "prices", "credentials", "mcp_servers", "tools", "help_centre", "webhooks", "slack", "chat")
 	c := &Config{
 		Listen:        cmp.Or(l.address(f.at["listen"]), defaultListen),
 		MetricsListen: l.address(f.at["metrics_listen"]),
-		PublicURL:     l.publicURL(f.at["public_url"]),
 		OIDC:          l.oidc(f.at["reviewers"]),
 		BackendToken:  l.backendToken(f.at["backend_token"]),
 		Origins:       l.origins(f.at["cors_origins"]),
@@ -168,13 +168,15 @@ func (l *loader) config(root *node) *Config {
 			Instructions: l.instructions(f.at["instructions"], f.at["instructions_file"]),
 			Retention:    l.duration(f.at["retention"]),
 			Timezone:     l.timezone(f.at["timezone"]),
+			PublicURL:    l.publicURL(f.at["public_url"]),
+			Locale:       l.locale(f.at["locale"]),
 			ReviewAll:    l.boolean(f.at["review_all"]),
 			Notifiers:    l.webhooks(f.at["webhooks"]),
 			Spend:        l.spend(f.at["spend"]),
 			Prices:       l.prices(f.at["prices"]),
 		},
 	}
-	c.Customers, c.Agent.TellModel, c.SignInURL = l.customers(l.need(f, "customers", "the file", "add customers with a secret, or with jwks_url, issuer and audience"))
+	c.Customers, c.Agent.TellModel, c.SignInURL, c.Agent.Guests = l.customers(l.need(f, "customers", "the file", "add customers with a secret, or with jwks_url, issuer and audience"))
 	c.Store, c.StoreLine = l.store(f.at["store"])
 	c.StoreConnections = l.storeConnections(f.at["store_connections"])
 	if c.Slack != nil {
@@ -190,6 +192,7 @@ func (l *loader) config(root *node) *Config {
 	l.servers = l.mcpServers(f.at["mcp_servers"])
 	c.MCP = l.servers
 	c.Agent.Tools, c.Tools = l.tools(f.at["tools"])
+	c.Agent.Messages = l.messages(f.at["messages"], c.Agent.Tools)
 	c.Rules, c.Roles = l.allRules, l.roles
 	l.checkRoles(root, c.OIDC)
 	c.helpCentre = l.helpCentre(f)

@@ -12,6 +12,7 @@ import (
 	"github.com/okaygate/okaygate/internal/core/canon"
 	"github.com/okaygate/okaygate/internal/core/identity"
 	"github.com/okaygate/okaygate/internal/gate"
+	"github.com/okaygate/okaygate/internal/messages"
 	"github.com/okaygate/okaygate/internal/text/suggest"
 )
 
@@ -52,19 +53,21 @@ func nonEmpty[T any](v config.Value, read func(config.Value) []T) []T {
 }
 
 func (r reader) scenario(v config.Value, customer *identity.Customer) *Scenario {
-	f := v.Fields("name", "only", "customer", "brief", "now", "earlier", "backend", "steps", "expect")
+	f := v.Fields("name", "only", "customer", "guest", "locale", "brief", "now", "earlier", "backend", "steps", "expect")
 	s := &Scenario{
 		At:     r.place(v),
 		Name:   strings.Join(strings.Fields(f.Need("name", "say what it shows").NonEmptyText()), " "),
 		Only:   f.Get("only").Choice("scripted", "live"),
+		Guest:  f.Get("guest").Bool(),
 		Brief:  f.Get("brief").NonEmptyText(),
+		Locale: readLocale(f.Get("locale")),
 		Now:    readTime(f.Get("now")),
 		setup:  r.setup(f),
 		Expect: r.expect(f.Get("expect"), false),
 	}
 	if customer = cmp.Or(r.customer(f.Get("customer")), customer); customer != nil {
 		s.Customer = *customer
-	} else {
+	} else if !s.Guest {
 		f.Need("customer", "give their ID, here or at the top of the file")
 	}
 	if f.Get("brief").Given() {
@@ -73,15 +76,30 @@ func (r reader) scenario(v config.Value, customer *identity.Customer) *Scenario 
 		f.Need("steps", "start with one such as {say: Hello}")
 	}
 
-	valid, expects := f.Valid(), s.Expect != nil
+	valid, expects, guest := f.Valid(), s.Expect != nil, s.Guest
 	for _, item := range nonEmpty(f.Get("steps"), config.Value.Items) {
 		step, ok := r.step(item.Named("a step"))
 		s.Steps, valid, expects = append(s.Steps, step), valid && ok, expects || step.Expect != nil
+		if step.verb == signIn {
+			if !guest || customer == nil || s.Brief != "" {
+				item.Report("sign_in can be used once, in a scenario that has guest: true and a customer, and no brief")
+			}
+			guest = false
+		}
 	}
 	if valid && !expects && len(s.Steps) > 0 && s.Brief == "" {
 		v.Report("this scenario expects nothing; add expect to it, or to one of its steps")
 	}
 	return s
+}
+
+func readLocale(v config.Value) string {
+	tag := v.NonEmptyText()
+	locale, err := messages.ParseLocale(tag)
+	if tag != "" && err != nil {
+		v.Report("locale %v", err)
+	}
+	return locale
 }
 
 func readTime(v config.Value) time.Time {
@@ -103,8 +121,8 @@ func (r reader) customer(v config.Value) *identity.Customer {
 	}
 	var c identity.Customer
 	if v.IsMapping() {
-		f := v.Fields("id", "claims", "actor", "claims_unknown")
-		c.ClaimsUnknown = f.Get("claims_unknown").Bool()
+		f := v.Fields("id", "claims", "actor", "channel", "claims_unknown")
+		c.ClaimsUnknown, c.Channel = f.Get("claims_unknown").Bool(), f.Get("channel").NonEmptyText()
 		c.ID, c.Actor = f.Need("id", "give one").NonEmptyText(), f.Get("actor").NonEmptyText()
 		_ = canon.Unmarshal(object(f.Get("claims")), &c.Claims) // there may be no claims
 	} else {
@@ -153,7 +171,7 @@ func (r reader) tool(v config.Value) string {
 
 func (r reader) checkTool(v config.Value, name string) {
 	if name != "" && !r.known.has(name) {
-		v.Report("there is no tool %s; %s", name, suggest.Hint(name, append(slices.Sorted(maps.Keys(r.known)), gate.HandOver)))
+		v.Report("there is no tool %s; %s", name, suggest.Hint(name, append(slices.Sorted(maps.Keys(r.known)), gate.HandOver, gate.SignIn)))
 	}
 }
 

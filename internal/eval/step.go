@@ -27,8 +27,7 @@ func (t *trial) runStep(ctx context.Context, s *step) error {
 		who = t.customer()
 	}
 	if s.verb == say {
-		_, err := t.agent.Send(ctx, who, t.chat, s.text)
-		return err
+		return t.say(ctx, s, who)
 	}
 
 	t.Transcript = append(t.Transcript, Line{"step", fmt.Sprintf("%s: %s", s.verb, inline(s.object()))})
@@ -41,6 +40,8 @@ func (t *trial) runStep(ctx context.Context, s *step) error {
 		return t.agent.Release(ctx, okaygate.Reviewer{Name: s.text}, t.chat)
 	case closeChat:
 		return t.agent.CloseConversation(ctx, okaygate.Reviewer{Name: s.text}, t.chat)
+	case signIn:
+		return t.claim(ctx)
 	case wait:
 		t.store.advance(time.Duration(s.wait))
 		sealed.Unwrap(t.agent).Sweep(ctx)
@@ -96,6 +97,10 @@ func (t *trial) decide(ctx context.Context, s *step, who okaygate.Person) error 
 	choice := okaygate.Choice{Verdict: okaygate.Reject, Digest: a.Digest, Reason: s.Reason, Arguments: s.Edit}
 	if s.verb == confirm || s.verb == approve {
 		choice.Verdict = okaygate.Approve
+	}
+	if customer, ok := who.(okaygate.Customer); ok && t.scenario.Customer.ByBridge() {
+		customer.Channel = "" // they sign in at the confirm_url
+		who = customer
 	}
 	_, err := t.agent.Decide(ctx, who, a.ID, choice)
 	return err

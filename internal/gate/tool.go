@@ -13,9 +13,11 @@ import (
 	"time"
 
 	"github.com/okaygate/okaygate/internal/core/action"
+	"github.com/okaygate/okaygate/internal/core/attachment"
 	"github.com/okaygate/okaygate/internal/core/identity"
 	"github.com/okaygate/okaygate/internal/core/record"
 	"github.com/okaygate/okaygate/internal/core/schema"
+	"github.com/okaygate/okaygate/internal/messages"
 )
 
 // What a gate has unless it says otherwise.
@@ -27,8 +29,14 @@ const (
 	DefaultSettleWithin = 14 * 24 * time.Hour
 )
 
-// HandOver is the name of the built-in tool.
-const HandOver = "hand_over"
+// The names of the built-in tools.
+const (
+	HandOver = "hand_over"
+	SignIn   = "ask_to_sign_in" // offered only in a guest's conversation
+)
+
+// IsBuiltIn reports whether a name is that of a built-in tool.
+func IsBuiltIn(name string) bool { return name == HandOver || name == SignIn }
 
 var toolName = regexp.MustCompile(`^[a-zA-Z0-9_-]{1,64}$`)
 
@@ -60,6 +68,9 @@ type Tool struct {
 	// Internal marks a read that only gates use. No caller is offered it, or can call it.
 	Internal bool
 
+	// Guests marks a read that may be called for a visitor who has not signed in.
+	Guests bool
+
 	// IgnoresClaims says that nothing in the tool or its gate reads the customer's claims. Any
 	// other tool is denied while those are unknown, because a missing claim could pass for good news.
 	IgnoresClaims bool
@@ -89,6 +100,10 @@ type Policy struct {
 	MaxResult int
 
 	ReviewAll bool
+
+	// These are for summaries and reasons: the default locale, if one is set, and the zone of their dates.
+	Locale string
+	Zone   *time.Location
 
 	// Credentials names the claims that any of the tools sends as credentials.
 	Credentials []string
@@ -168,6 +183,13 @@ type Request struct {
 	Subject   any
 	Totals    map[string]*big.Rat // nil for one that could not be worked out
 	Now       time.Time
+
+	// Composer is set for Rules and Summary.
+	Composer *messages.Composer
+
+	// Attachments are the files that the customer had sent when the call was first checked. Only Rules
+	// and Summary are given them, and for those it is never nil.
+	Attachments []attachment.Info
 
 	// These are set when a write runs. Once LeaseExpired is true, another node may
 	// have given the write up, so a request that has yet to leave must not.

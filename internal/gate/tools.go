@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/okaygate/okaygate/internal/core/identity"
+	"github.com/okaygate/okaygate/internal/messages"
 )
 
 // Tools holds an agent's tools by name.
@@ -21,7 +22,7 @@ func NewTools(policy Policy, list ...*Tool) (Tools, error) {
 	}
 	tools := Tools{}
 	for _, t := range list {
-		if tools[t.Name] != nil && t.Name == HandOver {
+		if tools[t.Name] != nil && IsBuiltIn(t.Name) {
 			return nil, fmt.Errorf("the tool name %s is built in; choose another", t.Name)
 		} else if tools[t.Name] != nil {
 			return nil, fmt.Errorf("two tools are named %s", t.Name)
@@ -40,7 +41,7 @@ func NewTools(policy Policy, list ...*Tool) (Tools, error) {
 // Callable returns the tool with a name if a caller may ask for it, and nil otherwise.
 // Only the model, which is the nil caller, has a chat to hand over.
 func (tools Tools) Callable(name string, by *identity.Caller) *Tool {
-	if t := tools[name]; t != nil && !t.Internal && (by == nil || name != HandOver) {
+	if t := tools[name]; t != nil && !t.Internal && (by == nil || !IsBuiltIn(name)) {
 		return t
 	}
 	return nil
@@ -69,6 +70,17 @@ func (tools Tools) Totals() (all []Total) {
 	for _, t := range tools {
 		if t.Write != nil {
 			all = append(all, t.Write.Totals...)
+		}
+	}
+	return all
+}
+
+// Arguments returns the names of each write's arguments, which a team may give titles.
+func (tools Tools) Arguments() messages.Tools {
+	all := messages.Tools{}
+	for name, t := range tools {
+		if t.Write != nil && t.Input != nil {
+			all[name] = t.Input.Names()
 		}
 	}
 	return all

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/okaygate/okaygate/internal/core/action"
+	"github.com/okaygate/okaygate/internal/core/attachment"
 	"github.com/okaygate/okaygate/internal/core/codec"
 )
 
@@ -31,6 +32,7 @@ const (
 	Seat     Event = "seat"     // a customer asked for a person, or a reviewer took, gave up or closed a conversation, or claimed an action
 	Question Event = "question" // a reviewer asked the customer about an action, or the customer answered
 	Note     Event = "note"     // a reviewer added a note
+	Claim    Event = "claim"    // a guest signed in, and their conversation became a customer's
 	Pause    Event = "pause"    // a reviewer paused or resumed writes
 	Reviewer Event = "reviewer" // a reviewer was added or removed
 	Agent    Event = "agent"    // an outside agent's key was added or removed
@@ -41,6 +43,7 @@ const (
 // These are the values of [Entry.Who] that name no person.
 const (
 	ByModel    = "model"
+	ByGuest    = "guest"
 	BySystem   = "okaygate"
 	ByBackend  = "backend"  // it reported the outcome of a write that it had accepted
 	ByOperator = "operator" // whoever can open the store
@@ -93,10 +96,14 @@ type Detail struct {
 	Reason       string          `json:"reason,omitzero"`
 	CallerReason string          `json:"caller_reason,omitzero"` // in the caller's own words
 	Tools        []string        `json:"tools,omitempty"`        // to which an agent's key is limited
+	Bridge       bool            `json:"bridge,omitzero"`        // that key may carry messages
 	Cause        string          `json:"cause,omitzero"`         // what a gate could not evaluate
 	Result       string          `json:"result,omitzero"`
 	Roles        []string        `json:"roles,omitempty"`
-	Email        string          `json:"email,omitzero"` // of a reviewer who was added
+	Channel      string          `json:"channel,omitzero"` // that spoke for the customer
+	Email        string          `json:"email,omitzero"`   // of a reviewer who was added
+
+	Attachments []attachment.Info `json:"attachments,omitempty"` // the files that a call's rules saw
 }
 
 // With returns the entry with a detail. The detail is salted, so that once it is

@@ -11,6 +11,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/okaygate/okaygate/internal/core/attachment"
 	"github.com/okaygate/okaygate/internal/core/identity"
 	"github.com/okaygate/okaygate/internal/core/model"
 	"github.com/okaygate/okaygate/internal/core/price"
@@ -58,6 +59,10 @@ type Conversation struct {
 	// Locale is the language tag in which the customer is addressed. It is empty if none was set anywhere.
 	Locale string `json:"locale,omitzero"`
 
+	ExternalID string `json:"external_id,omitzero"` // its ID in another system
+	Route      *Route `json:"route,omitzero"`       // set if a built-in channel carries its messages out
+	Pass       *Pass  `json:"pass,omitzero"`        // set if a guest proved the customer's address in it
+
 	// Caller is set if this is no chat, and has no model. It then holds the calls of the caller with this label.
 	Caller string `json:"caller,omitzero"`
 	Rate   Rate   `json:"rate,omitzero"`
@@ -67,7 +72,15 @@ type Conversation struct {
 	Concessions model.Concessions `json:"concessions,omitzero"`
 	Cost        price.Cost        `json:"cost,omitzero"` // of every attempt, at the prices of its day
 
+	// NeedsSignIn says that a guest has asked for something that the model is to answer once they sign in.
+	NeedsSignIn bool `json:"needs_sign_in,omitzero"`
+
+	// SignedInAfter is the last event from when the customer was a guest, if they were one.
+	SignedInAfter int64 `json:"signed_in_after,omitzero"`
+
 	NoteCount int `json:"notes,omitzero"`
+
+	Attachments []attachment.Info `json:"attachments,omitempty"` // of all its messages, oldest first
 
 	Refusals []string `json:"refusals,omitempty"` // the category of each, which may be empty
 	Omitted  []Span   `json:"omitted,omitempty"`  // the parts of the history that led to them, and are no longer sent
@@ -76,6 +89,9 @@ type Conversation struct {
 	LastShown int64 `json:"last_shown"`        // the last event of a kind that viewers see
 	LastSent  int64 `json:"heard"`             // the last input that has been added to the model's history
 	HasInput  bool  `json:"prompted,omitzero"` // there is later input that the model must answer
+
+	// Unread is the last message that the customer has neither seen in the chat nor answered, or 0.
+	Unread int64 `json:"unread,omitzero"`
 
 	// Size is the stored bytes of the [Sized] events, which is about the most that showing the
 	// conversation takes. Check [Conversation.HasSize] first.

@@ -19,9 +19,9 @@ const maxParallelCalls = 8
 
 // submitCalls takes a reply's calls to their gates, side by side. One transaction
 // then saves them in the order in which the model made them.
-func (s *Service) submitCalls(id string, calls []*record.Call) worker.Step {
+func (s *Service) submitCalls(id, locale string, calls []*record.Call) worker.Step {
 	return func(ctx context.Context) worker.Outcome {
-		ctx = s.db.Hub().Interruptible(ctx, id)
+		ctx = s.db.Hub().Interruptible(gate.WithLocale(ctx, locale), id)
 		tooMany := len(calls) > s.cfg.Calls
 		submissions := make([]*actions.Submission, len(calls))
 		var group errgroup.Group
@@ -63,6 +63,9 @@ func (s *Service) saveCall(tx *txn.Tx, c *record.Conversation, sub *actions.Subm
 		s.drop(tx, c, sub.Call())
 		return nil
 	}
+	if sub.Call().Tool == gate.HandOver && c.Human == nil && guestQueueFull(tx) {
+		sub.Fail(messages.New(messages.GuestQueueFull))
+	}
 	result, err := sub.Save(tx)
 	call := result.Call
 	if err != nil || call.Action != "" {
@@ -72,12 +75,13 @@ func (s *Service) saveCall(tx *txn.Tx, c *record.Conversation, sub *actions.Subm
 	keepSources(c, call)
 
 	switch {
+	case call.Tool == gate.SignIn && call.Status == record.Succeeded, call.Answered(messages.NotForGuests), call.Answered(messages.GuestQueueFull):
+		offerSignIn(tx, c)
 	case sub.IsWrite() && (call.Status == record.Denied || call.Status == record.Failed):
-		// The notice has no summary, which might describe someone else's record.
-		addNotice(tx, c, messages.New(messages.WriteStopped, "tool", call.Tool, "reason", call.Answer), "")
+		addNotice(tx, c, stoppedNotice(call), "")
 	case result.Equal != nil && result.Equal.Conversation != c.ID:
 		c.Turn.OpenElsewhere = true
-		addNotice(tx, c, messages.New(messages.ActionOpenElsewhere, "summary", result.Equal.Summary), result.Equal.ID)
+		addNotice(tx, c, messages.New(messages.ActionOpenElsewhere, "summary", result.Equal.Describe()), result.Equal.ID)
 	case call.Tool == gate.HandOver && call.Status == record.Succeeded && c.Human == nil:
 		var in handOverInput
 		if err := json.Unmarshal(call.Arguments, &in); err != nil {
@@ -102,7 +106,7 @@ func (s *Service) addEntry(c *record.Conversation, call *record.Call) {
 // out what the tool returned, the tool's error message, and the model's note to staff.
 func callNote(call *record.Call) messages.Text {
 	switch {
-	case call.Tool == gate.HandOver:
+	case gate.IsBuiltIn(call.Tool):
 		return messages.Literal(call.Tool)
 	case call.Sources != nil:
 		return searchNote(call)

@@ -2,6 +2,7 @@ package txn
 
 import (
 	"context"
+	"errors"
 
 	"github.com/okaygate/okaygate/internal/core/fault"
 	"github.com/okaygate/okaygate/internal/core/identity"
@@ -40,15 +41,36 @@ func readAs[T any](ctx context.Context, db *DB, who identity.Person, reads store
 }
 
 // ReadConversation is [ReadAs] for one conversation. Another customer's conversation is not found.
+// A reviewer who asks for a guest's conversation that has been claimed gets the one that it became.
 func ReadConversation[T any](ctx context.Context, db *DB, who identity.Person, id string, f func(*store.Tx, *record.Conversation) (T, error)) (T, error) {
 	return readAs(ctx, db, who, store.Reads{Conversation: id}, func(tx *store.Tx) (none T, err error) {
 		c, err := tx.Conversation(id)
+		if _, staff := who.(identity.Reviewer); staff && errors.Is(err, fault.ErrNotFound) {
+			c, err = tx.ClaimedConversation(id)
+		}
 		if err != nil {
 			return none, err
 		}
-		if !who.Sees(c.Customer.ID) {
+		if !Reaches(who, c) {
 			return none, store.NotFound("conversation", id)
 		}
 		return f(tx, c)
 	})
+}
+
+// Reaches reports whether a person may use a conversation.
+func Reaches(who identity.Person, c *record.Conversation) bool {
+	if customer, ok := who.(identity.Customer); ok {
+		return customer.Reaches(c.ID, c.Customer)
+	}
+	return who.Sees(c.Customer.ID)
+}
+
+// Sees reports whether a person may see a record, given its customer and its conversation.
+func Sees(tx *store.Tx, who identity.Person, customer, conversation string) (bool, error) {
+	if by, _ := who.(identity.Customer); by.Channel == "" || by.ID != customer {
+		return who.Sees(customer), nil
+	}
+	c, err := tx.Conversation(conversation)
+	return err == nil && Reaches(who, c), err
 }

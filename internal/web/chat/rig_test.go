@@ -32,6 +32,8 @@ const (
 	// waitTimeout limits each wait. Only a failing test waits that long.
 	waitTimeout = time.Minute
 
+	scrollsSideways = `[...document.querySelectorAll("html, main")].some(e => e.scrollWidth > e.clientWidth)`
+
 	// These selector prefixes lead from the shop's page into the widget, and into the chat's frame.
 	widget = "okaygate-chat >>> "
 	framed = widget + "iframe >>> "
@@ -75,7 +77,13 @@ type interceptor func(w http.ResponseWriter, r *http.Request, next http.Handler)
 func newRig(t *testing.T, change ...func(*rig)) *rig {
 	t.Helper()
 	t.Parallel()
-	r := &rig{Page: browsertest.New(t), t: t, api: claudetest.New(), token: sign("ann"), revoked: map[string]bool{}}
+	return newRigWith(t, browsertest.New(t), change...)
+}
+
+// newRigWith takes no page for a test that has another browser.
+func newRigWith(t *testing.T, page *browsertest.Page, change ...func(*rig)) *rig {
+	t.Helper()
+	r := &rig{Page: page, t: t, api: claudetest.New(), token: sign("ann"), revoked: map[string]bool{}}
 	r.api.Respond(func(claudetest.Request) claudetest.Reply { return claudetest.Say("Noted.") })
 	r.shop = httptest.NewUnstartedServer(http.HandlerFunc(r.serveShop))
 	r.shopURL = strings.Replace("http://"+r.shop.Listener.Addr().String(), "127.0.0.1", "localhost", 1)
@@ -88,10 +96,10 @@ func newRig(t *testing.T, change ...func(*rig)) *rig {
 	for _, f := range change {
 		f(r)
 	}
+	r.web = httptest.NewUnstartedServer(nil)
+	r.agentConfig.PublicURL = "http://" + r.web.Listener.Addr().String() + prefix
 	r.agent = assert.Must(okaygate.Open(t.Context(), r.agentConfig))
 	r.config.Agent = r.agent
-	r.web = httptest.NewUnstartedServer(nil)
-	r.config.PublicURL = "http://" + r.web.Listener.Addr().String() + prefix
 	handler := assert.Must(server.New(r.config))
 	r.web.Config.Handler = r.proxy(http.StripPrefix(prefix, r.help.Mount(handler)))
 	r.web.Start()
@@ -180,11 +188,17 @@ func (r *rig) serveShop(w http.ResponseWriter, req *http.Request) {
 		attributes += ` data-target="#box"`
 	case "/function":
 		attributes = `data-token-function="supportToken"`
+	case "/guests":
+		attributes += ` data-sign-in-url="login"`
+	case "/login":
+		r.signIn(sign("ann"))
+		http.Redirect(w, req, req.FormValue("return_to"), http.StatusSeeOther)
+		return
 	}
 	w.Header().Set("Content-Security-Policy", fmt.Sprintf(
 		"default-src 'none'; script-src %[1]s; frame-src %[1]s; connect-src 'self'; style-src 'self'; img-src data:; require-trusted-types-for 'script'", r.web.URL))
 	_, _ = fmt.Fprintf(w, `<!doctype html><link rel=icon href=data:,><link rel=stylesheet href=shop.css>
-		<script src="%s/widget.js" %s defer></script><h1>A shop</h1><div id=box></div>`, r.web.URL+prefix, attributes)
+		<script src="%s/widget.js?%s" %s defer></script><h1>A shop</h1><div id=box></div>`, r.web.URL+prefix, req.URL.Query().Encode(), attributes)
 }
 
 func (r *rig) serveToken(w http.ResponseWriter, req *http.Request) {
@@ -326,7 +340,7 @@ func (r *rig) checkLayout(name string) {
 	r.t.Helper()
 	for _, width := range []int{360, 1280} {
 		r.Resize(width, 800)
-		assert.Equal(r.t, name+" scrolls sideways", r.Eval(`[...document.querySelectorAll("html, main")].some(e => e.scrollWidth > e.clientWidth)`), "false")
+		assert.Equal(r.t, name+" scrolls sideways", r.Eval(scrollsSideways), "false")
 		for _, dark := range []bool{true, false} {
 			r.Dark(dark)
 			r.Shot(fmt.Sprintf("chat-%s-%d-%s", name, width, map[bool]string{true: "dark", false: "light"}[dark]))
