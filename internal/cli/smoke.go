@@ -53,6 +53,7 @@ func (c *smokeCmd) Run(ctx context.Context, r *invocation) (err error) {
 	cfg.Agent.Model, cfg.Agent.Store = cfg.Model.Client(), sqlite.File(filepath.Join(dir, "smoke.db"))
 	detector := problemDetector{r.warnLogger().Handler(), new(atomic.Pointer[error])}
 	cfg.Agent.ReviewAll, cfg.Agent.Notifiers, cfg.Agent.Logger = true, nil, slog.New(detector)
+	cfg.Agent.Channels = nil
 	cfg.Agent.OutageLimit = time.Millisecond // whoever runs this wants to know now
 	agent, err := okaygate.Open(ctx, cfg.Agent)
 	if err != nil {

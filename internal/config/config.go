@@ -154,7 +154,7 @@ func (l *loader) config(root *node) *Config {
 	root.dropAnchors()
 	l.dropUnused(root)
 	f := l.fields(root, "listen", "metrics_listen", "public_url", "store", "store_connections", "cors_origins", "drain", "retention", "timezone", "locale", "messages", "instructions", "instructions_file",
-		"model", "customers", "reviewers", "backend_token", "limits", "review_all", "spend", "prices", "credentials", "mcp_servers", "tools", "help_centre", "webhooks", "slack", "chat")
+		"model", "customers", "reviewers", "backend_token", "limits", "review_all", "spend", "prices", "credentials", "mcp_servers", "tools", "help_centre", "webhooks", "slack", "chatwoot", "chat")
 	c := &Config{
 		Listen:        cmp.Or(l.address(f.at["listen"]), defaultListen),
 		MetricsListen: l.address(f.at["metrics_listen"]),
@@ -182,6 +182,7 @@ func (l *loader) config(root *node) *Config {
 	if c.Slack != nil {
 		c.Agent.Notifiers = append(c.Agent.Notifiers, sealed.Wrap[outbox.Sink](c.Slack))
 	}
+	c.Agent.Channels = append(c.Agent.Channels, l.chatwoot(f.at["chatwoot"])...)
 	if c.MetricsListen == c.Listen && !strings.HasSuffix(c.Listen, ":0") {
 		l.report(f.at["metrics_listen"].line, "metrics_listen is the same as listen; give it another port")
 	}

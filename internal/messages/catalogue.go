@@ -98,6 +98,14 @@ var (
 	No  = define("value_no", "No")
 )
 
+// These ask for a confirmation in a helpdesk.
+var (
+	ButtonConfirm = define("button_confirm", "Confirm")
+	ButtonCancel  = define("button_cancel", "Cancel")
+	ButtonStale   = define("button_stale", "That button is out of date, so it changed nothing. This is where the request stands. {{.status}}")
+	ButtonLink    = define("button_link", "To confirm or cancel, open this link and sign in:")
+)
+
 // These notes follow a notice about an action.
 var (
 	NoteOpen     = define("note_open", "The same request is open already.")

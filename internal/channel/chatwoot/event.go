@@ -6,6 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"time"
+
+	"github.com/okaygate/okaygate/internal/core/identity"
+	"github.com/okaygate/okaygate/internal/core/record"
 )
 
 // The statuses of a conversation that matter here. It may also be snoozed.
@@ -15,8 +18,11 @@ const (
 	statusResolved = "resolved"
 )
 
-// widget is the only type of inbox that both verifies contacts and shows buttons.
-const widget = "Channel::WebWidget"
+// Two of the types of inbox.
+const (
+	widgetInbox = "Channel::WebWidget" // the only one that both verifies contacts and shows buttons
+	emailInbox  = "Channel::Email"
+)
 
 // An address locates a conversation. Each account numbers its own conversations.
 type address struct{ account, conversation int64 }
@@ -44,7 +50,6 @@ type conversation struct {
 	Meta      struct {
 		Verified bool `json:"hmac_verified"`
 		Contact  struct {
-			ID         int64  `json:"id"`
 			Identifier string `json:"identifier"`
 		} `json:"sender"`
 	} `json:"meta"`
@@ -142,10 +147,21 @@ func parseEvent(body []byte) (*event, error) {
 // customer returns the ID under which Chatwoot has verified the contact, or "". Any visitor
 // can claim an identifier, a name and an address, so those prove nothing by themselves.
 func (c conversation) customer() string {
-	if !c.Meta.Verified {
+	id := c.Meta.Contact.Identifier
+	if !c.Meta.Verified || (identity.Customer{ID: id}).Validate() != nil {
 		return ""
 	}
-	return c.Meta.Contact.Identifier
+	return id
+}
+
+func (c conversation) desk() record.Desk {
+	switch c.Status {
+	case statusPending:
+		return record.DeskBot
+	case statusResolved:
+		return record.DeskResolved
+	}
+	return record.DeskStaff
 }
 
 // updated returns the time of the conversation's last change, by Chatwoot's clock.

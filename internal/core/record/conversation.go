@@ -130,7 +130,13 @@ type Rate struct {
 type Human struct {
 	Reviewer string        `json:"reviewer,omitzero"` // empty until someone takes over
 	Reason   messages.Text `json:"reason,omitempty"`  // why it was handed over, if it was
+
+	// Elsewhere says that a helpdesk's own staff have it, so it waits for no reviewer.
+	Elsewhere bool `json:"elsewhere,omitzero"`
 }
+
+// HeldElsewhere reports whether the conversation is left to a helpdesk's own staff.
+func (c *Conversation) HeldElsewhere() bool { return c.Human != nil && c.Human.Elsewhere }
 
 // Holder returns the name of the reviewer who has taken the conversation over, or "".
 func (c *Conversation) Holder() string {

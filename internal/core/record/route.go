@@ -15,7 +15,22 @@ type Route struct {
 
 	Queued int64 `json:"queued,omitzero"` // the messages up to this event are in the outbox, have gone, or are never sent
 	Unsent bool  `json:"unsent,omitzero"` // there is a later message to send
+
+	// These are for a channel that is a helpdesk, and are as it last reported them.
+	Desk       Desk      `json:"desk,omitzero"`
+	Reassigned bool      `json:"reassigned,omitzero"`  // the address is no longer this customer's
+	ReportedAt time.Time `json:"reported_at,omitzero"` // by the helpdesk's clock
 }
+
+// A Desk says who has a conversation in a helpdesk, which has staff of its own.
+type Desk string
+
+// The values of a Desk.
+const (
+	DeskBot      Desk = ""
+	DeskStaff    Desk = "staff"
+	DeskResolved Desk = "resolved"
+)
 
 // A Pass lets whoever has a token use one conversation as its customer.
 type Pass struct {

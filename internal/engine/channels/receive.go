@@ -36,6 +36,8 @@ type Arrival struct {
 	Language string          // as an Accept-Language header gives it
 	Data     json.RawMessage // becomes the conversation's [record.Route.Data]
 
+	ReportedAt time.Time // from a helpdesk, as in a [Report]
+
 	ForStaff   messages.Text // why a person must take it, if the channel knows a reason
 	Unanswered bool          // nothing may be sent back; it needs ForStaff
 	Caps       Caps
@@ -107,7 +109,7 @@ func (s *Service) store(ctx context.Context, a Arrival, in turns.Incoming) (conv
 		if capped && !in.Unanswered {
 			in.ForStaff, in.Unanswered = messages.New(messages.TooManyArrivals), true
 		}
-		o := turns.Opening{AcceptLanguage: a.Language, ExternalID: a.ExternalID, Route: &record.Route{Address: a.Address}}
+		o := turns.Opening{AcceptLanguage: a.Language, ExternalID: a.ExternalID, Route: &record.Route{Address: a.Address, ReportedAt: a.ReportedAt}}
 		if c, err = s.Turns.Receive(tx, c, o, in); err != nil {
 			return err
 		}

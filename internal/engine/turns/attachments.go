@@ -133,6 +133,8 @@ func attach(tx *txn.Tx, c *record.Conversation, m *record.Message, f attachment.
 type Enclosure struct {
 	Name string
 	Data []byte
+
+	Refusal error // an [attachment.Refusal], if the channel could not get the data
 }
 
 // A cleanEnclosure has either a file or the reason why there is none.
@@ -146,7 +148,9 @@ type cleanEnclosure struct {
 func cleanEnclosures(ctx context.Context, customer string, all []Enclosure) (clean []cleanEnclosure, err error) {
 	for i, e := range all[:min(len(all), attachment.MaxFiles+1)] {
 		next := cleanEnclosure{name: attachment.BaseName(e.Name), err: attachment.Refuse(fault.ErrConflict, messages.AttachmentLimit)}
-		if i < attachment.MaxFiles {
+		if e.Refusal != nil {
+			next.err = e.Refusal
+		} else if i < attachment.MaxFiles {
 			next.file, next.err = cleanFile(ctx, customer, e.Name, e.Data)
 		}
 		clean = append(clean, next)

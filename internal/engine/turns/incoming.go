@@ -97,6 +97,9 @@ func (s *Service) Receive(tx *txn.Tx, c *record.Conversation, o Opening, in Inco
 	if in.Unanswered {
 		c.Route.Queued, c.Route.Unsent = c.LastEvent, false
 	}
+	if c.HeldElsewhere() {
+		return c, nil
+	}
 	return c, s.Alert(tx, c, in.ForStaff)
 }
 

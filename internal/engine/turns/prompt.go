@@ -67,6 +67,7 @@ Answer with that one word.`
 var channelNotes = map[string]string{
 	identity.Email: " This conversation is by email. All that you say in a turn is sent as one mail, and an answer may take days, so ask for all that you need at once." +
 		" When a change needs confirming, the system adds a link and a code to the mail. A reply by mail never confirms anything.",
+	identity.Chatwoot: " When a change needs confirming, the system adds buttons or a link below your reply. A typed answer never confirms anything.",
 }
 
 // maxClaimBytes limits a claim that the model is told, as JSON. A longer one is left out.

@@ -108,7 +108,7 @@ func (s *Service) TakeOver(ctx context.Context, r identity.Reviewer, id string, 
 		if c.Human.Reviewer == "" {
 			notify(tx, c, messages.TakenOver)
 		}
-		c.Human.Reviewer = r.Name
+		c.Human.Reviewer, c.Human.Elsewhere = r.Name, false
 		auditTakeover(tx, c, r, "taken")
 		return s.interrupt(tx, c)
 	})
@@ -123,8 +123,15 @@ func (s *Service) Release(ctx context.Context, r identity.Reviewer, id string, o
 		if c.Human == nil {
 			return fault.New(fault.ErrConflict, "no person has the conversation")
 		}
+		if c.HeldElsewhere() {
+			return fault.New(fault.ErrConflict, "the helpdesk's staff have the conversation, and must hand it back there")
+		}
 		c.Human = nil
 		auditTakeover(tx, c, r, "released")
+		if c.Route != nil && c.Route.Desk == record.DeskStaff {
+			leaveToDesk(c)
+			return nil
+		}
 		tx.Append(c, record.KindUpdate, marked(released, ""))
 		notify(tx, c, messages.Released)
 		return nil

@@ -13,7 +13,7 @@ import (
 
 // stateChanged starts the customer's wait when a conversation passes to staff, and ends it when it leaves them.
 func stateChanged(tx *txn.Tx, c *record.Conversation) error {
-	if c.State == record.WithHuman {
+	if c.State == record.WithHuman && !c.HeldElsewhere() {
 		c.Wait.Begin(tx.Now, true)
 		return nil
 	}
@@ -34,7 +34,7 @@ func countClosed(tx *txn.Tx, c *record.Conversation) error {
 // trackWait ends the customer's wait when staff write, and starts one when the customer writes to staff.
 func trackWait(tx *txn.Tx, c *record.Conversation, from record.Role) {
 	switch {
-	case c.Human == nil:
+	case c.Human == nil, c.HeldElsewhere():
 	case from == record.Customer:
 		c.Wait.Begin(tx.Now, false)
 	default:

@@ -1,0 +1,133 @@
+package chatwoot
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"time"
+
+	"github.com/okaygate/okaygate/internal/core/fault"
+	"github.com/okaygate/okaygate/internal/core/identity"
+	"github.com/okaygate/okaygate/internal/core/record"
+	"github.com/okaygate/okaygate/internal/engine/actions"
+	"github.com/okaygate/okaygate/internal/engine/channels"
+)
+
+const (
+	maxEventBytes = 4 << 20
+
+	// answerTime is within Chatwoot's five seconds, after which it would not try again.
+	answerTime = 4500 * time.Millisecond
+)
+
+// mailCaps keep the bot and an automatic responder from answering each other for ever.
+var mailCaps = channels.Caps{SenderHour: 10, SenderWeek: 50}
+
+// routeData is what sending needs to know from the events.
+type routeData struct {
+	Buttons bool `json:"buttons"`
+}
+
+// A receiver takes Chatwoot's events. Chatwoot makes three tries if it gets a 500. After those,
+// or any other failure, it gives the conversation to its staff, so no message goes unseen.
+type receiver struct {
+	*Bot
+	engine *channels.Service
+}
+
+func (r receiver) ServeHTTP(w http.ResponseWriter, req *http.Request) {
+	ctx, cancel := context.WithTimeout(req.Context(), answerTime)
+	defer cancel()
+	refuse := func(status int, err error) {
+		r.engine.Log.Warn("a request to /chatwoot/events was refused", "error", err)
+		http.Error(w, err.Error(), status)
+	}
+	body, err := io.ReadAll(http.MaxBytesReader(w, req.Body, maxEventBytes))
+	if err != nil {
+		refuse(http.StatusRequestEntityTooLarge, fmt.Errorf("the body was cut short, or has more than %d MiB", maxEventBytes>>20))
+		return
+	}
+	if err := checkSignature(r.secret, req.Header, body, time.Now()); err != nil {
+		refuse(http.StatusUnauthorized, err)
+		return
+	}
+	e, err := parseEvent(body)
+	if err != nil {
+		refuse(http.StatusBadRequest, fmt.Errorf("the event can't be read: %w", err))
+		return
+	}
+	if e == nil {
+		return
+	}
+	if err := r.handle(ctx, e); err != nil {
+		r.engine.Log.Error("an event from Chatwoot was not stored", "event", e.name, "external_id", e.address.String(), "error", err)
+		http.Error(w, "the event was not stored; send it again", http.StatusInternalServerError)
+	}
+}
+
+// handle first reports the status that the event shows, so a lost event is made up for by the next.
+func (r receiver) handle(ctx context.Context, e *event) error {
+	c := e.conversation
+	report := channels.Report{Channel: identity.Chatwoot, ExternalID: e.address.String(), Customer: c.customer(), Desk: c.desk(), At: c.updated()}
+	steppedIn := e.isFromStaff() && c.Status == statusPending
+	if steppedIn {
+		report.Desk = record.DeskStaff
+	}
+	if err := r.engine.Report(ctx, report); err != nil {
+		return err
+	}
+	switch {
+	case steppedIn: // Chatwoot leaves it pending, and staff would then have no way to hand it back
+		return r.api.open(ctx, e.address)
+	case e.isFromContact():
+		return r.receive(ctx, e)
+	case e.pressed() != "":
+		return r.press(ctx, e)
+	}
+	return nil
+}
+
+// arrival has the Chatwoot conversation as its address, so each one has a guest of its own.
+func (e *event) arrival() channels.Arrival {
+	at := e.address.String()
+	return channels.Arrival{Channel: identity.Chatwoot, ID: fmt.Sprint(e.message.ID), Address: at, ExternalID: at, Customer: e.conversation.customer()}
+}
+
+func (r receiver) receive(ctx context.Context, e *event) (err error) {
+	a, c := e.arrival(), e.conversation
+	if c.Status != statusPending {
+		if awaited, err := r.engine.Awaited(ctx, a); !awaited || err != nil {
+			return err
+		}
+	}
+	a.Text, a.Language, a.ReportedAt = e.message.Content, c.Attributes.value.Language, c.updated()
+	if a.Data, err = json.Marshal(routeData{Buttons: c.InboxType == widgetInbox}); err != nil {
+		return err
+	}
+	if c.InboxType == emailInbox {
+		a.Caps = mailCaps
+	}
+	if len(e.message.Attachments) > 0 {
+		return r.receiveWithFiles(ctx, a, e.message.Attachments)
+	}
+	_, err = r.engine.Receive(ctx, a)
+	return err
+}
+
+func (r receiver) press(ctx context.Context, e *event) error {
+	a := e.arrival()
+	b, signed := parseButton(e.pressed(), r.secret, e.address, a.Customer)
+	if !signed || a.Customer == "" {
+		r.engine.Log.Warn("a button in Chatwoot was ignored, because it was not made for that contact", "external_id", a.ExternalID)
+		return nil
+	}
+	a.ID += " " + b.choice // the event comes again whenever the message changes, as when it is read
+	err := r.engine.Press(ctx, a, actions.Choice{Action: b.action, Digest: b.digest, Approve: b.choice == confirm})
+	if errors.Is(err, fault.ErrNotFound) { // it has been erased
+		return nil
+	}
+	return err
+}
