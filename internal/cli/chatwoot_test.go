@@ -12,7 +12,6 @@ import (
 )
 
 func TestRefundsAndAHandOverRunThroughChatwoot(t *testing.T) {
-	t.Parallel()
 	cw := chatwoottest.New(t)
 	p := shopProject(t, fmt.Sprintf("chatwoot: {url: %q, token: '${CHATWOOT_TOKEN}', secret: '${CHATWOOT_SECRET}'}\n", cw.URL))
 	p.set("CHATWOOT_TOKEN", chatwoottest.Token)

@@ -98,6 +98,7 @@ customers: {secret: "${CUSTOMER_SECRET}"}
 reviewers:
   oidc: {issuer: "${ISSUER}", client_id: "${ID}", client_secret: "${SECRET}", redirect_url: "${HERE}/inbox/callback", groups: {staff: []}}
 webhooks: [{url: "${SHOP_URL}/hook", secret: "${HOOK_SECRET}"}]
+chatwoot: {url: "${CHATWOOT_URL}", token: "${CHATWOOT_TOKEN}", secret: "${CHATWOOT_SECRET}"}
 model: {api_key: "${KEY}", base_url: "${GATEWAY}", headers: {X-Team: "${TEAM}"}}
 tools:
   - name: credit
