@@ -45,10 +45,10 @@ func TestTheChatRendersRepliesAlike(t *testing.T) {
 func TestArticles(t *testing.T) {
 	for source, want := range map[string]string{
 		"**注意：**2~4日、5~7日、2*3*4": "<p><strong>注意：</strong>2~4日、5~7日、2*3*4</p>",
-		"见https://a.example/b。好":  `<p>见<a href="https://a.example/b">https://a.example/b</a>。好</p>`,
-		"1. a\n1. b":              "<ol><li>a</li><li>b</li></ol>",
-		"3. Mai\n10. Mai":         `<ol start="3"><li>Mai</li><li value="10">Mai</li></ol>`,
-		"+ 30 days":               "<ul><li>30 days</li></ul>",
+		"见https://a.example/b。好": `<p>见<a href="https://a.example/b">https://a.example/b</a>。好</p>`,
+		"1. a\n1. b":             "<ol><li>a</li><li>b</li></ol>",
+		"3. Mai\n10. Mai":        `<ol start="3"><li>Mai</li><li value="10">Mai</li></ol>`,
+		"+ 30 days":              "<ul><li>30 days</li></ul>",
 	} {
 		var html strings.Builder
 		assert.Equal(t, "rendering", markdown.Article.Convert([]byte(source), &html), nil)
