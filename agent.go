@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/okaygate/okaygate/internal/core/identity"
 	"github.com/okaygate/okaygate/internal/core/sealed"
 	"github.com/okaygate/okaygate/internal/engine"
 	"github.com/okaygate/okaygate/internal/gate"
@@ -24,6 +25,7 @@ type Agent struct {
 // package sealed.
 type (
 	sealedEngine = sealed.Box[*engine.Engine]
+	sealedGuest  = sealed.Box[identity.Customer]
 	sealedStore  = sealed.Box[store.Source]
 	sealedTool   = sealed.Box[*gate.Tool]
 )

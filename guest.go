@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/okaygate/okaygate/internal/core/identity"
+	"github.com/okaygate/okaygate/internal/core/sealed"
 	"github.com/okaygate/okaygate/internal/engine/channels"
 	"github.com/okaygate/okaygate/internal/engine/turns"
 )
@@ -29,7 +30,7 @@ func (a *Agent) AuthenticateGuest(ctx context.Context, token string) (guest Cust
 		authenticate = a.engine.Channels.Authenticate
 	}
 	found, expires, err := authenticate(ctx, token)
-	return Customer{ID: found.ID, Channel: found.Channel, vouched: found}, expires, err
+	return Customer{ID: found.ID, Channel: found.Channel, sealedGuest: sealed.Wrap(found)}, expires, err
 }
 
 // Claim gives a guest's conversation to the customer that they have signed in as, and returns it
@@ -60,7 +61,7 @@ func (a *Agent) ProveAddress(ctx context.Context, guest Customer, conversationID
 	}
 	customer, _, err := a.AuthenticateGuest(ctx, token)
 	if err == nil {
-		c, err = a.Conversation(ctx, customer, customer.vouched.Only())
+		c, err = a.Conversation(ctx, customer, customer.internal().Only())
 	}
 	return c, token, err
 }

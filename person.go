@@ -1,6 +1,9 @@
 package okaygate
 
-import "github.com/okaygate/okaygate/internal/core/identity"
+import (
+	"github.com/okaygate/okaygate/internal/core/identity"
+	"github.com/okaygate/okaygate/internal/core/sealed"
+)
 
 // A Person is a [Customer] or a [Reviewer]. The caller must authenticate the person: an Agent
 // checks what they may do, but not their credentials.
@@ -31,7 +34,7 @@ type Customer struct {
 	// ignored, and gates get the claims that the customer last presented.
 	Channel string
 
-	vouched identity.Customer // set only by [Agent.AuthenticateGuest]
+	sealedGuest // set only by [Agent.AuthenticateGuest]
 }
 
 // A Reviewer is a member of staff. Two reviewers count as the same person if they have the same
@@ -55,8 +58,8 @@ func viewReviewer(r identity.Reviewer) Reviewer {
 }
 
 func (c Customer) internal() identity.Customer {
-	if c.ID != "" && c.ID == c.vouched.ID {
-		return c.vouched
+	if vouched := sealed.Unwrap(c.sealedGuest); c.ID != "" && c.ID == vouched.ID {
+		return vouched
 	}
 	return identity.Customer{ID: c.ID, Claims: c.Claims, Actor: c.Actor, Channel: c.Channel}
 }

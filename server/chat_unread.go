@@ -31,7 +31,11 @@ func (h *Handler) forChat(f func(*http.Request, identity.Customer) (any, error))
 		err := admit[okaygate.Customer](h, r, route{forDecision: true})
 		if err == nil {
 			c := exchangeOf(r.Context()).session.who.(okaygate.Customer)
-			body, err = f(r, identity.Customer{ID: c.ID, Actor: c.Actor})
+			who := sealed.Unwrap(c) // a guest, or one who has proved an address
+			if who.ID == "" {
+				who = identity.Customer{ID: c.ID, Actor: c.Actor, Channel: c.Channel}
+			}
+			body, err = f(r, who)
 		}
 		if err != nil {
 			h.toProblem(r.Context(), err).write(w)

@@ -56,3 +56,12 @@ func TestWhatACustomerHasNotRead(t *testing.T) {
 	read(ann, asking).is(200)
 	check("once she has seen it", unread{Pending: true})
 }
+
+func TestWhatAGuestHasNotRead(t *testing.T) {
+	r := newRig(t, withGuests)
+	guest := r.newGuest()
+	c := r.say(r.start(guest), guest, "Hello", claudetest.Say("Hi."))
+	r.do("GET /chat/unread", guest, "").is(200, c.ID)
+	r.do(fmt.Sprintf("POST /chat/read/%s/%d", c.ID, c.LastEvent), guest, "").is(200)
+	assert.Lacks(t, "once it is read", r.do("GET /chat/unread", guest, "").is(200).body, c.ID)
+}

@@ -51,11 +51,11 @@ func (f Filter) query(columns, table string) (query string, args []any) {
 		args = append(args, value)
 		query += fmt.Sprintf(" AND %s $%d", condition, len(args))
 	}
-	// A customer has few records, and a state can have any number. SQLite can't
-	// know that, so the state's indexes are hidden from it behind an expression.
-	state := "state ="
+	// A customer has few records, and a state or an external ID can have any number. SQLite
+	// can't know that, so their indexes are hidden from it behind an expression.
+	state, externalID := "state =", "external_id ="
 	if f.Customer != "" {
-		state = "state || '' ="
+		state, externalID = "state || '' =", "external_id || '' ="
 	}
 	conversation, channel := "conversation =", "(SELECT channel FROM conversations WHERE conversations.id = conversation) ="
 	if table == "conversations" {
@@ -63,7 +63,7 @@ func (f Filter) query(columns, table string) (query string, args []any) {
 	}
 	for _, match := range [][2]string{
 		{conversation, f.Conversation}, {"customer =", f.Customer}, {state, f.State}, {"tool =", f.Tool}, {"escalated_to =", f.EscalatedTo},
-		{channel, f.Channel}, {"external_id =", f.ExternalID},
+		{channel, f.Channel}, {externalID, f.ExternalID},
 	} {
 		if match[1] != "" {
 			where(match[0], match[1])

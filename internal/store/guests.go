@@ -17,12 +17,12 @@ func (t *Tx) EndedGuestConversations(before time.Time, limit int) ([]Due, error)
 		AND ended_at + 0 < $1 ORDER BY ended_at + 0 LIMIT $2`, millis(before), limit)
 }
 
-// GuestsWithStaff counts the guests' conversations that wait for staff, and the conversations that
-// staff have of the guest whose lock is held. No other transaction can count them until this one ends.
+// GuestsWithStaff counts the guests' chats that wait for staff, without those of channels, and the conversations
+// that staff have of the guest whose lock is held. No other transaction can count them until this one ends.
 func (t *Tx) GuestsWithStaff() (waiting, own int64) {
 	t.lock("guests with staff")
 	found, err := scan(t, func(row row, n *[2]int64) error { return row.Scan(&n[0], &n[1]) }, `SELECT
-		(SELECT COUNT(*) FROM conversations WHERE waiting_since IS NOT NULL AND `+ofGuest+`),
+		(SELECT COUNT(*) FROM conversations WHERE waiting_since IS NOT NULL AND channel IS NULL AND `+ofGuest+`),
 		(SELECT COUNT(*) FROM conversations WHERE customer = $1 AND state || '' = $2)`, t.Customer, string(record.WithHuman))
 	if t.err = cmp.Or(t.err, err); len(found) == 0 {
 		return 0, 0
@@ -72,6 +72,7 @@ func (t *Tx) MoveConversation(from, to *record.Conversation) error {
 	for _, table := range []string{"events", "notes", "sends", "deliveries", "memos", "codes"} {
 		t.exec(`UPDATE `+table+` SET conversation = $2 WHERE conversation = $1`, from.ID, to.ID)
 	}
+	t.exec(`UPDATE deliveries SET thread = $2 WHERE conversation = $2 AND thread = $1`, from.ID, to.ID) // so that later messages wait for these
 
 	// The messages are indexed again, so that the customer's name finds them.
 	t.lockSearch()

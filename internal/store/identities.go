@@ -7,18 +7,23 @@ const selectIdentity = `SELECT data FROM identities WHERE customer = $1 AND acto
 // Identity reads a customer with the claims that count now for one of their callers:
 //
 //   - For the model, those that the customer, or the same actor, last presented.
-//   - For a caller that borrows claims, or through a channel, the customer's own.
+//   - For the model in a channel's conversation, the same, or else the customer's own.
+//   - For a caller that borrows claims, the customer's own.
 //   - For the customer's agent, its own, unless the customer has presented theirs since its call.
 func (t *Tx) Identity(c identity.Customer, by *identity.Caller) (*identity.Customer, error) {
-	if by == nil && c.Channel != "" {
-		by = &identity.Caller{Kind: identity.OutsideAgent}
-	}
-	if by == nil {
-		found, err := records[identity.Customer](t, selectIdentity, c.ID, c.Actor)
+	var found []*identity.Customer
+	var err error
+	switch {
+	case by != nil:
+		found, err = records[identity.Customer](t, `SELECT data FROM identities
+			WHERE customer = $1 AND (actor = $2 OR actor = '' AND seq > $3) ORDER BY actor LIMIT 1`, c.ID, presenter(c, by), by.Presented)
+	case c.Channel != "":
+		found, err = records[identity.Customer](t, `SELECT data FROM identities
+			WHERE customer = $1 AND actor IN ($2, '') ORDER BY actor DESC LIMIT 1`, c.ID, c.Actor)
+	default:
+		found, err = records[identity.Customer](t, selectIdentity, c.ID, c.Actor)
 		return only("customer", c.ID, found, err)
 	}
-	found, err := records[identity.Customer](t, `SELECT data FROM identities
-		WHERE customer = $1 AND (actor = $2 OR actor = '' AND seq > $3) ORDER BY actor LIMIT 1`, c.ID, presenter(c, by), by.Presented)
 	if c.Claims, c.ClaimsUnknown = nil, len(found) == 0; len(found) > 0 {
 		c.Claims = found[0].Claims
 	}

@@ -21,6 +21,7 @@ const Cost = "cost"
 const (
 	GuestCost   = "guest_cost" // the part of [Cost] that was for guests
 	GuestStarts = "guest_starts"
+	GuestCodes  = "guest_codes"
 	GuestBytes  = "guest_bytes"
 )
 

@@ -113,6 +113,9 @@ func (s *Service) RequestProof(ctx context.Context, guest identity.Customer, con
 		if err := proving.add(tx, code, address); err != nil {
 			return err
 		}
+		if err := s.Turns.AdmitGuestCode(tx); err != nil {
+			return err
+		}
 		body, err := codec.Marshal(proofRequest{code.ID, address})
 		s.Deliveries.EnqueueFor(tx, identity.Email, outbox.ProofCode, c, outbox.Payload{Body: body})
 		return err

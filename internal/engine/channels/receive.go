@@ -68,6 +68,12 @@ func (a Arrival) key(id string) string { return hash(a.Channel, a.Address, id) }
 // Receive stores a message, unless it is stored already, and returns its conversation's ID. A message that is
 // over a limit goes to staff. After an error nothing is stored, and it is worth trying again.
 func (s *Service) Receive(ctx context.Context, a Arrival) (conversation string, err error) {
+	if a.Customer != "" {
+		if err := a.Sender().Validate(); err != nil { // another try would fail too, and hold up the messages behind this one
+			s.Log.Warn("a channel found a customer whose ID can't be used, so the sender is a guest", "channel", a.Channel, "error", err)
+			a.Customer = ""
+		}
+	}
 	in, err := s.Turns.Prepare(ctx, a.Sender(), a.Text, a.Original, a.Files)
 	if err != nil {
 		return "", err

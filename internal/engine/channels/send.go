@@ -50,7 +50,7 @@ func (k sink) Deliver(ctx context.Context, try *outbox.Try) error {
 		return k.s.mailProof(ctx, try)
 	}
 	out, err := k.s.outgoing(ctx, try)
-	if err != nil {
+	if out == nil || err != nil {
 		return err
 	}
 	err = k.Send(ctx, k.s, out)
@@ -62,6 +62,7 @@ func (k sink) Deliver(ctx context.Context, try *outbox.Try) error {
 	return err
 }
 
+// outgoing reads what a try is to send. It returns nil if the conversation is being erased.
 func (s *Service) outgoing(ctx context.Context, try *outbox.Try) (*Outgoing, error) {
 	var span record.Span
 	if err := codec.Unmarshal(try.Body, &span); err != nil {
@@ -69,7 +70,7 @@ func (s *Service) outgoing(ctx context.Context, try *outbox.Try) (*Outgoing, err
 	}
 	return txn.Read(ctx, s.DB, func(tx *store.Tx) (*Outgoing, error) {
 		c, err := tx.Conversation(try.Conversation)
-		if err != nil {
+		if err != nil || c.Route == nil {
 			return nil, err
 		}
 		out := &Outgoing{ID: try.ID, At: try.At, Words: s.Messages.For(c.Locale), Conversation: c, State: try.State}

@@ -24,7 +24,9 @@ type Unread struct {
 // Unread returns what a customer has not read. It loads no messages.
 func (s *Service) Unread(ctx context.Context, who identity.Customer) (Unread, error) {
 	return txn.ReadAs(ctx, s.db, who, func(tx *store.Tx) (u Unread, err error) {
-		latest, err := tx.Conversations(store.Filter{Customer: who.ID, Newest: true, ByMessage: true, Limit: unreadDepth})
+		f := store.Filter{Newest: true, ByMessage: true, Limit: unreadDepth}
+		f.Restrict(who)
+		latest, err := tx.Conversations(f)
 		if err != nil {
 			return u, err
 		}

@@ -63,7 +63,7 @@ func (s *Service) saveCall(tx *txn.Tx, c *record.Conversation, sub *actions.Subm
 		s.drop(tx, c, sub.Call())
 		return nil
 	}
-	if sub.Call().Tool == gate.HandOver && c.Human == nil && guestQueueFull(tx) {
+	if sub.Call().Tool == gate.HandOver && c.Human == nil && guestQueueFull(tx, c) {
 		sub.Fail(messages.New(messages.GuestQueueFull))
 	}
 	result, err := sub.Save(tx)

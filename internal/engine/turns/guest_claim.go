@@ -87,7 +87,7 @@ func (s *Service) adoptOthers(tx *txn.Tx, except *record.Conversation, customer 
 // adopt replaces a guest's conversation with a new one of a customer.
 func (s *Service) adopt(tx *txn.Tx, from *record.Conversation, customer identity.Customer, o Opening) (*record.Conversation, error) {
 	if from.Human != nil {
-		if err := checkRoomWithStaff(tx); err != nil {
+		if err := checkRoomWithStaff(tx, from); err != nil {
 			return nil, err
 		}
 	}

@@ -28,8 +28,9 @@ const (
 
 // The limits for all guests together.
 const (
-	guestsInputsPerMinute = 600 // new conversations and messages, on one node
+	guestsInputsPerMinute = 600 // new conversations, messages and codes, on one node
 	guestsStartsPerDay    = 10_000
+	guestsCodesPerDay     = 10_000
 	guestsBytesPerDay     = 100 << 20
 	guestsWaiting         = 100 // for staff
 
@@ -88,6 +89,11 @@ func (s *Service) admitGuestStart(tx *txn.Tx) error {
 	return s.admitGuestInput(tx, "new conversations", stats.GuestStarts, 1, guestsStartsPerDay)
 }
 
+// AdmitGuestCode returns an error if guests have asked for too many codes to be mailed.
+func (s *Service) AdmitGuestCode(tx *txn.Tx) error {
+	return s.admitGuestInput(tx, "codes", stats.GuestCodes, 1, guestsCodesPerDay)
+}
+
 // admitGuestMessage returns an error if a conversation is a guest's, and they may not send a message in it.
 func (s *Service) admitGuestMessage(tx *txn.Tx, c *record.Conversation, m *record.Message) error {
 	if !c.Customer.IsGuest() {
@@ -105,9 +111,10 @@ func (s *Service) admitGuestMessage(tx *txn.Tx, c *record.Conversation, m *recor
 	return s.admitGuestInput(tx, "messages", stats.GuestBytes, int64(len(m.Text.String())+messageOverhead), guestsBytesPerDay)
 }
 
-// guestQueueFull reports whether the transaction is a guest's, and staff can take no more conversations of theirs.
-func guestQueueFull(tx *txn.Tx) bool {
-	if !identity.IsGuest(tx.Customer) {
+// guestQueueFull reports whether the transaction is a guest's, and staff can take no more conversations
+// of theirs. A channel has limits of its own.
+func guestQueueFull(tx *txn.Tx, c *record.Conversation) bool {
+	if !identity.IsGuest(tx.Customer) || c.Route != nil {
 		return false
 	}
 	waiting, own := tx.GuestsWithStaff()

@@ -19,7 +19,7 @@ func (s *Service) MarkRead(ctx context.Context, customer identity.Customer, id s
 		switch {
 		case err != nil:
 			return err
-		case c.Customer.ID != customer.ID:
+		case !txn.Reaches(customer, c):
 			return store.NotFound("conversation", id)
 		case c.Unread != 0 && c.Unread <= upTo && customer.Actor == "":
 			c.Unread = 0

@@ -135,7 +135,7 @@ func (s *Service) admitMessage(tx *txn.Tx, c *record.Conversation) error {
 	if c.Size >= record.MaxSize {
 		return fault.New(fault.ErrConflict, "the conversation has reached its limit of %d MiB; start a new one", record.MaxSize>>20)
 	}
-	if c.NeedsWorker() || c.Silent() {
+	if c.NeedsWorker() || c.Silent() || c.Route != nil { // a channel's sender can't try again, so their turn waits in the store
 		return nil
 	}
 	return s.pool.Admit(tx, errBusy)

@@ -49,7 +49,7 @@ func builtInTool[In any](name, description, answer string, allowed func(identity
 // handOver leaves a conversation for a person to take over. If it is a guest's and staff have too many
 // of those, it tells the guest so, and leaves their last message unanswered.
 func (s *Service) handOver(tx *txn.Tx, c *record.Conversation, reason messages.Text) {
-	if c.Route == nil && guestQueueFull(tx) { // a channel has limits of its own
+	if guestQueueFull(tx, c) {
 		turnGuestAway(tx, c, messages.GuestQueueFull)
 		return
 	}
@@ -68,7 +68,7 @@ func (s *Service) HandOver(ctx context.Context, customer identity.Customer, id s
 		if c.Human != nil {
 			return nil
 		}
-		if err := checkRoomWithStaff(tx); err != nil {
+		if err := checkRoomWithStaff(tx, c); err != nil {
 			return err
 		}
 		who := audit.ByCustomer(customer.Actor)
@@ -85,8 +85,8 @@ func (s *Service) HandOver(ctx context.Context, customer identity.Customer, id s
 }
 
 // checkRoomWithStaff returns an error unless the customer whose lock is held may give staff another conversation.
-func checkRoomWithStaff(tx *txn.Tx) error {
-	if guestQueueFull(tx) {
+func checkRoomWithStaff(tx *txn.Tx, c *record.Conversation) error {
+	if guestQueueFull(tx, c) {
 		return &fault.RateLimit{Of: "guests' conversations with staff", RetryAfter: time.Minute, Guest: true}
 	}
 	held, err := tx.CountConversations(store.Filter{Customer: tx.Customer, State: string(record.WithHuman), Limit: maxWithStaff})

@@ -61,7 +61,7 @@ func (tx *Tx) SetCustomer(c *record.Conversation, customer identity.Customer) er
 	if c.Customer.Channel == "" || c.Customer.IsGuest() {
 		return nil
 	}
-	borrowed, err := tx.Identity(identity.Customer{ID: customer.ID, Channel: c.Customer.Channel}, nil)
+	borrowed, err := tx.Identity(identity.Customer{ID: customer.ID, Actor: customer.Actor, Channel: c.Customer.Channel}, nil)
 	if err == nil {
 		c.Customer = *borrowed
 	}
