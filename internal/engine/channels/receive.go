@@ -36,6 +36,8 @@ type Arrival struct {
 	Language string          // as an Accept-Language header gives it
 	Data     json.RawMessage // becomes the conversation's [record.Route.Data]
 
+	ReportedAt time.Time // from a helpdesk, as in a [Report]
+
 	ForStaff   messages.Text // why a person must take it, if the channel knows a reason
 	Unanswered bool          // nothing may be sent back; it needs ForStaff
 	Caps       Caps
@@ -68,6 +70,12 @@ func (a Arrival) key(id string) string { return hash(a.Channel, a.Address, id) }
 // Receive stores a message, unless it is stored already, and returns its conversation's ID. A message that is
 // over a limit goes to staff. After an error nothing is stored, and it is worth trying again.
 func (s *Service) Receive(ctx context.Context, a Arrival) (conversation string, err error) {
+	if a.Customer != "" {
+		if err := a.Sender().Validate(); err != nil { // another try would fail too, and hold up the messages behind this one
+			s.Log.Warn("a channel found a customer whose ID can't be used, so the sender is a guest", "channel", a.Channel, "error", err)
+			a.Customer = ""
+		}
+	}
 	in, err := s.Turns.Prepare(ctx, a.Sender(), a.Text, a.Original, a.Files)
 	if err != nil {
 		return "", err
@@ -107,7 +115,7 @@ func (s *Service) store(ctx context.Context, a Arrival, in turns.Incoming) (conv
 		if capped && !in.Unanswered {
 			in.ForStaff, in.Unanswered = messages.New(messages.TooManyArrivals), true
 		}
-		o := turns.Opening{AcceptLanguage: a.Language, ExternalID: a.ExternalID, Route: &record.Route{Address: a.Address}}
+		o := turns.Opening{AcceptLanguage: a.Language, ExternalID: a.ExternalID, Route: &record.Route{Address: a.Address, ReportedAt: a.ReportedAt}}
 		if c, err = s.Turns.Receive(tx, c, o, in); err != nil {
 			return err
 		}

@@ -49,7 +49,7 @@ func builtInTool[In any](name, description, answer string, allowed func(identity
 // handOver leaves a conversation for a person to take over. If it is a guest's and staff have too many
 // of those, it tells the guest so, and leaves their last message unanswered.
 func (s *Service) handOver(tx *txn.Tx, c *record.Conversation, reason messages.Text) {
-	if c.Route == nil && guestQueueFull(tx) { // a channel has limits of its own
+	if guestQueueFull(tx, c) {
 		turnGuestAway(tx, c, messages.GuestQueueFull)
 		return
 	}
@@ -68,7 +68,7 @@ func (s *Service) HandOver(ctx context.Context, customer identity.Customer, id s
 		if c.Human != nil {
 			return nil
 		}
-		if err := checkRoomWithStaff(tx); err != nil {
+		if err := checkRoomWithStaff(tx, c); err != nil {
 			return err
 		}
 		who := audit.ByCustomer(customer.Actor)
@@ -85,8 +85,8 @@ func (s *Service) HandOver(ctx context.Context, customer identity.Customer, id s
 }
 
 // checkRoomWithStaff returns an error unless the customer whose lock is held may give staff another conversation.
-func checkRoomWithStaff(tx *txn.Tx) error {
-	if guestQueueFull(tx) {
+func checkRoomWithStaff(tx *txn.Tx, c *record.Conversation) error {
+	if guestQueueFull(tx, c) {
 		return &fault.RateLimit{Of: "guests' conversations with staff", RetryAfter: time.Minute, Guest: true}
 	}
 	held, err := tx.CountConversations(store.Filter{Customer: tx.Customer, State: string(record.WithHuman), Limit: maxWithStaff})
@@ -108,7 +108,7 @@ func (s *Service) TakeOver(ctx context.Context, r identity.Reviewer, id string, 
 		if c.Human.Reviewer == "" {
 			notify(tx, c, messages.TakenOver)
 		}
-		c.Human.Reviewer = r.Name
+		c.Human.Reviewer, c.Human.Elsewhere = r.Name, false
 		auditTakeover(tx, c, r, "taken")
 		return s.interrupt(tx, c)
 	})
@@ -123,8 +123,15 @@ func (s *Service) Release(ctx context.Context, r identity.Reviewer, id string, o
 		if c.Human == nil {
 			return fault.New(fault.ErrConflict, "no person has the conversation")
 		}
+		if c.HeldElsewhere() {
+			return fault.New(fault.ErrConflict, "the helpdesk's staff have the conversation, and must hand it back there")
+		}
 		c.Human = nil
 		auditTakeover(tx, c, r, "released")
+		if c.Route != nil && c.Route.Desk == record.DeskStaff {
+			leaveToDesk(c)
+			return nil
+		}
 		tx.Append(c, record.KindUpdate, marked(released, ""))
 		notify(tx, c, messages.Released)
 		return nil
