@@ -59,9 +59,9 @@ var formats = map[string]format{
 
 // jpegCost allows for the coefficients of a progressive image, which are all kept until its last scan.
 func jpegCost(data []byte, model color.Model) int64 {
-	cost := int64(3)
+	cost, coefficients := int64(3), int64(3*4)
 	if model != color.YCbCrModel && model != color.GrayModel {
-		cost = 8 // it is converted afterwards
+		cost, coefficients = 8, 4*4 // it is converted afterwards
 	}
 	const baseline, extended, huffman, quantization, restarts, app0 = 0xC0, 0xC1, 0xC4, 0xDB, 0xDD, 0xE0
 	for rest := data[2:]; len(rest) >= 4 && rest[0] == 0xFF; {
@@ -74,7 +74,7 @@ func jpegCost(data []byte, model color.Model) int64 {
 		}
 		rest = rest[min(2+length, len(rest)):]
 	}
-	return cost + 16
+	return cost + coefficients
 }
 
 // pngCost assumes an alpha channel, which a later chunk can add.
@@ -90,14 +90,14 @@ func pngCost(data []byte, _ color.Model) int64 {
 	return cost
 }
 
-func (f format) clean(ctx context.Context, data []byte) (none attachment.File, err error) {
+func (f format) clean(ctx context.Context, data []byte, budget int64) (none attachment.File, err error) {
 	size, err := f.config(bytes.NewReader(data))
 	if err != nil {
 		return none, err
 	}
 	pixels := int64(size.Width) * int64(size.Height)
 	cost := outputCost + pixels*f.pixelCost(data, size.ColorModel)
-	if max(size.Width, size.Height) > maxSourceSide || pixels > maxSourcePixels || cost > memoryBudget {
+	if max(size.Width, size.Height) > maxSourceSide || pixels > maxSourcePixels || cost > budget {
 		return none, attachment.Refuse(fault.ErrTooLarge, messages.AttachmentPixels)
 	}
 	ctx, release, err := reserve(ctx, cost)

@@ -15,6 +15,7 @@ import (
 
 	"github.com/okaygate/okaygate/internal/core/attachment"
 	"github.com/okaygate/okaygate/internal/core/fault"
+	"github.com/okaygate/okaygate/internal/core/identity"
 	"github.com/okaygate/okaygate/internal/messages"
 )
 
@@ -22,6 +23,9 @@ const (
 	// memoryBudget is for all the files that a process is decoding. Each counts as at least a quarter of it.
 	memoryBudget = 320 << 20
 	minCost      = memoryBudget / 4
+
+	// guestBudget is the most that a guest's file may take, which leaves room for a customer's photo beside it.
+	guestBudget = memoryBudget - minCost
 
 	// maxTime stops a file that was made to be slow to decode.
 	maxTime = 30 * time.Second
@@ -49,7 +53,11 @@ func Clean(ctx context.Context, sender, name string, data []byte) (f attachment.
 		return f, err
 	}
 	defer leave()
-	f, err = clean(ctx, data)
+	budget := int64(memoryBudget)
+	if identity.IsGuest(sender) {
+		budget = guestBudget
+	}
+	f, err = clean(ctx, data, budget)
 	if _, refused := errors.AsType[*attachment.Refusal](err); err != nil && !refused {
 		if err = ctx.Err(); err == nil {
 			err = attachment.Refuse(fault.ErrInvalid, messages.AttachmentUnreadable)
@@ -62,7 +70,7 @@ func Clean(ctx context.Context, sender, name string, data []byte) (f attachment.
 	return f, nil
 }
 
-func clean(ctx context.Context, data []byte) (f attachment.File, err error) {
+func clean(ctx context.Context, data []byte, budget int64) (f attachment.File, err error) {
 	defer func() {
 		if recover() != nil {
 			err = errors.New("a decoder panicked")
@@ -70,7 +78,7 @@ func clean(ctx context.Context, data []byte) (f attachment.File, err error) {
 	}()
 	mediaType := http.DetectContentType(data)
 	if format, ok := formats[mediaType]; ok {
-		return format.clean(ctx, data)
+		return format.clean(ctx, data, budget)
 	}
 	switch {
 	case mediaType == attachment.PDF, bytes.HasPrefix(bytes.TrimLeft(data, "\uFEFF \t\r\n"), []byte("%PDF-")):

@@ -23,6 +23,8 @@ import (
 	"golang.org/x/image/draw"
 
 	"github.com/okaygate/okaygate/internal/core/attachment"
+	"github.com/okaygate/okaygate/internal/core/fault"
+	"github.com/okaygate/okaygate/internal/core/identity"
 	"github.com/okaygate/okaygate/internal/messages"
 	"github.com/okaygate/okaygate/internal/testutil/assert"
 )
@@ -202,6 +204,11 @@ func TestASenderWaitsOnlyForTheirOwnFiles(t *testing.T) {
 	cancel()
 	_, err := Clean(ctx, "ann", "", nil)
 	assert.Equal(t, "the error", err, context.Canceled)
+}
+
+func TestAGuestsImageCannotTakeAllTheMemory(t *testing.T) {
+	_, err := Clean(t.Context(), identity.GuestPrefix, "", claimingSize(8000, 8000))
+	assert.Equal(t, "a guest's", err, attachment.Refuse(fault.ErrTooLarge, messages.AttachmentPixels))
 }
 
 func BenchmarkCleanAPhoneSizedPhoto(b *testing.B) {
