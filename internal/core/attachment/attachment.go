@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/okaygate/okaygate/internal/text/mask"
 )
 
 // The types in which files are stored.
@@ -60,7 +62,7 @@ func SafeName(given, mediaType string) string {
 	return name + ending
 }
 
-// BaseName returns a short name with no folder, and with no character that is hidden or that a file system refuses.
+// BaseName returns a short name with no folder, no card number, and no character that is hidden or that a file system refuses.
 func BaseName(given string) string {
 	name := strings.Map(func(r rune) rune {
 		switch {
@@ -71,7 +73,7 @@ func BaseName(given string) string {
 		}
 		return r
 	}, given[strings.LastIndexAny(given, `/\`)+1:])
-	if name = strings.Trim(fmt.Sprintf("%.*s", maxNameChars, name), ". "); name == "" {
+	if name = strings.Trim(fmt.Sprintf("%.*s", maxNameChars, mask.Cards(name)), ". "); name == "" {
 		return "file"
 	}
 	return name

@@ -12,6 +12,7 @@ func TestSafeName(t *testing.T) {
 	for given, want := range map[string]string{
 		"":                       "file.jpg",
 		"..":                     "file.jpg",
+		"4242424242424242.png":   "••••••••••••4242.jpg",
 		"IMG_1.JPEG":             "IMG_1.JPEG",
 		`C:\fakepath\壊れた.webp`:   "壊れた.jpg",
 		"../../.bashrc":          "bashrc.jpg",
