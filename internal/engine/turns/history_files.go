@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/okaygate/okaygate/internal/core/attachment"
 	"github.com/okaygate/okaygate/internal/core/model"
 	"github.com/okaygate/okaygate/internal/core/record"
@@ -17,6 +19,32 @@ import (
 // fileMemory limits the stored bytes of the files in a node's requests to the model. A request takes
 // about three times that much memory. One that has no files never waits.
 const fileMemory = 128 << 20
+
+// guestFileMemory is the part of fileMemory that all guests together may hold or wait for.
+const guestFileMemory = fileMemory / 4
+
+// A fileRoom shares out [fileMemory].
+type fileRoom struct{ all, guests *semaphore.Weighted }
+
+func newFileRoom() fileRoom {
+	return fileRoom{semaphore.NewWeighted(fileMemory), semaphore.NewWeighted(guestFileMemory)}
+}
+
+// reserve waits until a number of bytes are free.
+func (r fileRoom) reserve(ctx context.Context, size int64, forGuest bool) (release func(), err error) {
+	releaseShare := func() {}
+	if forGuest {
+		if err := r.guests.Acquire(ctx, size); err != nil {
+			return nil, err
+		}
+		releaseShare = func() { r.guests.Release(size) }
+	}
+	if err := r.all.Acquire(ctx, size); err != nil {
+		releaseShare()
+		return nil, err
+	}
+	return func() { r.all.Release(size); releaseShare() }, nil
+}
 
 // fileBlocks returns the blocks for a message's files. They go before its text, where Claude reads them best.
 func fileBlocks(m *record.Message) (blocks []block) {
@@ -35,7 +63,7 @@ func customerBlocks(m *record.Message) []block {
 }
 
 // replyWithFiles gets the model's reply to a request, with those of a conversation's files that its history refers to.
-func (s *Service) replyWithFiles(ctx context.Context, req model.Request, files []attachment.Info, live model.Listener) (model.Reply, error) {
+func (s *Service) replyWithFiles(ctx context.Context, req model.Request, files []attachment.Info, forGuest bool, live model.Listener) (model.Reply, error) {
 	if len(files) == 0 {
 		return s.cfg.Model.Reply(ctx, req, live)
 	}
@@ -45,10 +73,11 @@ func (s *Service) replyWithFiles(ctx context.Context, req model.Request, files [
 	for _, f := range files {
 		size += int64(f.Size)
 	}
-	if err := s.fileMemory.Acquire(ctx, size); err != nil {
+	release, err := s.fileRoom.reserve(ctx, size, forGuest)
+	if err != nil {
 		return model.Reply{}, err
 	}
-	defer s.fileMemory.Release(size)
+	defer release()
 	contents, err := txn.Read(ctx, s.db, func(tx *store.Tx) (map[string][]byte, error) { return tx.AttachmentContents(attachment.IDs(files)...) })
 	if err != nil {
 		return model.Reply{}, &model.Error{Code: model.Unavailable, Advice: "the customer's files could not be read from the store", Cause: err}

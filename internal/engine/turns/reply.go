@@ -5,7 +5,6 @@ import (
 	"context"
 	"time"
 
-	"github.com/okaygate/okaygate/internal/core/attachment"
 	"github.com/okaygate/okaygate/internal/core/model"
 	"github.com/okaygate/okaygate/internal/core/record"
 	"github.com/okaygate/okaygate/internal/engine/live"
@@ -15,8 +14,9 @@ import (
 	"github.com/okaygate/okaygate/internal/store"
 )
 
-// ask gets the model's reply to the history up to an event.
-func (s *Service) ask(id string, upTo int64, req model.Request, files []attachment.Info) worker.Step {
+// ask gets the model's reply to the history that a conversation has asked about.
+func (s *Service) ask(asked *record.Conversation, req model.Request) worker.Step {
+	id, upTo, files, forGuest := asked.ID, asked.AskingUpTo, asked.Attachments, asked.Customer.IsGuest()
 	interrupts := s.db.Hub().Interrupts()
 	return func(ctx context.Context) worker.Outcome {
 		// A takeover interrupts the draft, unless it came before the draft was open.
@@ -26,7 +26,7 @@ func (s *Service) ask(id string, upTo int64, req model.Request, files []attachme
 		}
 		began := time.Now()
 		asking, end := s.tel.Spans.Chat(ctx, id, s.cfg.Model.Name())
-		reply, err := s.replyWithFiles(asking, req, files, draft)
+		reply, err := s.replyWithFiles(asking, req, files, forGuest, draft)
 		end(reply.Attempts, err)
 		omitNulls(req.Prompt, reply.Calls)
 		interrupted, cost := ctx.Err() != nil, &bill{model: s.cfg.Model, attempts: reply.Attempts}

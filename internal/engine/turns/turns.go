@@ -14,8 +14,6 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/sync/semaphore"
-
 	"github.com/okaygate/okaygate/internal/core/identity"
 	"github.com/okaygate/okaygate/internal/core/model"
 	"github.com/okaygate/okaygate/internal/core/price"
@@ -77,14 +75,14 @@ type Service struct {
 	guestPromptID string
 	guestRate     guestRate
 	warnUnpriced  sync.Once
-	fileMemory    *semaphore.Weighted
+	fileRoom      fileRoom
 }
 
 // New returns a service that advances every conversation that a transaction changes.
 // Call [Service.SavePrompt] before it takes any input.
 func New(d Deps, cfg Config) *Service {
 	s := &Service{cfg: cfg, db: d.DB, pool: d.Pool, actions: d.Actions, deliveries: d.Deliveries, tools: d.Tools, messages: d.Messages, tel: d.Telemetry}
-	s.fileMemory = semaphore.NewWeighted(fileMemory)
+	s.fileRoom = newFileRoom()
 	d.DB.BeforeSave(s.advance)
 	d.DB.BeforeMessage(s.announce)
 	d.Actions.Subscribe(s)
@@ -140,7 +138,7 @@ func (s *Service) nextStep(tx *txn.Tx, lease *worker.Lease) (worker.Step, error)
 		return nil, err
 	case c.AskingUpTo != 0:
 		req, err := s.request(tx, c)
-		return s.ask(c.ID, c.AskingUpTo, req, c.Attachments), err
+		return s.ask(c, req), err
 	case c.CheckingCalls:
 		lease.Reads = s.replyReads(c.ID)
 		calls, err := pendingCalls(tx, c)
