@@ -64,7 +64,7 @@ func (c *capture) scripted(call *record.Call) fact {
 // fillCall gives the open step what a call's first check needs.
 func (c *capture) fillCall(call *record.Call, at time.Time) {
 	tool := c.known[call.Tool]
-	if tool == nil || call.Answered(messages.ToolNotAllowed) {
+	if tool == nil || call.Answered(messages.ToolNotAllowed) || call.Answered(messages.NotForGuests) {
 		return
 	}
 	if tool.Write != nil {
