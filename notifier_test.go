@@ -191,3 +191,26 @@ func TestMistakesInANotifierAreExplained(t *testing.T) {
 	assert.Equal(t, "Permanent(nil)", okaygate.Permanent(nil), nil)
 	assert.Equal(t, "whether Permanent wraps its error", errors.Is(okaygate.Permanent(errNoSuchQueue), errNoSuchQueue), true)
 }
+
+func TestADeliveryInFlightFollowsAGuestWhoSignsIn(t *testing.T) {
+	t.Parallel()
+	trying, claimed := make(chan bool, 20), make(chan bool)
+	cfg := notifierConfig(t, must(okaygate.NewNotifier("desk", func(context.Context, okaygate.Notification) error {
+		trying <- true
+		<-claimed
+		return errors.New("it is down")
+	}, "conversation.handed_over")))
+	cfg.Guests, cfg.Model = true, claudetest.New().Model()
+	agent := must(okaygate.Open(t.Context(), cfg))
+	t.Cleanup(func() { _ = agent.Close() })
+	token := must(agent.NewGuest())
+	guest, _, err := agent.AuthenticateGuest(t.Context(), token)
+	id := must(agent.Start(t.Context(), guest)).ID
+	assert.Equal(t, "handing over", errors.Join(err, agent.HandOver(t.Context(), guest, id)), nil)
+	receive(t, trying)
+	c := must(agent.Claim(t.Context(), notified, id, token))
+	close(claimed)
+	for _, d := range awaitFailures(t, agent, 1) {
+		assert.Equal(t, "its conversation", d.Conversation, c.ID)
+	}
+}

@@ -69,7 +69,15 @@ func (t *Tx) MoveConversation(from, to *record.Conversation) error {
 		call.Conversation = to.ID
 		t.exec(`UPDATE calls SET conversation = $2, data = $3 WHERE id = $1`, call.ID, to.ID, t.encode(call))
 	}
-	for _, table := range []string{"events", "notes", "sends", "deliveries", "memos", "codes"} {
+	deliveries, err := t.Deliveries(Filter{Conversation: from.ID})
+	if err != nil {
+		return err
+	}
+	for _, d := range deliveries { // a sender takes the lock of the customer that a delivery names
+		d.Conversation, d.Customer = to.ID, to.Customer.ID
+		t.exec(`UPDATE deliveries SET conversation = $2, data = $3 WHERE id = $1`, d.ID, to.ID, t.encode(d))
+	}
+	for _, table := range []string{"events", "notes", "sends", "memos", "codes"} {
 		t.exec(`UPDATE `+table+` SET conversation = $2 WHERE conversation = $1`, from.ID, to.ID)
 	}
 

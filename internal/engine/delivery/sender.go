@@ -145,17 +145,28 @@ func (s *sender) deliver(ctx context.Context, try *outbox.Try) {
 // update runs f if a delivery is still as it was read. Otherwise another node has
 // claimed it, or it has been erased, and the error is ErrNotFound.
 func (s *sender) update(ctx context.Context, d *outbox.Delivery, f func(*store.Tx) error) error {
-	return s.db.Store().Update(ctx, d.Customer, func(tx *store.Tx) error {
+	err := s.db.Store().Update(ctx, d.Customer, func(tx *store.Tx) error {
 		stored, err := tx.Delivery(d.ID)
 		if err != nil {
 			return err
+		}
+		if stored.Customer != tx.Customer {
+			d.Customer, d.Conversation = stored.Customer, stored.Conversation
+			return errMoved
 		}
 		if !stored.DueAt.Equal(d.DueAt) {
 			return store.NotFound("claim", d.ID)
 		}
 		return f(tx)
 	})
+	if errors.Is(err, errMoved) {
+		return s.update(ctx, d, f)
+	}
+	return err
 }
+
+// errMoved says that a guest has signed in, so their delivery needs the customer's lock.
+var errMoved = errors.New("the delivery has become a customer's")
 
 func (s *sender) logError(ctx context.Context, err error) {
 	if err != nil && !errors.Is(err, fault.ErrNotFound) && ctx.Err() == nil {
