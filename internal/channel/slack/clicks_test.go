@@ -61,7 +61,7 @@ func newRig(t *testing.T, socket bool) *rig {
 
 	app := New(cfg)
 	r.agent = assert.Must(okaygate.Open(context.WithoutCancel(t.Context()), okaygate.Config{
-		Model: r.model.Model(), Store: sqlite.File(filepath.Join(t.TempDir(), "test.db")), Logger: log,
+		Model: r.model.Model(), Store: sqlite.File(filepath.Join(t.TempDir(), "test.db")), Logger: log, Guests: true,
 		Tools: []okaygate.Tool{tool}, Notifiers: []okaygate.Notifier{sealed.Wrap[outbox.Sink](app)}, Limits: okaygate.Limits{CallWait: time.Minute},
 	}))
 	for _, reviewer := range []okaygate.Reviewer{public(fay), public(kim), {Name: "sam"}} {
