@@ -136,8 +136,10 @@ func (s *Service) updateConversation(ctx context.Context, who identity.Person, i
 	if err != nil {
 		return err
 	}
-	return s.db.UpdateReading(ctx, owner.ID, s.replyReads(id), func(tx *txn.Tx) error {
+	var claimed bool
+	err = s.db.UpdateReading(ctx, owner.ID, s.replyReads(id), func(tx *txn.Tx) error {
 		c, err := tx.ConversationForUpdate(id)
+		claimed = wasClaimed(tx, err)
 		if err != nil {
 			return err
 		}
@@ -146,4 +148,8 @@ func (s *Service) updateConversation(ctx context.Context, who identity.Person, i
 		}
 		return f(tx, c)
 	})
+	if claimed && !isCustomer { // the guest signed in while the reviewer waited for the lock
+		return s.updateConversation(ctx, who, id, f)
+	}
+	return err
 }
