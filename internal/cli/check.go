@@ -50,6 +50,9 @@ func (c *checkCmd) Run(ctx context.Context, r *invocation) error {
 		}
 	}
 	r.stdout.line("No mistakes were found in %s.", r.flags.Config)
+	if cfg.Email != nil && !cfg.Email.KnowsCustomers() {
+		r.note("Nobody who writes by email will count as a customer. That needs both email.authserv_id and customers.by_email.")
+	}
 	if isGateway(cfg.Model) {
 		r.note("This config will serve only as a gateway for outside agents. Its chats go straight to staff, because %s.", noKeyMessage)
 		if cfg.Agent.PublicURL == "" {

@@ -45,6 +45,14 @@ func (c *smokeCmd) Run(ctx context.Context, r *invocation) (err error) {
 		return usageError("--claim: " + err.Error())
 	}
 
+	if cfg.Email != nil {
+		if err := cfg.Email.CheckLogins(ctx); err != nil {
+			return err
+		}
+		r.note("The logins for email work. No mail was read or sent.")
+	}
+	cfg.Agent.Channels = nil // or real mail would be taken into the temporary store
+
 	dir, err := os.MkdirTemp("", "okaygate-smoke")
 	if err != nil {
 		return err

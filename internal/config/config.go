@@ -14,6 +14,7 @@ import (
 	"github.com/okaygate/okaygate"
 	"github.com/okaygate/okaygate/internal/backend/credential"
 	"github.com/okaygate/okaygate/internal/backend/help"
+	"github.com/okaygate/okaygate/internal/channel/email"
 	"github.com/okaygate/okaygate/internal/channel/slack"
 	"github.com/okaygate/okaygate/internal/config/expr"
 	"github.com/okaygate/okaygate/internal/core/outbox"
@@ -49,7 +50,8 @@ type Config struct {
 	OIDC         *server.OIDC // nil if it is not set
 	Origins      []string     // for CORS
 	Chat         server.Chat
-	Slack        *slack.App // nil if it is not set; else one of Agent.Notifiers
+	Slack        *slack.App     // nil if it is not set; else one of Agent.Notifiers
+	Email        *email.Channel // nil if it is not set; else one of Agent.Channels
 	RequestBytes int64
 	Requests     int // 0 for the server's default
 	Drain        time.Duration
@@ -154,7 +156,7 @@ func (l *loader) config(root *node) *Config {
 	root.dropAnchors()
 	l.dropUnused(root)
 	f := l.fields(root, "listen", "metrics_listen", "public_url", "store", "store_connections", "cors_origins", "drain", "retention", "timezone", "locale", "messages", "instructions", "instructions_file",
-		"model", "customers", "reviewers", "backend_token", "limits", "review_all", "spend", "prices", "credentials", "mcp_servers", "tools", "help_centre", "webhooks", "slack", "chat")
+		"model", "customers", "reviewers", "backend_token", "limits", "review_all", "spend", "prices", "credentials", "mcp_servers", "tools", "help_centre", "webhooks", "slack", "chat", "email")
 	c := &Config{
 		Listen:        cmp.Or(l.address(f.at["listen"]), defaultListen),
 		MetricsListen: l.address(f.at["metrics_listen"]),
@@ -196,5 +198,6 @@ func (l *loader) config(root *node) *Config {
 	c.Rules, c.Roles = l.allRules, l.roles
 	l.checkRoles(root, c.OIDC)
 	c.helpCentre = l.helpCentre(f)
+	l.email(f, c)
 	return c
 }

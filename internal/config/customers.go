@@ -8,7 +8,7 @@ import (
 )
 
 func (l *loader) customers(n *node) (c server.JWT, tellModel []string, signInURL string, guests bool) {
-	f := l.fields(n, "secret", "jwks_url", "issuer", "audience", "id_claim", "audience_claim", "tell_model", "sign_in_url", "guests")
+	f := l.fields(n, "secret", "jwks_url", "issuer", "audience", "id_claim", "audience_claim", "tell_model", "sign_in_url", "guests", "by_email")
 	secret, jwks := f.at["secret"], f.at["jwks_url"]
 	c = server.JWT{
 		Secret:        l.nonEmptyText(secret),

@@ -27,7 +27,7 @@ func LoadForEval(path string, env Env, opts EvalOptions) (*Config, error) {
 }
 
 // serverKeys do not affect a conversation, so an eval does not read them.
-var serverKeys = []string{"listen", "metrics_listen", "store", "cors_origins", "drain", "retention", "reviewers", "backend_token", "chat", "webhooks", "slack"}
+var serverKeys = []string{"listen", "metrics_listen", "store", "cors_origins", "drain", "retention", "reviewers", "backend_token", "chat", "webhooks", "slack", "email"}
 
 // dropUnused removes or marks the values that an eval does not use.
 func (l *loader) dropUnused(root *node) {

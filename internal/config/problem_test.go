@@ -331,7 +331,7 @@ func TestFilesThatAreNoConfigAreRefused(t *testing.T) {
 		"- a\n":                       "1: the file must be a mapping; write it as key: value",
 		"\ninstructions: Caf\xe9":     "2: this is not UTF-8 text; save the file as UTF-8",
 		"drain: 1s\n\nstore: \x1b[0m": "3: this line has a control character, which YAML does not allow; remove it",
-		shop + `"\e[2J\n": 1`:         `46: unknown key "\x1b[2J\n"; use listen, metrics_listen, public_url, store, store_connections, cors_origins, drain, retention, timezone, locale, messages, instructions, instructions_file, model, customers, reviewers, backend_token, limits, review_all, spend, prices, credentials, mcp_servers, tools, help_centre, webhooks, slack or chat`,
+		shop + `"\e[2J\n": 1`:         `46: unknown key "\x1b[2J\n"; use listen, metrics_listen, public_url, store, store_connections, cors_origins, drain, retention, timezone, locale, messages, instructions, instructions_file, model, customers, reviewers, backend_token, limits, review_all, spend, prices, credentials, mcp_servers, tools, help_centre, webhooks, slack, chat or email`,
 		bomb:                          "1: the file is too large or too deep once its aliases are written out; check for one that holds itself",
 	} {
 		if got := problems(t, text, env()); got != want {

@@ -20,6 +20,7 @@ import (
 	"github.com/okaygate/okaygate/internal/engine/delivery"
 	"github.com/okaygate/okaygate/internal/engine/turns"
 	"github.com/okaygate/okaygate/internal/engine/txn"
+	"github.com/okaygate/okaygate/internal/gate"
 	"github.com/okaygate/okaygate/internal/messages"
 	"github.com/okaygate/okaygate/internal/store"
 )
@@ -45,6 +46,7 @@ type Deps struct {
 	Turns      *turns.Service
 	Actions    *actions.Service
 	Deliveries *delivery.Service
+	Tools      gate.Tools
 	Messages   *messages.Catalogue
 	Log        *slog.Logger
 }

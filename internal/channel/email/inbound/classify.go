@@ -61,13 +61,23 @@ func (m *Mail) isBounce() bool {
 }
 
 func (m *Mail) isAutomatic() bool {
+	return m.IsAutoReply() || m.isFromProgram() || automaticSubject.MatchString(m.Subject)
+}
+
+// IsAutoReply reports whether the header says that a program wrote the mail in answer to another, as with an
+// out-of-office reply. Other automatic mail, such as a contact form's, may have a person's words.
+func (m *Mail) IsAutoReply() bool {
+	return m.says("Auto-Submitted", "auto-replied") || m.has("X-Autoreply", "X-Autorespond", "X-Autoresponder") ||
+		m.says("Precedence", "auto_reply") || m.says("Content-Type", "multipart/report") ||
+		m.isFromProgram() && (m.InReplyTo != "" || automaticSubject.MatchString(m.Subject))
+}
+
+func (m *Mail) isFromProgram() bool {
 	submitted := slices.ContainsFunc(m.header.Values("Auto-Submitted"), func(value string) bool {
 		words := keywords(value)
 		return len(words) > 0 && words[0] != "no"
 	})
-	noReturnPath := m.has("Return-Path") && strings.Trim(m.field("Return-Path"), "<> ") == ""
-	return submitted || noReturnPath || m.has("X-Autoreply", "X-Autorespond", "X-Autoresponder") ||
-		m.says("Precedence", "auto_reply") || m.says("Content-Type", "multipart/report") || automaticSubject.MatchString(m.Subject)
+	return submitted || m.has("Return-Path") && strings.Trim(m.field("Return-Path"), "<> ") == ""
 }
 
 // isFrom ignores a "+tag", since a reply to such an address would come back to us.

@@ -81,6 +81,7 @@ func readHeader(raw []byte) (*Mail, error) {
 	}
 
 	m.readFrom()
+	m.ReplyTo = oneLine(decodeWords(m.field("Reply-To")), maxSubject)
 	m.Subject = oneLine(decodeWords(m.field("Subject")), maxSubject)
 	if m.ID = firstID(m.field("Message-Id")); m.ID == "" {
 		m.ID = m.substituteID(header, body)

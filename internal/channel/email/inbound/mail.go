@@ -57,6 +57,7 @@ type Mail struct {
 	From    string   // the first of Authors, and the only address to reply to; empty if there is none
 	Authors []string // the addresses in From that address.Normalize accepts, normalized
 	Name    string   // the display name, or the whole From field if it has no usable address
+	ReplyTo string   // that whole field, only for staff to read
 
 	Subject  string
 	Language string // the first tag of Content-Language; Outlook sends it, and most others do not
