@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"net"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/okaygate/okaygate/claude"
 	"github.com/okaygate/okaygate/examples/shop"
@@ -38,6 +40,9 @@ func (c *demoCmd) Run(ctx context.Context, r *invocation) error {
 
 type sandboxCmd struct {
 	Listen string `help:"Listen here." default:"127.0.0.1:8081" placeholder:"ADDR"`
+	Mail   bool   `help:"Also be a mail provider, with a page on which to write to your agent."`
+	SMTP   string `name:"smtp" help:"With --mail, take the agent's mail here." default:"127.0.0.1:8025" placeholder:"ADDR"`
+	Agent  string `help:"With --mail, deliver mail to the okaygate at this address." default:"http://127.0.0.1:8080" placeholder:"URL"`
 }
 
 func (c *sandboxCmd) Run(ctx context.Context, r *invocation) (err error) {
@@ -57,7 +62,24 @@ func (c *sandboxCmd) Run(ctx context.Context, r *invocation) (err error) {
 	r.stdout.line("A made-up shop and a SCRIPTED model, which is not Claude, are at http://%s", listener.Addr())
 	r.stdout.line("The customer %s has orders 1001, 1002 and 1003. The shop's token is %s.", shop.CustomerID, shop.DefaultToken)
 
-	server := httpserver.New(demo.Sandbox(backend), r.warnLogger())
+	handler := demo.Sandbox(backend)
+	if c.Mail {
+		smtp, err := net.Listen("tcp", c.SMTP)
+		if err != nil {
+			return errors.Join(fmt.Errorf("%w; choose another address with --smtp", err), listener.Close())
+		}
+		defer func() { _ = smtp.Close() }()
+		mail := demo.NewMail(c.Agent)
+		go mail.ServeSMTP(smtp)
+		handler = mail.Mount(handler)
+		r.stdout.line("To try email, replace the line `customers:` in okaygate.yaml with these lines:")
+		for line := range strings.SplitSeq("\n"+mail.Config(listener.Addr(), smtp.Addr())+"\n", "\n") {
+			r.stdout.line("%s", line)
+		}
+		r.stdout.line("Then run `okaygate serve`, and open http://%s/mail", listener.Addr())
+	}
+
+	server := httpserver.New(handler, r.warnLogger())
 	stop := context.AfterFunc(ctx, func() { _ = server.Close() })
 	defer stop()
 	return httpserver.Serve(server, listener)

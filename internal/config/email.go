@@ -78,19 +78,18 @@ func (l *loader) byEmail(n *node) func(context.Context, string) (string, error) 
 	}
 	f := l.fields(n, "http", "id")
 	arguments := &expr.Shape{Kind: expr.Object, Fields: map[string]*expr.Shape{"email": aString}}
-	t := &tool{label: "by_email", input: input{shape: arguments, required: []string{"email"}, valid: true}}
+	t := &tool{label: "by_email", noCustomer: true, input: input{shape: arguments, required: []string{"email"}, valid: true}}
 	mentions := l.claimMentions + l.idMentions
 	backend := l.http(l.need(f, "http", "by_email", "give it a method and a url, such as https://shop.example/customers/by-email/{email}"), t)
 	id := l.expression(l.need(f, "id", "by_email", "say where the reply has the customer's ID, such as result.id"), t.scope(names{"result": anything}), expr.Any)
 	if l.claimMentions+l.idMentions != mentions {
 		l.report(n.keyLine, "by_email uses the customer, who is not known yet; use {email} or args.email")
+	} else if backend.caller != nil && !sendsAddress(backend) {
+		l.report(n.keyLine, "by_email does not send the address, so every sender would be the same customer; use {email} or args.email")
 	}
 
-	return func(ctx context.Context, address string) (_ string, err error) {
-		r := gate.Request{Now: time.Now()}
-		if r.Arguments, err = json.Marshal(map[string]string{"email": address}); err != nil {
-			return "", err
-		}
+	return func(ctx context.Context, address string) (string, error) {
+		r := lookupRequest(address, time.Now())
 		got, err := backend.Fetch(ctx, r)
 		if stop, ok := errors.AsType[*gate.Stop](err); ok {
 			if stop.NoRecord {
@@ -111,4 +110,16 @@ func (l *loader) byEmail(n *node) func(context.Context, string) (string, error) 
 		}
 		return gate.Identifier(value)
 	}
+}
+
+func lookupRequest(address string, now time.Time) gate.Request {
+	arguments, _ := json.Marshal(map[string]string{"email": address}) // strings can't fail
+	return gate.Request{Arguments: arguments, Now: now}
+}
+
+// sendsAddress reports false if two addresses give the same request.
+func sendsAddress(b backend) bool {
+	one, oneErr := b.wire(lookupRequest("a@a.example", time.Time{}))
+	other, otherErr := b.wire(lookupRequest("b@b.example", time.Time{}))
+	return oneErr != nil || otherErr != nil || one.Message != other.Message || one.Headers != other.Headers
 }

@@ -32,6 +32,7 @@ func (l *loader) http(n *node, t *tool) backend {
 		Write:      t.write,
 		Idempotent: t.info.Idempotent,
 		ByResult:   t.gate.ByResult,
+		NoCustomer: t.noCustomer,
 		MaxReply:   l.backendBytes,
 		HTMLErrors: l.boolean(f.at["html_errors"]),
 		Credential: l.credential(f.at["credential"], f.at["headers"]),

@@ -27,6 +27,7 @@ type tool struct {
 	info        ToolInfo // Effect is empty if the key effect is invalid
 	label       string   // for messages
 	write       bool
+	noCustomer  bool // it is the look-up by email
 	input       input
 	gate        gate.Tool
 	backend     backend

@@ -55,6 +55,9 @@ func headersOf(spec Spec) (map[string]*Template, error) {
 		"User-Agent":   {parts: []part{{text: "okaygate"}}},
 		customerHeader: {parts: []part{{source: customerID}}},
 	}
+	if spec.NoCustomer {
+		delete(headers, customerHeader)
+	}
 	if spec.Write && spec.Idempotent {
 		headers[idempotencyHeader] = &Template{parts: []part{{source: actionID}}}
 	}

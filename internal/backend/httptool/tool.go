@@ -61,6 +61,7 @@ type Spec struct {
 	Write      bool
 	Idempotent bool
 	ByResult   bool     // the read is authorized by its result
+	NoCustomer bool     // the request is made for nobody, so no header names a customer
 	HTMLErrors bool     // the backend's own 403 and 404 are HTML pages
 	MaxReply   int64    // in bytes, once decompressed; 1 MiB if zero
 	Secrets    []string // kept out of errors, and of what the model sees

@@ -159,5 +159,9 @@ func quotable(s *channels.Service, c *record.Conversation, said []*record.Messag
 		}
 	}
 	l.Footer = l.words.Say(footer)
-	return append(texts, record.Mask(l.text()), record.Mask(html.UnescapeString(tag.ReplaceAllString(l.html(), ""))))
+	return append(texts, l.asQuoted()...)
+}
+
+func (l *letter) asQuoted() []string {
+	return []string{record.Mask(l.text()), record.Mask(html.UnescapeString(tag.ReplaceAllString(l.html(), "")))}
 }

@@ -24,7 +24,7 @@ func squeeze(code string) string { return strings.Join(strings.Fields(code), " "
 
 func TestGoInTheDocsIsCompiled(t *testing.T) {
 	var compiled string
-	for _, path := range []string{"example_test.go", "claude/example_test.go", "server/example_test.go", "configfile/example_test.go", "notifier_example_test.go", "examples/shop/evals_test.go"} {
+	for _, path := range []string{"example_test.go", "claude/example_test.go", "server/example_test.go", "configfile/example_test.go", "email/example_test.go", "notifier_example_test.go", "examples/shop/evals_test.go"} {
 		compiled += squeeze(string(assert.Must(os.ReadFile(path))))
 	}
 	for _, page := range assert.Must(filepath.Glob("docs/*.md")) {
