@@ -8,6 +8,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"path"
 	"regexp"
 	"strings"
 	"sync"
@@ -109,9 +110,10 @@ func TestARefundByMailThroughPostfixAndDovecot(t *testing.T) {
 	await("Waiting for our team to review")
 	waitUntil(t, "the outbox is empty", func() bool { return !strings.Contains(p.ok("deliveries", "list"), "channel.reply") })
 
+	a := decode[okaygate.Action](request(t, "GET", n.url+"/v1/actions/"+path.Base(path.Dir(page)), reviewer, "", 200))
 	assert.Equal(t, "kill -9", n.cmd.Process.Kill(), nil)
 	_ = n.cmd.Wait() // it was killed
-	p.ok("actions", "approve", strings.Split(mailedLink.FindString(asked.FullText), "/")[2], "--as", "sam")
+	p.ok("actions", "approve", a.ID, "--digest", a.Digest, "--as", "sam")
 	write(mailtest.Bouncing, "second@customer.example", "Hello.") // while nothing is running
 	n = p.serve()
 	done := await("Done: Refund 90.00 USD on order 1002")

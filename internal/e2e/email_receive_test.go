@@ -70,13 +70,13 @@ func TestMailThatAPersonMayHaveWrittenGoesToStaffUnanswered(t *testing.T) {
 	sent := m.next()
 	before := m.latest()
 	m.write(fromAnn+sent.answered()+"Auto-Submitted: auto-replied\n", "I am away.")
-	m.write(fromAnn+sent.answered()+"Auto-Submitted: auto-generated\n", "I am away.")
+	m.write(fromAnn+sent.answered()+"Auto-Submitted: auto-generated\nSubject: Automatic reply: Hello\n", "I am away.")
 	equal(t, "our own mail", m.postRaw(string(sent.Raw)), http.StatusAccepted)
 	equal(t, "after those", m.latest(), before)
 
 	for i, header := range []string{
 		fromAnn + sent.answered() + "Subject: Auto: my car\n",
-		"From: forms@shop.example\nAuto-Submitted: auto-generated\n",
+		fromAnn + sent.answered() + "Auto-Submitted: auto-generated\n", // as from her ticket system
 		"From: no-reply@forms.example\n",
 		fromAnn + "List-Id: <help.shop.example>\n",
 		"From: postmaster@mail.example\n",

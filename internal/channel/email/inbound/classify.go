@@ -65,11 +65,11 @@ func (m *Mail) isAutomatic() bool {
 }
 
 // IsAutoReply reports whether the header says that a program wrote the mail in answer to another, as with an
-// out-of-office reply. Other automatic mail, such as a contact form's, may have a person's words.
+// out-of-office reply. Other automatic mail, such as a contact form's or a ticket system's, may have a person's words.
 func (m *Mail) IsAutoReply() bool {
 	return m.says("Auto-Submitted", "auto-replied") || m.has("X-Autoreply", "X-Autorespond", "X-Autoresponder") ||
 		m.says("Precedence", "auto_reply") || m.says("Content-Type", "multipart/report") ||
-		m.isFromProgram() && (m.InReplyTo != "" || automaticSubject.MatchString(m.Subject))
+		m.isFromProgram() && automaticSubject.MatchString(m.Subject)
 }
 
 func (m *Mail) isFromProgram() bool {
