@@ -45,6 +45,14 @@ func (c *smokeCmd) Run(ctx context.Context, r *invocation) (err error) {
 		return usageError("--claim: " + err.Error())
 	}
 
+	if cfg.Email != nil {
+		if err := cfg.Email.CheckLogins(ctx); err != nil {
+			return err
+		}
+		r.note("The logins for email work. No mail was read or sent.")
+	}
+	cfg.Agent.Channels = nil // or real mail would be taken into the temporary store
+
 	dir, err := os.MkdirTemp("", "okaygate-smoke")
 	if err != nil {
 		return err
@@ -53,7 +61,6 @@ func (c *smokeCmd) Run(ctx context.Context, r *invocation) (err error) {
 	cfg.Agent.Model, cfg.Agent.Store = cfg.Model.Client(), sqlite.File(filepath.Join(dir, "smoke.db"))
 	detector := problemDetector{r.warnLogger().Handler(), new(atomic.Pointer[error])}
 	cfg.Agent.ReviewAll, cfg.Agent.Notifiers, cfg.Agent.Logger = true, nil, slog.New(detector)
-	cfg.Agent.Channels = nil
 	cfg.Agent.OutageLimit = time.Millisecond // whoever runs this wants to know now
 	agent, err := okaygate.Open(ctx, cfg.Agent)
 	if err != nil {

@@ -38,7 +38,7 @@ func (l *loader) webhook(n *node) okaygate.Notifier {
 	if cfg.Name == slack.Name {
 		l.report(f.at["name"].line, "the name %s is kept for the Slack app; choose another", cfg.Name)
 	}
-	if cfg.Name == identity.Chatwoot {
+	if cfg.Name == identity.Email || cfg.Name == identity.Chatwoot {
 		l.report(f.at["name"].line, "the name %s is kept for that channel; choose another", cfg.Name)
 	}
 	secret := l.need(f, "secret", "this webhook", "make one with: echo whsec_$(openssl rand -base64 32)")
