@@ -49,6 +49,7 @@ type Action struct {
 	CallerReason string          `json:"caller_reason,omitzero"` // in the caller's words, which nothing has checked
 	Call         string          `json:"call,omitzero"`          // the ID to pass to [Agent.CallRecord]
 	Actor        string          `json:"actor,omitzero"`
+	Channel      string          `json:"channel,omitzero"` // through which the customer asked; see [Customer.Channel]
 	Subject      json.RawMessage `json:"subject,omitempty"`
 	Rule         Rule            `json:"rule,omitzero"`     // who must agree, and why
 	Changes      []Change        `json:"changes,omitempty"` // since the previous revision
@@ -119,6 +120,10 @@ type Decision struct {
 	// see them.
 	NewRequest bool `json:"new_request,omitzero"` // an edit that asked for more, or for another subject
 	Void       bool `json:"void,omitzero"`        // its reviewer was removed before the write started
+
+	// Channel is what carried a customer's decision, if they were not signed in. A confirmation
+	// through "email" was made with a mailed code. Only reviewers see it.
+	Channel string `json:"channel,omitzero"`
 }
 
 // A Change is one difference between two revisions of an action. Examples of Field are

@@ -40,6 +40,7 @@ func viewAction(a *action.Action, to viewer) Action {
 		}
 		if staff {
 			decision.By, decision.NewRequest, decision.Void = cmp.Or(d.Reviewer, d.Actor, d.Caller), d.NewRequest, d.Void
+			decision.Channel = d.Channel
 		}
 		v.Decisions = append(v.Decisions, decision)
 	}
@@ -49,6 +50,7 @@ func viewAction(a *action.Action, to viewer) Action {
 	}
 
 	v.Call, v.Actor, v.Subject = a.Call, a.Customer.Actor, a.ShownSubject()
+	v.Channel = a.AskedThrough()
 	v.Attachments = viewAttachments(a.Attachments)
 	v.Caller, v.CallerReason = a.Caller.Label(), a.CallerReason
 	v.Outcome = Outcome{Result: a.Outcome.Result, Accepted: a.Outcome.Accepted, Reason: a.Outcome.Reason.String(), ResolvedBy: a.Outcome.ResolvedBy, Note: a.Outcome.Note}

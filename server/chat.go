@@ -34,7 +34,9 @@ func (h *Handler) routeChat(rt *router) {
 }
 
 func chatFiles(cfg Config) (map[string]http.Handler, error) {
-	return chat.Routes(chat.Appearance(cfg.Chat), sealed.Unwrap(cfg.Agent).Messages, cfg.Origins, cfg.SignInURL, sealed.Unwrap(cfg.Agent).Turns.GuestTokens())
+	engine := sealed.Unwrap(cfg.Agent)
+	visitors := chat.Visitors{Guests: engine.Turns.GuestTokens(), Codes: engine.Channels.Proves()}
+	return chat.Routes(chat.Appearance(cfg.Chat), engine.Messages, cfg.Origins, cfg.SignInURL, visitors)
 }
 
 // getChatCustomer tells the page which customer its token belongs to, which only the [Verifier]

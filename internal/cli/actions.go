@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/okaygate/okaygate"
+	"github.com/okaygate/okaygate/internal/core/identity"
 	"github.com/okaygate/okaygate/internal/core/record"
 )
 
@@ -78,13 +79,13 @@ func actionID(a okaygate.Action) string { return a.ID }
 
 var actionsTable = listTable[okaygate.Action]{
 	titles:   []string{"ID", "DIGEST", "STATE", "CUSTOMER", "SUMMARY"},
-	optional: []string{"CAUSE", "FILES", "CALLER", "CALLER'S REASON (NOT VERIFIED)"},
+	optional: []string{"CAUSE", "FILES", "CHANNEL", "CALLER", "CALLER'S REASON (NOT VERIFIED)"},
 	row: func(a okaygate.Action) []string {
 		var files string
 		if len(a.Attachments) > 0 {
 			files = fmt.Sprint(len(a.Attachments))
 		}
-		return []string{a.ID, a.Digest[:shortDigest], string(a.State), a.Customer, a.Summary, a.Cause, files, a.Caller, quoteExcerpt(a.CallerReason, listedReason)}
+		return []string{a.ID, a.Digest[:shortDigest], string(a.State), a.Customer, a.Summary, a.Cause, files, a.Channel, a.Caller, quoteExcerpt(a.CallerReason, listedReason)}
 	},
 }
 
@@ -124,13 +125,20 @@ func (c *showActionCmd) Run(ctx context.Context, r *invocation) error {
 		case c.JSON:
 			return r.stdout.json(a)
 		}
-		r.stdout.table(describeAction(a))
+		var c okaygate.Conversation
+		if a.Channel != "" {
+			if c, err = agent.Conversation(ctx, readOnlyReviewer, a.Conversation); err != nil {
+				return err
+			}
+		}
+		r.stdout.table(describeAction(a, c.Address))
 		return nil
 	})
 }
 
 // describeAction returns an action as rows of a label and a value. It leaves out empty values.
-func describeAction(a okaygate.Action) (rows [][]string) {
+// The address is that of its conversation.
+func describeAction(a okaygate.Action, address string) (rows [][]string) {
 	add := func(label string, parts ...string) {
 		if value := strings.Join(slices.DeleteFunc(parts, func(p string) bool { return p == "" }), "; "); value != "" {
 			rows = append(rows, []string{label, value})
@@ -140,6 +148,8 @@ func describeAction(a okaygate.Action) (rows [][]string) {
 	add("state", string(a.State))
 	add("customer", a.Customer)
 	add("actor", a.Actor)
+	add("channel", identity.DescribeChannel(a.Channel), identity.Customer{ID: a.Customer, Channel: a.Channel}.Assurance())
+	add("replies to", address)
 	add("caller", a.Caller, unverified(a.CallerReason))
 	add("conversation", a.Conversation)
 	add("tool", a.Tool)
@@ -176,7 +186,7 @@ func describeAction(a okaygate.Action) (rows [][]string) {
 		case d.Void:
 			decision += ", which does not count, since they have been removed"
 		}
-		add("decision", decision, d.Reason)
+		add("decision", decision, identity.DescribeDecision(d.Channel), d.Reason)
 	}
 	add("accepted with", a.Outcome.Accepted)
 	add("outcome", a.Outcome.Result, a.Outcome.Reason)

@@ -77,6 +77,8 @@ type capture struct {
 	withHuman  bool
 	reviewer   string // the reviewer who has the conversation
 
+	lackedClaims bool // whether the model's last call was made without the customer's claims
+
 	clock        time.Time            // the time in the replay
 	changedAt    map[string]time.Time // when each action last changed, by that clock
 	delayed      map[string]bool
@@ -113,6 +115,8 @@ func (c *capture) splitAt(e event) {
 		c.interrupt(e, &step{verb: signIn})
 	case e.closesChat():
 		c.interrupt(e, &step{verb: closeChat, text: cmp.Or(c.reviewer, defaultReviewer)})
+	case c.skippedModel(e):
+		c.sayToStaff(e)
 	case e.role() == record.Customer && c.working:
 		c.pending = append(c.pending, e.Message)
 	case e.role() == record.Customer:

@@ -38,6 +38,7 @@ func (c *capture) withoutSecrets() identity.Customer {
 // their ID, so its calls supply the claims.
 func (c *capture) customer() identity.Customer {
 	customer := c.Customer
+	customer.ClaimsUnknown = customer.ClaimsUnknown || c.beganWithoutClaims()
 	for _, e := range c.events {
 		switch {
 		case e.Kind != kindCall:

@@ -43,6 +43,7 @@ func (c *capture) fillReply(e event) {
 	}
 	for _, call := range e.calls {
 		l.Calls = append(l.Calls, c.scripted(call))
+		c.noteClaims(call)
 		c.fillCall(call, e.At)
 	}
 	to := c.open

@@ -21,6 +21,11 @@ func (t *trial) startAsGuest(ctx context.Context) (err error) {
 
 // claim signs the guest in as the scenario's customer. Each of their conversations gets a new ID.
 func (t *trial) claim(ctx context.Context) error {
+	if c := t.scenario.Customer; c.Channel != "" && !c.ClaimsUnknown { // a channel presents none
+		if err := t.store.saveClaims(ctx, c); err != nil {
+			return err
+		}
+	}
 	token := t.guestToken
 	t.guestToken = ""
 	claimed, err := t.agent.Claim(ctx, t.customer(), t.chat, token)

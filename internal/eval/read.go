@@ -77,14 +77,15 @@ func (r reader) scenario(v config.Value, customer *identity.Customer) *Scenario 
 	}
 
 	valid, expects, guest := f.Valid(), s.Expect != nil, s.Guest
+	unknown := s.Customer.ClaimsUnknown && s.Customer.Channel != ""
 	for _, item := range nonEmpty(f.Get("steps"), config.Value.Items) {
 		step, ok := r.step(item.Named("a step"))
 		s.Steps, valid, expects = append(s.Steps, step), valid && ok, expects || step.Expect != nil
 		if step.verb == signIn {
-			if !guest || customer == nil || s.Brief != "" {
-				item.Report("sign_in can be used once, in a scenario that has guest: true and a customer, and no brief")
+			if !guest && !unknown || customer == nil || s.Brief != "" {
+				item.Report("sign_in can be used once, in a scenario that has guest: true and a customer, and no brief; or once for a customer who has a channel and claims_unknown")
 			}
-			guest = false
+			guest, unknown = false, unknown && guest
 		}
 	}
 	if valid && !expects && len(s.Steps) > 0 && s.Brief == "" {

@@ -41,6 +41,9 @@ func (t *trial) runStep(ctx context.Context, s *step) error {
 	case closeChat:
 		return t.agent.CloseConversation(ctx, okaygate.Reviewer{Name: s.text}, t.chat)
 	case signIn:
+		if t.guestToken == "" { // a channel's customer signs in somewhere else
+			return t.store.saveClaims(ctx, t.scenario.Customer)
+		}
 		return t.claim(ctx)
 	case wait:
 		t.store.advance(time.Duration(s.wait))

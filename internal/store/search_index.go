@@ -50,6 +50,7 @@ type queuedEvent struct {
 	conversation string
 	messageAt    int64
 	customer     identity.Customer // only in a conversation's first event of a batch
+	address      string            // that its replies are mailed to
 }
 
 // IndexQueued adds a batch of queued events to the search index, and reports whether more may be left.
@@ -67,7 +68,7 @@ func (t *Tx) IndexQueued(isCredential func(claim string) bool) (more bool, err e
 	sources, done := map[string]source{}, [][2]any{}
 	add := func(kind search.Kind, id string, e queuedEvent, c identity.Customer, texts []string) {
 		p := c.Profile(isCredential)
-		sources[id] = source{kind, e, append(append(sources[id].texts, p.ID, p.Name, p.Email), texts...)}
+		sources[id] = source{kind, e, append(append(sources[id].texts, p.ID, p.Name, p.Email, e.address), texts...)}
 	}
 	for _, e := range events {
 		var texts []string
@@ -107,7 +108,7 @@ func (t *Tx) IndexQueued(isCredential func(claim string) bool) (more bool, err e
 // queuedEvents reads the next batch. An event that can't be decoded is returned
 // with no words, so that one damaged record does not stop all indexing.
 func (t *Tx) queuedEvents() ([]queuedEvent, error) {
-	var last string
+	var last, address string
 	return scan(t, func(row row, e *queuedEvent) error {
 		var kind, data, conversation sql.RawBytes
 		err := row.Scan(&e.conversation, &e.Seq, &kind, &data, &conversation, &e.messageAt)
@@ -117,8 +118,9 @@ func (t *Tx) queuedEvents() ([]queuedEvent, error) {
 		if e.conversation != last {
 			var c record.Conversation
 			_ = codec.Unmarshal(conversation, &c)
-			e.customer, last = c.Customer, e.conversation
+			e.customer, address, last = c.Customer, c.EmailAddress(), e.conversation
 		}
+		e.address = address
 		return err
 	}, `SELECT conversation, seq,
 			(SELECT kind FROM events WHERE conversation = queued.conversation AND seq = queued.seq),

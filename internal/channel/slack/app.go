@@ -74,13 +74,16 @@ func (*App) Name() string { return Name }
 // A handOver is the payload body of a hand-over event. An action's payloads need no body, because
 // its messages are rendered from the action's state at the time of delivery.
 type handOver struct {
-	Reason string `json:"reason"`
+	Reason  string `json:"reason"`
+	Channel string `json:"channel,omitzero"`
+	Address string `json:"address,omitzero"` // that replies are mailed to
 }
 
 // Encode returns a payload for every event that could change what Slack shows.
 func (*App) Encode(e outbox.Event) (outbox.Payload, bool) {
 	if e.Type == outbox.HandedOver {
-		body, err := codec.Marshal(handOver{e.Conversation.Human.Reason.String()})
+		c := e.Conversation
+		body, err := codec.Marshal(handOver{c.Human.Reason.String(), c.Customer.Channel, c.EmailAddress()})
 		return outbox.Payload{Body: body}, err == nil
 	}
 	a := e.Action
@@ -101,7 +104,7 @@ func (app *App) Deliver(ctx context.Context, try *outbox.Try) error {
 	if err := codec.Unmarshal(try.Body, &h); err != nil {
 		return err
 	}
-	_, err := app.post(ctx, app.cfg.Channel, app.handedOver(try.Customer, try.Conversation, h.Reason))
+	_, err := app.post(ctx, app.cfg.Channel, app.handedOver(try.Customer, try.Conversation, h))
 	return err
 }
 

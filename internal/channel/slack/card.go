@@ -101,6 +101,7 @@ func details(a *action.Action) (p richText) {
 		p.field("Spoken for by", sanitize(a.Customer.Actor, maxName))
 	}
 	p.field("Asked for by", describeCaller(a.Caller.Label()))
+	p.channel(a.Customer.ID, a.AskedThrough())
 	p.field("Why", cmp.Or(sanitizeProse(a.Need.Why.String(), maxWhy), sanitizeProse(a.Rule, maxText)))
 	if n := len(a.Attachments); n > 0 {
 		p.field("Files", fmt.Sprintf("%d from the customer, to see in the inbox", n))
@@ -124,7 +125,8 @@ func details(a *action.Action) (p richText) {
 		}
 	}
 	for _, d := range current[max(0, len(current)-maxListed):] {
-		p.field(decisionLabel(d)+" by", cmp.Or(describeCaller(d.Caller), sanitize(cmp.Or(d.Reviewer, d.Actor, "the customer"), maxName)))
+		by := cmp.Or(describeCaller(d.Caller), sanitize(cmp.Or(d.Reviewer, d.Actor, "the customer"), maxName))
+		p.field(decisionLabel(d)+" by", strings.TrimSpace(by+" "+sanitize(identity.DescribeDecision(d.Channel), maxName)))
 	}
 	p.field("Resolved by", sanitize(a.Outcome.ResolvedBy, maxName))
 	p.field("Reason", sanitizeProse(a.Outcome.Reason.String(), maxText))
@@ -197,15 +199,17 @@ func (app *App) note(a *action.Action, status string, more ...string) message {
 	return message{notification, []slack.Block{p.block()}}
 }
 
-func (app *App) handedOver(customer, conversation, reason string) message {
-	status := "A customer is waiting for a person"
+func (app *App) handedOver(customer, conversation string, h handOver) message {
+	status, name := "A customer is waiting for a person", customer
 	if identity.IsGuest(customer) {
-		status, customer = "A guest is waiting for a person", identity.GuestName(customer)+" (not signed in, and not verified)"
+		status, name = "A guest is waiting for a person", identity.GuestName(customer)+" (not signed in, and not verified)"
 	}
 	var p richText
 	p.line(status, bold)
-	p.field("Customer", sanitize(customer, maxName))
-	p.field("Why", sanitizeProse(reason, maxText))
+	p.field("Customer", sanitize(name, maxName))
+	p.channel(customer, h.Channel)
+	p.field("Replies go to", sanitize(h.Address, maxText))
+	p.field("Why", sanitizeProse(h.Reason, maxText))
 	p.inboxLink(app.cfg.InboxURL + "/conversations/" + conversation)
 	return message{status, []slack.Block{p.block()}}
 }

@@ -24,6 +24,7 @@ import (
 	"github.com/okaygate/okaygate/internal/core/sealed"
 	"github.com/okaygate/okaygate/internal/engine/actions"
 	"github.com/okaygate/okaygate/internal/testutil/assert"
+	"github.com/okaygate/okaygate/internal/testutil/channeltest"
 	"github.com/okaygate/okaygate/internal/testutil/slacktest"
 	"github.com/okaygate/okaygate/sqlite"
 )
@@ -39,6 +40,7 @@ type rig struct {
 	t     *testing.T
 	agent *okaygate.Agent
 	model *claudetest.API
+	mail  *channeltest.Mail
 	paid  atomic.Int64 // in cents
 }
 
@@ -60,10 +62,12 @@ func newRig(t *testing.T, socket bool) *rig {
 	}, func(_ context.Context, _ okaygate.Call, in refund) (int64, error) { return r.paid.Add(in.Cents), nil })
 
 	app := New(cfg)
-	r.agent = assert.Must(okaygate.Open(context.WithoutCancel(t.Context()), okaygate.Config{
+	agent := okaygate.Config{
 		Model: r.model.Model(), Store: sqlite.File(filepath.Join(t.TempDir(), "test.db")), Logger: log,
 		Tools: []okaygate.Tool{tool}, Notifiers: []okaygate.Notifier{sealed.Wrap[outbox.Sink](app)}, Limits: okaygate.Limits{CallWait: time.Minute},
-	}))
+	}
+	r.mail = channeltest.Add(&agent)
+	r.agent = assert.Must(okaygate.Open(context.WithoutCancel(t.Context()), agent))
 	for _, reviewer := range []okaygate.Reviewer{public(fay), public(kim), {Name: "sam"}} {
 		assert.Must(r.agent.AddReviewer(t.Context(), reviewer))
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/slack-go/slack"
 
+	"github.com/okaygate/okaygate/internal/core/identity"
 	"github.com/okaygate/okaygate/internal/text/invisible"
 )
 
@@ -143,4 +144,10 @@ func formatObject(object json.RawMessage) string {
 		lines = append(lines, "  "+invisible.JSON(quoted)+": "+invisible.JSON(fields[name]))
 	}
 	return "{\n" + strings.Join(lines, ",\n") + "\n}"
+}
+
+// channel adds what carries a customer's messages and what shows who sent them, unless they are signed in.
+func (p *richText) channel(customer, channel string) {
+	p.field("Through", sanitize(identity.DescribeChannel(channel), maxName))
+	p.field("Sender", identity.Customer{ID: customer, Channel: channel}.Assurance())
 }

@@ -1,5 +1,7 @@
 package identity
 
+import "strings"
+
 // The built-in values of [Customer.Channel]. Any other names a bridge, which a user has written.
 const (
 	Email     = "email"
@@ -32,3 +34,46 @@ func (c Customer) ByBridge() bool {
 
 // ByMail reports whether only mail shows who the customer is, which proves less than a sign-in.
 func (c Customer) ByMail() bool { return c.Channel == Email || c.Channel == EmailCode }
+
+// DescribeChannel names a channel for staff, as in "through email". It returns "" for a sign-in.
+func DescribeChannel(channel string) string {
+	switch channel {
+	case "", Email:
+		return channel
+	case Chatwoot:
+		return "Chatwoot"
+	case EmailCode:
+		return "the chat, with a mailed code"
+	}
+	return "the bridge " + strings.TrimPrefix(channel, BridgeChannel("")+":")
+}
+
+// DescribeDecision says how a customer's decision came through a channel. It returns "" for a sign-in.
+func DescribeDecision(channel string) string {
+	switch channel {
+	case "":
+		return ""
+	case Email: // a mail's text decides nothing
+		return "with a mailed code"
+	}
+	return "through " + DescribeChannel(channel)
+}
+
+// Assurance tells staff what shows who a channel's sender is. It returns "" if there is no channel.
+func (c Customer) Assurance() string {
+	switch {
+	case c.Channel == "":
+		return ""
+	case c.IsGuest() && c.Channel == Email:
+		return "not verified as a customer, and the address may be forged"
+	case c.IsGuest():
+		return "not verified"
+	case c.Channel == Email:
+		return "verified by DMARC as this customer's address"
+	case c.Channel == Chatwoot:
+		return "verified by Chatwoot"
+	case c.Channel == EmailCode:
+		return "verified by a code that was mailed to this customer"
+	}
+	return "vouched for by the bridge, and not verified by okaygate"
+}

@@ -3,6 +3,8 @@ package record
 import (
 	"encoding/json"
 	"time"
+
+	"github.com/okaygate/okaygate/internal/core/identity"
 )
 
 // MaxExternalID is the most bytes that [Conversation.ExternalID] may have.
@@ -39,4 +41,12 @@ type Code struct {
 	Failures  []time.Time `json:"failures,omitempty"` // the times of those that were typed while it was the newest
 	IssuedAt  time.Time   `json:"issued_at"`
 	ExpiresAt time.Time   `json:"expires_at"`
+}
+
+// EmailAddress returns the address that replies are mailed to, or "" if they are not mailed.
+func (c *Conversation) EmailAddress() string {
+	if c.Route == nil || c.Customer.Channel != identity.Email {
+		return ""
+	}
+	return c.Route.Address
 }

@@ -10,6 +10,9 @@ type Wait struct {
 	// First says that staff have not written since the conversation passed to them.
 	// Otherwise the customer has written since staff last did, or its reviewer has left it.
 	First bool `json:"first,omitzero"`
+
+	// Alert says that [Human.Reason] arose during this wait: a channel's message was not delivered, or was left to staff.
+	Alert bool `json:"alert,omitzero"`
 }
 
 // Active reports whether the customer is waiting.

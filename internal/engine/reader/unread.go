@@ -24,12 +24,14 @@ type Unread struct {
 // Unread returns what a customer has not read. It loads no messages.
 func (s *Service) Unread(ctx context.Context, who identity.Customer) (Unread, error) {
 	return txn.ReadAs(ctx, s.db, who, func(tx *store.Tx) (u Unread, err error) {
-		latest, err := tx.Conversations(store.Filter{Customer: who.ID, Newest: true, ByMessage: true, Limit: unreadDepth})
+		f := store.Filter{Newest: true, ByMessage: true, Limit: unreadDepth}
+		f.Restrict(who)
+		latest, err := tx.Conversations(f)
 		if err != nil {
 			return u, err
 		}
 		for _, c := range latest {
-			if c.Caller == "" && c.ExternalID == "" && c.Route == nil {
+			if c.Caller == "" && c.ExternalID == "" && c.Route == nil && !c.Customer.ByBridge() {
 				u.addChat(c)
 			} else if c.Unread != 0 && !u.Request { // its messages go elsewhere, so only a confirmation needs the chat
 				asking, err := tx.CountActions(store.Filter{Customer: who.ID, Conversation: c.ID, State: string(action.AwaitingCustomer), Limit: 1})

@@ -105,7 +105,8 @@ func (s *Service) Alert(tx *txn.Tx, c *record.Conversation, reason messages.Text
 	tx.MarkChanged(c)
 	first := c.Human == nil
 	c.Closed, c.Human = false, &record.Human{Reviewer: c.Holder(), Reason: reason}
-	if c.Wait.Begin(tx.Now, first); first {
+	c.Wait.Begin(tx.Now, first)
+	if c.Wait.Alert = true; first {
 		s.deliveries.Enqueue(tx, outbox.HandedOver, c, nil)
 	}
 	return s.interrupt(tx, c)

@@ -41,22 +41,29 @@ type settings struct {
 	wording
 	Origins []string `json:"origins,omitempty"`
 	Guests  bool     `json:"guests,omitzero"`
+	Codes   bool     `json:"codes,omitzero"`
 
 	SignInURL string `json:"signInURL,omitempty"`
+}
+
+// Visitors says what those who are not signed in may do.
+type Visitors struct {
+	Guests bool // they may write
+	Codes  bool // they may prove an address by a mailed code
 }
 
 // Routes returns a handler for each of the chat's paths. The chat may be put in a frame by its own
 // origin and by the given origins, and the confirmation page by none. That page is the same for
 // every action. Both send a visitor who must sign in to signInURL, which is empty or has passed [CheckSignInURL].
-func Routes(appearance Appearance, catalogue *messages.Catalogue, origins []string, signInURL string, guests bool) (map[string]http.Handler, error) {
+func Routes(appearance Appearance, catalogue *messages.Catalogue, origins []string, signInURL string, visitors Visitors) (map[string]http.Handler, error) {
 	if err := appearance.validate(); err != nil {
 		return nil, err
 	}
 	words := translator{appearance, catalogue}
 	s := settings{Accent: cmp.Or(appearance.Color, defaultColor), wording: words.in(catalogue.Locale())}
-	s.OnAccent, s.Guests = textColorOn(s.Accent), guests
+	s.OnAccent, s.Guests = textColorOn(s.Accent), visitors.Guests
 	forWidget := s
-	s.SignInURL = signInURL
+	s.SignInURL, s.Codes = signInURL, visitors.Codes
 	forConfirm := s
 	for _, origin := range origins {
 		s.Origins = append(s.Origins, strings.ToLower(origin))

@@ -33,7 +33,7 @@ type settings struct {
 }
 
 func settingsOf(t *testing.T, appearance chat.Appearance) (s settings) {
-	page := get(assert.Must(chat.Routes(appearance, shipped(), nil, "", false))["/chat"], "/chat", "Accept", "*/*").Body.String()
+	page := get(assert.Must(chat.Routes(appearance, shipped(), nil, "", chat.Visitors{}))["/chat"], "/chat", "Accept", "*/*").Body.String()
 	text := regexp.MustCompile(`id="settings">(.*)</script>`).FindStringSubmatch(page)[1]
 	assert.Equal(t, "decoding the settings", json.Unmarshal([]byte(text), &s), nil)
 	return s
@@ -77,7 +77,7 @@ func TestWhatIsServed(t *testing.T) {
 }
 
 func TestAnInvalidAppearanceIsRefused(t *testing.T) {
-	_, err := chat.Routes(chat.Appearance{Color: "red; }", Words: map[string]string{"confrim": "Yes", "send": " "}}, shipped(), nil, "", false)
+	_, err := chat.Routes(chat.Appearance{Color: "red; }", Words: map[string]string{"confrim": "Yes", "send": " "}}, shipped(), nil, "", chat.Visitors{})
 	for _, want := range []string{"six hex digits", `no words named "confrim"`, "confirm", "send are empty"} {
 		if !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("the error lacks %q: %v", want, err)

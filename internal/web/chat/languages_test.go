@@ -37,7 +37,7 @@ func TestWhichWordsAReaderGets(t *testing.T) {
 		if c.own != "" {
 			appearance.Words = map[string]string{"send": c.own}
 		}
-		routes := assert.Must(chat.Routes(appearance, assert.Must(messages.NewCatalogue(c.standard, lines, nil)), nil, "", false))
+		routes := assert.Must(chat.Routes(appearance, assert.Must(messages.NewCatalogue(c.standard, lines, nil)), nil, "", chat.Visitors{}))
 		query := "?locale=" + url.QueryEscape(c.query)
 		var got struct {
 			Locale, Dir string
@@ -55,7 +55,7 @@ func TestWhichWordsAReaderGets(t *testing.T) {
 
 // The widget can't fetch its words, because a site's policy need not let it connect to the server.
 func TestTheWidgetComesWithItsWords(t *testing.T) {
-	widget := assert.Must(chat.Routes(chat.Appearance{}, shipped(), nil, "", false))["/widget.js"]
+	widget := assert.Must(chat.Routes(chat.Appearance{}, shipped(), nil, "", chat.Visitors{}))["/widget.js"]
 	for path, want := range map[string]string{"/widget.js": "de", "/widget.js?locale=fr": "fr"} {
 		script := get(widget, path, "Accept-Language", "de")
 		assert.Contains(t, path, script.Body.String(), fmt.Sprintf(`"locale":%q`, want), messages.ShippedLines(want)["chat.open"])

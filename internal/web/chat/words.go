@@ -69,6 +69,18 @@ var defaultWords = map[string]string{
 	"next_contact":  "If you have questions about this, contact our team.",
 	"next_wait":     "There is no need to ask again. We will tell you the outcome here.",
 
+	// Proving an address. None of these may say whether it has an account.
+	"code_offer":       "Get a code by email",
+	"code_address":     "The email address of your account",
+	"code_sent":        "If this address has an account, a code is on its way. It lasts 15 minutes.",
+	"code_enter":       "The code from the email",
+	"code_continue":    "Continue",
+	"code_again":       "Get a new code",
+	"code_bad_address": "Please check the email address.",
+	"code_wrong":       "That code is wrong, has expired, or has been tried too often.",
+	"code_limit":       "There have been too many tries. Please try again later.",
+	"code_failed":      "That did not work. Please try again.",
+
 	// The confirmation page.
 	"request":         "A request for your account",
 	"sign_in":         "Sign in",

@@ -22,7 +22,9 @@ func (in *inbox) customer(req *request) error {
 // A customerLink is the data of the templates customer-name and customer-link.
 type customerLink struct {
 	identity.Profile
-	URL string
+	URL     string
+	Channel string
+	Address string // see [request.Sender]
 }
 
 // About returns what a page shows of a customer.
@@ -31,5 +33,5 @@ func (req *request) About(c identity.Customer) customerLink {
 	if c.ID == "." || c.ID == ".." { // a browser resolves these, even if they are escaped
 		path = "?id=" + c.ID
 	}
-	return customerLink{req.views.Profile(c), req.Base + "/customers" + path}
+	return customerLink{Profile: req.views.Profile(c), URL: req.Base + "/customers" + path, Channel: c.Channel}
 }

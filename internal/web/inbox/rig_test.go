@@ -70,12 +70,15 @@ func newRig(t testing.TB, change ...func(*server.Config, string)) *rig {
 }
 
 func newRigOn(t testing.TB, store okaygate.Store, change ...func(*server.Config, string)) *rig {
+	return newRigFrom(t, okaygate.Config{Store: store}, change...)
+}
+
+func newRigFrom(t testing.TB, agent okaygate.Config, change ...func(*server.Config, string)) *rig {
 	r := &rig{t: t, api: claudetest.New(), status: "delivered"}
 	r.api.Respond(func(claudetest.Request) claudetest.Reply { return claudetest.Say("I have passed that on.") })
 	quiet := slog.New(slog.DiscardHandler)
-	r.Agent = assert.Must(okaygate.Open(t.Context(), okaygate.Config{
-		Model: r.api.Model(), Store: store, Tools: r.tools(), Logger: quiet, Limits: okaygate.Limits{CallWait: time.Minute},
-	}))
+	agent.Model, agent.Tools, agent.Logger, agent.Limits.CallWait = r.api.Model(), r.tools(), quiet, time.Minute
+	r.Agent = assert.Must(okaygate.Open(t.Context(), agent))
 	t.Cleanup(func() { _ = r.Close() })
 
 	srv := httptest.NewUnstartedServer(nil)

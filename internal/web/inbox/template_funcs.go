@@ -38,6 +38,9 @@ var templateFuncs = template.FuncMap{
 	"callWarning": callWarning,
 	"callStatus":  callStatus,
 	"caller":      func(label string) []segment { return splitInvisible(identity.DescribeCaller(label), invisible.Is) },
+	"channel":     func(name string) []segment { return splitInvisible(identity.DescribeChannel(name), invisible.Is) },
+	"decidedHow":  identity.DescribeDecision,
+	"alert":       alert,
 	"excerpt": func(maxChars int, text string) []segment {
 		return splitInvisible(record.Excerpt(text, maxChars), invisibleInProse)
 	},

@@ -2,6 +2,7 @@
 
 import { GUEST, guest } from "./guest.js";
 import { request, upload } from "./http.js";
+import { isProved, isVisitor, pass } from "./pass.js";
 import { readEvents } from "./stream.js";
 
 // Parses JSON, giving each number as a string of its digits, which JSON.parse would round.
@@ -9,7 +10,7 @@ function parse(json) {
   return JSON.parse(json.replace(/"[^"\\]*(?:\\.[^"\\]*)*"|(-?\d[\d.eE+-]*)/g, (string, number) => (number ? `"${number}"` : string)));
 }
 
-const read = async (response) => parse(await response.text());
+const read = async (response) => (response.status === 204 ? null : parse(await response.text()));
 
 /**
  * A person is a customer together with whoever acts for them, as a string that is only for comparing.
@@ -22,6 +23,8 @@ export class API {
   #signIn;
   /** @type {Promise<string> | undefined} This is set while a guest's token is being made. */
   #newGuest;
+  /** @type {Promise<void> | undefined} Resolves when the last code has been accepted or refused. */
+  #proving;
 
   /** @param {import("./signin.js").SignIn} signIn */
   constructor(signIn) {
@@ -30,6 +33,7 @@ export class API {
 
   /** @returns {string} The result is empty for a guest who has not written yet, and so has nothing to read. */
   get token() {
+    if (isProved(this.#signIn.person)) return pass.token;
     return this.#signIn.person === GUEST ? guest.token : this.#signIn.token;
   }
 
@@ -46,15 +50,40 @@ export class API {
     try {
       return await transport(token, path, options);
     } catch (error) {
+      await this.#proving; // the right code ends the guest's token and conversation before its own reply arrives
       if (error.status !== 401 || options.signal.aborted) throw error;
-      if (this.#signIn.person === GUEST) {
-        guest.forget(); // the token has expired, or another tab has signed in
-        this.#signIn.restart();
+      if (isVisitor(this.#signIn.person)) {
+        this.forgetVisitor(); // the token has expired, or another tab has signed in
       } else {
         await this.#signIn.verify(token);
       }
       return transport(this.token, path, options);
     }
+  }
+
+  /**
+   * Forgets the token of a guest, or of one who has proved an address. The visitor is then a guest.
+   * @returns {void}
+   */
+  forgetVisitor() {
+    (isProved(this.#signIn.person) ? pass : guest).forget();
+    this.#signIn.restart();
+  }
+
+  /**
+   * Gives a mailed code. If it is right, the person changes before this resolves.
+   * @returns {Promise<void>}
+   */
+  async prove(conversation, signal, code) {
+    await this.#beforeWrite(signal);
+    const options = { signal, method: "POST", body: JSON.stringify({ code }), headers: { "Content-Type": "application/json" } };
+    const done = request(this.token, `v1/conversations/${conversation}/proof`, options).then(read).then((proof) => {
+      signal.throwIfAborted();
+      pass.use(proof.token, proof.conversation.id);
+      this.#signIn.restart();
+    });
+    this.#proving = done.catch(() => {});
+    return done;
   }
 
   // A write needs a new check that finds the same person. A visitor becomes a guest at their first write.

@@ -2,6 +2,7 @@
 // shop's policy need not let the shop's own pages call the server. Only the listed origins may frame it.
 
 import { fetchWords, request } from "./http.js";
+import { pass } from "./pass.js";
 import { browser } from "./storage.js";
 
 addEventListener("message", async ({ source, origin, data }) => {
@@ -16,7 +17,8 @@ addEventListener("message", async ({ source, origin, data }) => {
  */
 async function check({ token, locale }) {
   if (!token) browser.set("unsent", null); // the customer has signed out, and the computer may be shared
-  token ||= browser.get("guest");
+  if (token && !token.startsWith("okguest_")) pass.forget(); // a sign-in replaces it, even if the chat is never opened
+  token = pass.token || token || browser.get("guest");
   if (!token) return { nobody: true };
   try {
     const found = await (await request(token, "chat/unread")).json();

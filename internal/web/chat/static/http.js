@@ -59,6 +59,10 @@ export async function request(token, path, { headers, signal, ...options } = {})
     headers = { ...headers, ...(token && { Authorization: `Bearer ${token}` }) };
     const response = await fetch(new URL(path, root), { ...options, headers, signal: watch.signal, credentials: "omit" });
     if (!response.ok) throw new HTTPError(response, await response.text());
+    if (response.status === 204) {
+      watch.stop();
+      return response;
+    }
     watch.alive();
     const { readable, writable } = new TransformStream({
       transform(chunk, next) {

@@ -8,6 +8,7 @@ import { GUEST, guest } from "./guest.js";
 import { renderHistory } from "./history.js";
 import * as host from "./host.js";
 import { namedLocale, useLocale } from "./language.js";
+import { isProved, isVisitor, pass } from "./pass.js";
 import { joinTexts } from "./resume.js";
 import { wakeAll } from "./retry.js";
 import { followEnd } from "./scroll.js";
@@ -44,10 +45,12 @@ const api = new API(signIn);
  * @returns {void}
  */
 function changePerson(person) {
-  const signedOut = person === null || person === GUEST;
+  const signedOut = person === null || isVisitor(person);
   if (signedOut) session?.signOut();
   else session?.end();
   if (signedOut && (session || host.framed)) forgetUnsent(); // a page that was opened with no token shows no sign-out
+  if (!isProved(person)) pass.forget();
+  wantsFocus ||= isProved(person) && session?.person === GUEST; // it was in the form for the code
   session = person === null ? null : new Session(api, person, changed);
   unread = false;
   news = new News();
@@ -89,7 +92,11 @@ function sendForHost(text, files, reply) {
 function changed() {
   const conversation = session?.conversation;
   const known = signIn.status === "known";
-  if (conversation?.loaded && known) {
+  if (fromHost.length && known && conversation?.state === "closed" && isProved(session.person)) {
+    const waiting = fromHost.splice(0);
+    session.open(null); // the same visitor goes on as a guest
+    fromHost.push(...waiting);
+  } else if (conversation?.loaded && known) {
     const added = [...news.messages(conversation), ...news.notices(session.elsewhere.place(conversation.messages.length))];
     unread ||= panelClosed && added.length > 0;
     if (!panelClosed) announce(added);
@@ -157,9 +164,19 @@ function submit(event) {
   if (!session?.conversation || !session.checkUploads()) return;
   const text = editDraft(session.draft).trim();
   clearDraft();
-  session.setDraft("");
+  const typed = session.proof.findCode(text);
+  session.setDraft(typed?.rest ?? "");
+  if (typed) return submitCode(typed.code);
   send(text, true);
   field.focus();
+}
+
+// A code that was typed as a message goes to the form instead, in the conversation that asked for it.
+function submitCode(code) {
+  const { proof, conversation } = session;
+  if (conversation.id !== proof.state.conversation) session.open(proof.state.conversation);
+  proof.show("code");
+  proof.submit(code);
 }
 
 $("#composer").onsubmit = submit;

@@ -1,6 +1,7 @@
 // Decides what a person sees first: where they left off, or else what is newest.
 
 import { GUEST, guest } from "./guest.js";
+import { isProved, pass } from "./pass.js";
 import { tab } from "./storage.js";
 import { findUnsent, hasArrived } from "./unsent.js";
 
@@ -11,12 +12,16 @@ import { findUnsent, hasArrived } from "./unsent.js";
  * @property {import("./outbox.js").Outgoing[]} [outbox]
  * @property {import("./uploads.js").Upload[]} [uploads]
  * @property {[string, string][]} [elsewhere]
+ * @property {import("./proof.js").ProofState} [proof]
  */
 
 export const joinTexts = (...texts) => texts.filter(Boolean).join("\n");
 
-// A guest has a place of their own, so a customer's draft outlasts a sign-in that expires.
-const keyOf = (person) => (person === GUEST ? "guest view" : "view");
+// A visitor has a place of their own, so a customer's draft outlasts a sign-in that expires.
+const keyOf = (person) => (person === GUEST ? "guest view" : isProved(person) ? "proved view" : "view");
+
+// Any other conversation is answered by email, in Chatwoot or through a bridge.
+const isChat = (c) => !c.external_id && (!c.channel || c.channel === "email_code");
 
 /**
  * Keeps a view for the next page in this tab.
@@ -40,6 +45,7 @@ export async function firstView(session, api, signal) {
   const { person, unread } = session;
   if (tab.get(keyOf(person))?.person !== person) tab.set(keyOf(person), null);
   const saved = tab.get(keyOf(person));
+  if (isProved(person)) return saved ?? { conversation: pass.conversation, draft: leaveGuest() };
   const unsent = person === GUEST ? null : findUnsent(person);
   if (person === GUEST && !guest.token) return { conversation: null, draft: saved?.draft ?? "", outbox: saved?.outbox.filter((entry) => !entry.conversation) };
 
@@ -53,7 +59,7 @@ export async function firstView(session, api, signal) {
   const openID = (c) => (c && c.state !== "closed" ? c.id : null);
   const lost = unsent?.outbox.filter((entry) => !hasArrived(entry, find(entry.conversation)?.messages ?? [])) ?? [];
   const draft = joinTexts(...lost.map(({ text }) => text), unsent?.draft, claimed?.draft);
-  return { draft, conversation: unsent && draft ? openID(find(unsent.conversation)) : unread.chats[0] ?? openID(all[0]) };
+  return { draft, conversation: unsent && draft ? openID(find(unsent.conversation)) : unread.chats[0] ?? openID(all.find(isChat)) };
 }
 
 /**
@@ -61,7 +67,6 @@ export async function firstView(session, api, signal) {
  * @returns {Promise<View>} The conversation is null if there was none, or if the server refused.
  */
 async function claim(api, signal) {
-  const view = tab.get(keyOf(GUEST));
   const last = tab.get("guest conversation");
   let conversation = null;
   if (last && guest.claimable) {
@@ -72,7 +77,16 @@ async function claim(api, signal) {
     }
   }
   signal.throwIfAborted();
+  return { conversation, draft: leaveGuest() };
+}
+
+/**
+ * Forgets this tab's guest.
+ * @returns {string} What they had not sent.
+ */
+function leaveGuest() {
+  const view = tab.get(keyOf(GUEST));
   guest.forget();
   for (const name of [keyOf(GUEST), "guest conversation"]) tab.set(name, null);
-  return { conversation, draft: joinTexts(...(view?.outbox ?? []).map(({ text }) => text), view?.draft) };
+  return joinTexts(...(view?.outbox ?? []).map(({ text }) => text), view?.draft);
 }

@@ -5,9 +5,10 @@ import { Attachments } from "./attachments.js";
 import { Conversation } from "./conversation.js";
 import { words } from "./dom.js";
 import { Elsewhere } from "./elsewhere.js";
-import { GUEST } from "./guest.js";
 import { namedLocale } from "./language.js";
 import { Outbox } from "./outbox.js";
+import { isProved, isVisitor } from "./pass.js";
+import { Proof } from "./proof.js";
 import { firstView, joinTexts, saveView } from "./resume.js";
 import { backOff } from "./retry.js";
 import { Unread } from "./unread.js";
@@ -37,6 +38,7 @@ export class Session {
     this.#outbox = new Outbox(this.#signal, { deliver: (entry) => this.#deliver(entry), onRefused: (...refusal) => this.#putBack(...refusal), onChange: changed });
     this.elsewhere = new Elsewhere(api, this.#signal, changed);
     this.unread = new Unread(api, this.#signal, onChange);
+    this.proof = new Proof(api, this.#signal, changed);
     this.attachments = new Attachments(api, this.#signal);
     this.uploads = new Uploads(api, this.#signal, () => this.#startConversation(), changed);
   }
@@ -51,7 +53,8 @@ export class Session {
         this.draft = view.draft;
         this.#outbox.entries = view.outbox ?? [];
         this.uploads.all = view.uploads ?? [];
-        if (this.person !== GUEST) this.elsewhere.watch(view.elsewhere ?? []); // a guest has no actions
+        this.proof.state = view.proof ?? {};
+        if (!isVisitor(this.person)) this.elsewhere.watch(view.elsewhere ?? []); // a visitor reaches no action elsewhere
         this.open(view.conversation);
         return this.#outbox.flush();
       } catch {
@@ -90,6 +93,7 @@ export class Session {
 
   // Shows a conversation, or a new one if id is null.
   open(id, snapshot) {
+    if (!id && isProved(this.person)) return this.#api.forgetVisitor(); // a pass opens one conversation, so a guest starts the next
     this.conversation?.leave();
     this.conversation = new Conversation(this.#api, this.#signal, id, this.#onChange);
     this.elsewhere.setInView(id, Boolean(snapshot));
@@ -220,11 +224,11 @@ export class Session {
     if (this.#signal.aborted || !this.conversation) return;
     const uploads = this.uploads.all.flatMap(({ name, conversation, status, attachment }) => (attachment ? { name, conversation, status, attachment } : []));
     const view = { conversation: this.conversation.id, outbox: this.#outbox.entries, draft: this.draft, uploads, elsewhere: this.elsewhere.unfinished };
-    saveView(this.person, view);
+    saveView(this.person, { ...view, proof: this.proof.state });
 
     // Only a change is kept, so an idle tab does not overwrite another's text. One guest can't be told from the next.
     const texts = JSON.stringify([...view.outbox, view.draft].filter(Boolean));
-    if (texts !== this.#kept && this.person !== GUEST) keepUnsent(this.person, view);
+    if (texts !== this.#kept && !isVisitor(this.person)) keepUnsent(this.person, view);
     this.#kept = texts;
     this.#onChange();
   }

@@ -1,7 +1,8 @@
 // Keeps track of who is signed in, and of whether that needs a new check.
 
-import { GUEST, guest } from "./guest.js";
+import { guest } from "./guest.js";
 import { request } from "./http.js";
+import { isVisitor, pass } from "./pass.js";
 import { backOff } from "./retry.js";
 
 /** @typedef {import("./api.js").Person} Person */
@@ -19,7 +20,7 @@ export class SignIn {
   #getToken;
   #onPerson;
   #onStatus;
-  #nobody;
+  #guests;
   #checks = 0;
   #failures = 0;
   #required = false; // a caller relies on the check that is in progress
@@ -38,10 +39,15 @@ export class SignIn {
    * @param {boolean} [guests] Whether a visitor who is not signed in is a guest, rather than nobody.
    */
   constructor(getToken, onPerson, onStatus, guests) {
-    this.#nobody = guests ? GUEST : null;
+    this.#guests = guests;
     this.#getToken = getToken;
     this.#onPerson = onPerson;
     this.#onStatus = onStatus;
+  }
+
+  /** @returns {Person | null} Who a visitor is while the site has nobody signed in. */
+  get #nobody() {
+    return this.#guests ? pass.visitor : null;
   }
 
   /**
@@ -86,11 +92,11 @@ export class SignIn {
   }
 
   /**
-   * Starts again with the same answer, because a new guest has replaced the last one.
+   * Starts again while nobody is signed in, because the visitor has gained or lost a token.
    * @returns {void}
    */
   restart() {
-    this.#onPerson(this.person);
+    this.#onPerson((this.person = this.#nobody));
   }
 
   /**
@@ -148,6 +154,7 @@ export class SignIn {
    * @returns {void}
    */
   #accept(token, person, locale) {
+    if (isVisitor(person)) person = this.#nobody; // a pass may have come or gone during the check
     const changed = person !== this.person;
     Object.assign(this, { token, person, locale, status: "known" });
     this.#failures = 0;

@@ -22,6 +22,7 @@ const row = (key, content, draw) => ({ key, signature: JSON.stringify([content])
  * @property {import("./elsewhere.js").PlacedAction[]} elsewhere
  * @property {import("./attachments.js").Attachments} attachments
  * @property {(() => void) | undefined} signIn This is set for a guest who has a way to sign in.
+ * @property {(() => void) | undefined} prove This is set for a guest who can ask for a mailed code.
  */
 
 /**
@@ -64,7 +65,7 @@ function drawRows(wanted) {
   if (focused && document.activeElement === document.body) drawn.get(focused)?.element.focus({ preventScroll: true });
 }
 
-function* rows({ conversation, unsent, elsewhere, attachments, signIn }) {
+function* rows({ conversation, unsent, elsewhere, attachments, signIn, prove }) {
   const { messages, actions, replies, state, usingTool } = conversation;
   const placed = new Map(); // by action ID: the number of messages before its card, not counting notices
   const lastNotices = new Map(messages.map((m) => [m.action, m]));
@@ -78,7 +79,7 @@ function* rows({ conversation, unsent, elsewhere, attachments, signIn }) {
     ...actionRows(view),
   ]);
 
-  const needsSignIn = signIn && messages.findLast((m) => m.code === "sign_in_needed");
+  const needsSignIn = (signIn || prove) && messages.findLast((m) => m.code === "sign_in_needed");
   let messageCount = 0;
   for (const [i, message] of messages.entries()) {
     yield* elsewhereRows(i);
@@ -104,7 +105,11 @@ function* rows({ conversation, unsent, elsewhere, attachments, signIn }) {
     }
   }
 
-  if (needsSignIn) yield row("sign-in", null, () => h("button.button.primary.sign-in", { onclick: signIn }, words.sign_in));
+  if (needsSignIn) {
+    yield row(`${needsSignIn.id} choices`, [Boolean(signIn), Boolean(prove)], () => h("div.choices", {},
+      signIn && h("button.button.primary.sign-in", { onclick: signIn }, words.sign_in),
+      prove && h("button.button.prove", { onclick: prove }, words.code_offer)));
+  }
   for (const action of actions.values()) if (!placed.has(action.id)) yield cardRow(action);
   yield* elsewhereRows(messages.length);
   for (const [id, text] of replies) yield row(id, [text], () => bubble("agent.partial", text));

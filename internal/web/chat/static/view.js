@@ -3,8 +3,9 @@
 import { concealDraft, showDraft } from "./composer.js";
 import { concealContent } from "./conceal.js";
 import { stateKey } from "./conversation.js";
-import { $, setText, words } from "./dom.js";
+import { $, setText, settings, words } from "./dom.js";
 import { GUEST } from "./guest.js";
+import { drawProof } from "./proof-form.js";
 import { followsEnd, keepPlace, recordScroll } from "./scroll.js";
 import { drawTranscript } from "./transcript.js";
 import { drawTray } from "./tray.js";
@@ -22,6 +23,7 @@ export function clearView() {
   restoreContent = undefined;
   $("#spoken").replaceChildren();
   drawTranscript();
+  drawProof();
   drawTray();
 }
 
@@ -44,6 +46,8 @@ export function drawChat(session, historyShown, startSignIn) {
   const closed = conversation?.state === "closed";
   const withStaff = conversation?.state === "with_human";
   const isGuest = session?.person === GUEST;
+  const proving = conversation && !closed && session.proof.state.step && session.proof.state.conversation === conversation.id;
+  const prove = isGuest && settings.codes && !closed && !proving ? () => session.proof.open(conversation.id) : undefined;
 
   for (const [selector, shown] of Object.entries({
     "#offline": session?.offline || session?.conversation?.offline,
@@ -56,7 +60,7 @@ export function drawChat(session, historyShown, startSignIn) {
     "#back": historyShown,
     "#new": session?.conversation,
     "#closed": closed,
-    "#composer": !closed,
+    "#composer": !closed && !proving,
     "#person": !closed && !withStaff,
     footer: chatting,
   })) $(selector).hidden = !shown;
@@ -65,13 +69,15 @@ export function drawChat(session, historyShown, startSignIn) {
   setText($("#refusal"), session?.refusal ?? "");
   setText($("#sign-in"), startSignIn ? words.sign_in : words.retry);
   showDraft(session?.draft ?? "", Boolean(conversation && session.uploads.of(conversation.id).some(({ attachment }) => attachment)));
-  drawTranscript(conversation && { conversation, unsent, elsewhere, attachments: session.attachments, signIn: isGuest ? startSignIn : undefined });
+  drawTranscript(conversation && { conversation, unsent, elsewhere, attachments: session.attachments, signIn: isGuest ? startSignIn : undefined, prove });
+  const field = proving ? "#proof-field" : "#text";
+  if (drawProof(proving ? session.proof : undefined) && document.hasFocus()) $(field).focus();
   drawTray(conversation && session);
   keepPlace(chatting, restored);
 
   if (chatting && followsEnd) for (const seen of [conversation, ...session.elsewhere.asking]) session.unread.seen(seen);
   markList(Boolean(session?.unread.chats.some((id) => id !== conversation?.id)));
-  if (chatting) return $(closed ? "#start-again" : "#text");
+  if (chatting) return $(closed ? "#start-again" : field);
   return session === null ? $("#sign-in") : undefined;
 }
 
@@ -96,7 +102,7 @@ export function drawConcealed(session, failed) {
   $("footer").hidden ||= failed || !session?.conversation;
   $("#spoken").replaceChildren();
   setText($("#subtitle"), words.subtitle);
-  setText($("#refusal"), "");
+  for (const id of ["refusal", "proof-address"]) setText($(`#${id}`), "");
   concealDraft();
   drawTray();
 }

@@ -49,6 +49,7 @@ function swap(part, next, from) {
   // This page may be at a form's address, from which the same link leads elsewhere.
   for (const link of all("a[href]", next)) link.setAttribute("href", new URL(link.getAttribute("href"), from));
   for (const link of all("a[href]", part)) link.setAttribute("href", link.href); // so that equal parts compare as equal
+  for (const { id } of all("details[open][id]", part)) next.ownerDocument.getElementById(id)?.toggleAttribute("open", true);
   if (part.innerHTML === next.innerHTML) return;
   const focused = part.contains(document.activeElement) && document.activeElement.id;
   const atEnd = part.scrollHeight - part.scrollTop - part.clientHeight < 40;
