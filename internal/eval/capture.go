@@ -138,7 +138,7 @@ func (c *capture) splitAt(e event) {
 		if c.withHuman = true; !c.handedOver() {
 			c.takeOver(e)
 		}
-	case e.State != "" && e.State != record.Closed && c.withHuman:
+	case e.State != "" && e.State != record.Closed && e.State != record.WithHuman && c.withHuman:
 		c.begin(e, &step{verb: release, text: cmp.Or(c.reviewer, defaultReviewer)})
 		c.withHuman, c.reviewer, c.unanswered = false, "", c.open
 	case e.before != nil:

@@ -28,7 +28,7 @@ func (c *capture) skippedModel(e event) bool {
 		return false
 	}
 	for _, next := range c.events[e.Seq:] {
-		if next.State != "" || next.Kind == record.KindUser || next.Kind == record.KindAssistant || next.role() == record.Customer {
+		if next.State != "" || next.Kind == record.KindAssistant || next.role() == record.Customer {
 			return next.State == record.WithHuman
 		}
 	}
