@@ -31,7 +31,7 @@ func (s *Service) Unread(ctx context.Context, who identity.Customer) (Unread, er
 			return u, err
 		}
 		for _, c := range latest {
-			if c.Caller == "" && c.ExternalID == "" && c.Route == nil {
+			if c.Caller == "" && c.ExternalID == "" && c.Route == nil && !c.Customer.ByBridge() {
 				u.addChat(c)
 			} else if c.Unread != 0 && !u.Request { // its messages go elsewhere, so only a confirmation needs the chat
 				asking, err := tx.CountActions(store.Filter{Customer: who.ID, Conversation: c.ID, State: string(action.AwaitingCustomer), Limit: 1})
