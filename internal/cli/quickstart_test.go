@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
 	"os"
 	"os/exec"
 	"regexp"
@@ -17,13 +16,10 @@ import (
 
 	"github.com/okaygate/okaygate/internal/testutil/assert"
 	"github.com/okaygate/okaygate/internal/testutil/browsertest"
+	"github.com/okaygate/okaygate/internal/testutil/ports"
 )
 
-func freeAddress() string {
-	listener := assert.Must(net.Listen("tcp", "127.0.0.1:0"))
-	defer func() { _ = listener.Close() }()
-	return listener.Addr().String()
-}
+func freeAddress() string { return "127.0.0.1:" + assert.Must(ports.Free()) }
 
 // shellIn returns the first block of shell commands under a heading of a page.
 func shellIn(page, heading string) string {

@@ -3,7 +3,6 @@ package config
 import (
 	"github.com/okaygate/okaygate"
 	"github.com/okaygate/okaygate/internal/channel/slack"
-	"github.com/okaygate/okaygate/internal/core/identity"
 	"github.com/okaygate/okaygate/internal/core/outbox"
 	"github.com/okaygate/okaygate/internal/core/sealed"
 	"github.com/okaygate/okaygate/internal/text/term"
@@ -37,9 +36,6 @@ func (l *loader) webhook(n *node) okaygate.Notifier {
 	}
 	if cfg.Name == slack.Name {
 		l.report(f.at["name"].line, "the name %s is kept for the Slack app; choose another", cfg.Name)
-	}
-	if cfg.Name == identity.Email || cfg.Name == identity.Chatwoot {
-		l.report(f.at["name"].line, "the name %s is kept for that channel; choose another", cfg.Name)
 	}
 	secret := l.need(f, "secret", "this webhook", "make one with: echo whsec_$(openssl rand -base64 32)")
 	if secret != nil && secret.kind == list {

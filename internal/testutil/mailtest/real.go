@@ -11,6 +11,9 @@ import (
 	"os/exec"
 	"testing"
 	"time"
+
+	"github.com/okaygate/okaygate/internal/testutil/assert"
+	"github.com/okaygate/okaygate/internal/testutil/ports"
 )
 
 // The addresses that [NewReal] knows besides [Username]. It refuses all others.
@@ -39,8 +42,8 @@ func NewReal(t testing.TB) *Real {
 	if err != nil {
 		t.Fatal(err)
 	}
-	ports := freePorts(t, 2)
-	cmd := exec.Command(shell[0], append(shell[1:], "-c", script, "mailtest", ports[0], ports[1], Password, Bouncing, Username, Customer, Stranger)...)
+	smtp, imap := assert.Must(ports.Free()), assert.Must(ports.Free())
+	cmd := exec.Command(shell[0], append(shell[1:], "-c", script, "mailtest", smtp, imap, Password, Bouncing, Username, Customer, Stranger)...)
 	var log bytes.Buffer
 	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = "/", []string{"PATH=/usr/sbin:/usr/bin:/sbin:/bin"}, &log, &log, Timeout
 	stdin, err := cmd.StdinPipe() // the script ends when this closes, even if the test is killed
@@ -55,12 +58,12 @@ func NewReal(t testing.TB) *Real {
 			t.Errorf("the mail servers ended with the error %v, and logged:\n%s", err, &log)
 		}
 	})
-	for _, port := range ports {
+	for _, port := range []string{smtp, imap} {
 		if err := awaitGreeting("127.0.0.1:" + port); err != nil {
 			t.Fatalf("a mail server did not start: %v", err)
 		}
 	}
-	return &Real{SMTPURL: "smtp://127.0.0.1:" + ports[0], IMAPURL: "imap://127.0.0.1:" + ports[1]}
+	return &Real{SMTPURL: "smtp://127.0.0.1:" + smtp, IMAPURL: "imap://127.0.0.1:" + imap}
 }
 
 func rootShell() ([]string, error) {
@@ -76,18 +79,6 @@ func rootShell() ([]string, error) {
 		return []string{"sudo", "-n", "sh"}, nil
 	}
 	return nil, errors.New("only root can start Postfix")
-}
-
-func freePorts(t testing.TB, n int) (ports []string) {
-	for range n {
-		l, err := net.Listen("tcp", "127.0.0.1:0")
-		if err != nil {
-			t.Fatal(err)
-		}
-		defer func() { _ = l.Close() }() // only at the end, so that the ports differ
-		ports = append(ports, fmt.Sprint(l.Addr().(*net.TCPAddr).Port))
-	}
-	return ports
 }
 
 func awaitGreeting(address string) error {

@@ -7,7 +7,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -15,6 +14,8 @@ import (
 	"testing"
 
 	"github.com/jackc/pgx/v5"
+
+	"github.com/okaygate/okaygate/internal/testutil/ports"
 )
 
 // ErrAbsent means that PostgreSQL is not installed.
@@ -25,7 +26,7 @@ type Server struct {
 	URL string
 
 	bin, dir, options string
-	port              int
+	port              string
 }
 
 // Start makes a cluster and starts it.
@@ -43,12 +44,12 @@ func start(options string) (*Server, error) {
 	if initdb, err = filepath.EvalSymlinks(initdb); err != nil { // the other programs are beside the real one
 		return nil, err
 	}
-	port, err := freePort()
+	port, err := ports.Free()
 	if err != nil {
 		return nil, err
 	}
 	s := &Server{options: options, bin: filepath.Dir(initdb), port: port}
-	s.URL = fmt.Sprintf("postgres://okaygate@127.0.0.1:%d/postgres?sslmode=disable", s.port)
+	s.URL = fmt.Sprintf("postgres://okaygate@127.0.0.1:%s/postgres?sslmode=disable", s.port)
 	if s.dir, err = os.MkdirTemp("", "okaygate-postgres"); err == nil {
 		err = s.run("initdb", "--pgdata", s.dir, "--username", "okaygate", "--auth", "trust", "--encoding", "UTF8", "--no-sync")
 	}
@@ -59,14 +60,6 @@ func start(options string) (*Server, error) {
 		return nil, errors.Join(err, os.RemoveAll(s.dir))
 	}
 	return s, nil
-}
-
-func freePort() (int, error) {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		return 0, err
-	}
-	return listener.Addr().(*net.TCPAddr).Port, listener.Close()
 }
 
 // New starts a server for a test. Without PostgreSQL it skips the test, or
@@ -101,7 +94,7 @@ func (s *Server) Crash() error {
 // Restart starts a server that has stopped, and waits until it answers.
 func (s *Server) Restart() error {
 	return s.run("pg_ctl", "start", "--pgdata", s.dir, "--wait", "--log", filepath.Join(s.dir, "log"),
-		"--options", fmt.Sprintf("-c listen_addresses=127.0.0.1 -c port=%d -c unix_socket_directories= -c max_connections=300 %s", s.port, s.options))
+		"--options", fmt.Sprintf("-c listen_addresses=127.0.0.1 -c port=%s -c unix_socket_directories= -c max_connections=300 %s", s.port, s.options))
 }
 
 // Close stops the server if it is running, and removes it.

@@ -12,6 +12,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/okaygate/okaygate/internal/testutil/ports"
 )
 
 // ErrNoPooler means that PgBouncer is not installed.
@@ -45,7 +47,7 @@ func StartPooler(direct string, mode PoolMode, settings ...string) (*Pooler, err
 	if err != nil {
 		return nil, err
 	}
-	port, err := freePort()
+	port, err := ports.Free()
 	if err != nil {
 		return nil, err
 	}
@@ -53,13 +55,13 @@ func StartPooler(direct string, mode PoolMode, settings ...string) (*Pooler, err
 * = host=%s port=%s user=%s
 [pgbouncer]
 listen_addr = 127.0.0.1
-listen_port = %d
+listen_port = %s
 unix_socket_dir =
 auth_type = any
 pool_mode = %s
 max_client_conn = 300
 `, target.Hostname(), target.Port(), target.User.Username(), port, mode) + strings.Join(settings, "\n")
-	target.Host = fmt.Sprint("127.0.0.1:", port)
+	target.Host = "127.0.0.1:" + port
 
 	p := &Pooler{URL: target.String(), cmd: exec.Command(program, "--quiet", "pgbouncer.ini")}
 	if p.cmd.Dir, err = os.MkdirTemp("", "okaygate-pgbouncer"); err != nil {
