@@ -49,7 +49,7 @@ type commands struct {
 	Erase      eraseCmd      `cmd:"" help:"Erase a customer's conversations and actions permanently."`
 	Backup     backupCmd     `cmd:"" help:"Copy the SQLite store, even while it is in use."`
 	Restore    restoreCmd    `cmd:"" help:"Go back to a backup, with every server stopped."`
-	Deliveries deliveriesCmd `cmd:"" help:"See and send again what has not reached a webhook or Slack."`
+	Deliveries deliveriesCmd `cmd:"" help:"See and send again what has not reached a webhook, Slack, a mail server or Chatwoot."`
 }
 
 // An invocation holds what every command needs: the global flags and the standard streams.

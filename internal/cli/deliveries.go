@@ -14,7 +14,7 @@ import (
 )
 
 type deliveriesCmd struct {
-	List   deliveriesListCmd `cmd:"" help:"List the events that have not reached a webhook or Slack."`
+	List   deliveriesListCmd `cmd:"" help:"List what has not reached a webhook, Slack, a mail server or Chatwoot."`
 	Resend resendCmd         `cmd:"" help:"Send events again, under the same IDs."`
 }
 

@@ -47,7 +47,6 @@ func TestMistakesInEmail(t *testing.T) {
 		{"method: GET", "method: DELETE", "5: a DELETE changes something"},
 		{"    id: result.id\n", "", "4: by_email has no id"},
 		{"\nemail:", "\nx-email:", "4: by_email is only for mail"},
-		{"\nemail:", "\nwebhooks: [{name: email, url: 'https://a.example', secret: x}]\nemail:", "7: the name email is kept"},
 	} {
 		_, err := config.Parse("f", []byte(strings.Replace(withEmail, c[0], c[1], 1)), noVariables)
 		assert.Contains(t, c[1], fmt.Sprint(err), "f:"+c[2])

@@ -12,6 +12,7 @@ import (
 	"github.com/okaygate/okaygate"
 	"github.com/okaygate/okaygate/claudetest"
 	"github.com/okaygate/okaygate/internal/core/identity"
+	"github.com/okaygate/okaygate/internal/core/outbox"
 	"github.com/okaygate/okaygate/internal/testutil/assert"
 	"github.com/okaygate/okaygate/internal/text/shortcode"
 )
@@ -61,6 +62,14 @@ func TestARefundByMail(t *testing.T) {
 			equal(t, "a code is stored or logged", strings.Contains(everything, code) || m.everSent(code), false)
 		}
 	})
+}
+
+func TestAWebhookNamedEmailGetsNoMail(t *testing.T) {
+	hook := newSink("email", outbox.HandedOver)
+	m := newMailRig(t, func(m *mailRig) { withSinks(hook)(m.rig) })
+	m.write(fromAnn, "Hello.", claudetest.Say("How can I help?"))
+	assert.Contains(t, "the reply", m.next().FullText, "How can I help?")
+	equal(t, "nothing else is queued", m.unsent(), true)
 }
 
 func TestTheCodePage(t *testing.T) {

@@ -40,7 +40,7 @@ func NewMetrics(provider metric.MeterProvider) (*Metrics, error) {
 	m.tokens = counter("okaygate.tokens", "Tokens, by type: input, cache_write, cache_read or output.")
 	m.mismatches = counter("okaygate.stop_reason_mismatches", "Replies whose stop reason and blocks disagreed on whether they call a tool.")
 	m.claims = counter("okaygate.claim_checks", "Checks of the agent's words against the record, by outcome: match, mismatch or error.")
-	m.deliveries = counter("okaygate.deliveries", "Tries at a webhook or Slack, by outcome: delivered, failed or given_up.")
+	m.deliveries = counter("okaygate.deliveries", "Tries at a webhook, Slack or a channel, by outcome: delivered, failed or given_up.")
 	m.caps = counter("okaygate.spend_cap_hand_overs", "Conversations handed to a person at a spend cap.")
 
 	var costErr, waitedErr error

@@ -114,3 +114,7 @@ type Busy struct {
 }
 
 func (b *Busy) Error() string { return b.Message }
+
+// ChannelSink returns the name of the sink that sends a channel's messages.
+// The prefix leaves names such as "email" to webhooks.
+func ChannelSink(channel string) string { return "channel:" + channel }

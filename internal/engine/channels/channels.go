@@ -27,7 +27,7 @@ import (
 
 // A Channel carries messages between customers and okaygate. Its methods are called concurrently.
 type Channel interface {
-	// Name is the [identity.Customer.Channel] of its conversations, and the name of its queue.
+	// Name is the [identity.Customer.Channel] of its conversations.
 	Name() string
 
 	// Routes returns the handlers that package server mounts, by their [http.ServeMux] patterns.

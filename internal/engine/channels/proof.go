@@ -117,7 +117,7 @@ func (s *Service) RequestProof(ctx context.Context, guest identity.Customer, con
 			return err
 		}
 		body, err := codec.Marshal(proofRequest{code.ID, address})
-		s.Deliveries.EnqueueFor(tx, identity.Email, outbox.ProofCode, c, outbox.Payload{Body: body})
+		s.Deliveries.EnqueueFor(tx, outbox.ChannelSink(identity.Email), outbox.ProofCode, c, outbox.Payload{Body: body})
 		return err
 	})
 }

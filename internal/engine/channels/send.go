@@ -38,9 +38,11 @@ const alertAfter = 5
 
 // A sink gives a channel what has been queued for it.
 type sink struct {
-	s *Service
-	Channel
+	s       *Service
+	channel Channel
 }
+
+func (k sink) Name() string { return outbox.ChannelSink(k.channel.Name()) }
 
 // Encode takes no events, because package turns queues a channel's payloads by name.
 func (sink) Encode(outbox.Event) (outbox.Payload, bool) { return outbox.Payload{}, false }
@@ -53,9 +55,9 @@ func (k sink) Deliver(ctx context.Context, try *outbox.Try) error {
 	if out == nil || err != nil {
 		return err
 	}
-	err = k.Send(ctx, k.s, out)
+	err = k.channel.Send(ctx, k.s, out)
 	if try.State = out.State; errors.As(err, new(*outbox.Refusal)) || err != nil && try.Tries+1 >= alertAfter {
-		if alertErr := k.s.Undelivered(context.WithoutCancel(ctx), k.Name(), try.ID, try.Conversation, err.Error()); alertErr != nil {
+		if alertErr := k.s.Undelivered(context.WithoutCancel(ctx), k.channel.Name(), try.ID, try.Conversation, err.Error()); alertErr != nil {
 			return alertErr // so that a refusal is tried again, and staff are told then
 		}
 	}

@@ -51,6 +51,6 @@ func (s *Service) queueReply(tx *txn.Tx, c *record.Conversation) {
 		return
 	}
 	span, _ := codec.Marshal(record.Span{From: c.Route.Queued + 1, To: c.LastEvent}) // two numbers can't fail
-	s.deliveries.EnqueueFor(tx, c.Customer.Channel, outbox.Reply, c, outbox.Payload{Body: span, Thread: c.ID})
+	s.deliveries.EnqueueFor(tx, outbox.ChannelSink(c.Customer.Channel), outbox.Reply, c, outbox.Payload{Body: span, Thread: c.ID})
 	c.Route.Queued, c.Route.Unsent = c.LastEvent, false
 }

@@ -62,7 +62,7 @@ func TestOtherNumbersAreKept(t *testing.T) {
 	}
 }
 
-// With -v, this prints the rates that docs/security.md gives.
+// With -v, this prints the rates that docs/conversations.md gives.
 func TestFewRandomNumbersAreMasked(t *testing.T) {
 	const tries = 10_000
 	for _, c := range []struct {
