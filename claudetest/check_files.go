@@ -11,7 +11,7 @@ import (
 	"net/http"
 	"slices"
 
-	_ "golang.org/x/image/webp"
+	_ "golang.org/x/image/webp" // likewise
 )
 
 // The API's limits on files. Where platforms differ, these are the smallest.

@@ -42,7 +42,10 @@ func TestAGuestSignsInOverHTTP(t *testing.T) {
 	r.do("GET "+chat, sign(jwt.MapClaims{"sub": asked.Customer}), "").is(401)
 	key := must(r.agent.AddAgentKey(r.ctx, okaygate.AgentKey{Name: "bot"}))
 	r.do("POST /v1/calls", key, `{"tool":"refund"}`, "Okaygate-Customer", asked.Customer).is(422, "guest")
-	stream := must(r.web.Client().Do(r.request("GET "+chat+"/events", guest, "")))
+	stream, err := r.web.Client().Do(r.request("GET "+chat+"/events", guest, ""))
+	if err != nil {
+		t.Fatal(err)
+	}
 	defer func() { _ = stream.Body.Close() }()
 
 	proof := fmt.Sprintf(`{"guest_token":%q}`, guest)
@@ -80,7 +83,10 @@ func TestGuestsStreamsLeaveRoomForCustomers(t *testing.T) {
 		guest = r.newGuest()
 		who, _, _ := r.agent.AuthenticateGuest(r.ctx, guest)
 		if chat = "/v1/conversations/" + must(r.agent.Start(r.ctx, who)).ID; i < 10 {
-			stream := must(r.web.Client().Do(r.request("GET "+chat+"/events", guest, "")))
+			stream, err := r.web.Client().Do(r.request("GET "+chat+"/events", guest, ""))
+			if err != nil {
+				t.Fatal(err)
+			}
 			t.Cleanup(func() { _ = stream.Body.Close() })
 			assert.Equal(t, "a stream's status", stream.StatusCode, 200)
 		}

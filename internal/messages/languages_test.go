@@ -88,7 +88,7 @@ func TestATeamsLinesAreChecked(t *testing.T) {
 		{"handed_over", " ", "is empty"},
 		{"handed_over", strings.Repeat("x", 2001), "at most 2000"},
 		{"handed_over", "{{.summary}}", "takes no placeholders"},
-		{"action_succeeded", "{{.sumary}} {{.notes}}", "has {{.sumary}}, but its placeholders are {{.notes}}, {{.summary}}"},
+		{"action_succeeded", "{{.title}} {{.notes}}", "has {{.title}}, but its placeholders are {{.notes}}, {{.summary}}"},
 		{"action_succeeded", "{{.notes}}", "lacks the placeholder {{.summary}}"},
 		{"action_succeeded", "{{if .summary}}ok{{end}} {{.notes}}", "lacks the placeholder {{.summary}}"},
 		{"action_succeeded", "{{.summary} {{.notes}}", "not a valid template"},

@@ -155,7 +155,7 @@ func TestFilesArePastedDroppedRetriedAndRemoved(t *testing.T) {
 			data.items.add(new File([Uint8Array.from(%s)], %q));
 			const init = {bubbles: true, clipboardData: data, dataTransfer: data};
 			document.querySelector("#text").dispatchEvent(new %s);
-		}`, strings.ReplaceAll(fmt.Sprint(photo()), " ", ","), name, event))
+		}`, strings.ReplaceAll(fmt.Sprintf("%d", photo()), " ", ","), name, event))
 	}
 	release := make(chan struct{})
 	r.intercept("/attachments", func(w http.ResponseWriter, req *http.Request, _ http.Handler) {

@@ -119,7 +119,8 @@ func TestCorpus(t *testing.T) {
 		}
 		if marks, ok := between[name]; ok {
 			want, _, _ = strings.Cut(text, marks[0])
-			for line := range strings.Lines(text[strings.Index(text, marks[1]):]) {
+			_, rest, _ := strings.Cut(text, marks[1])
+			for line := range strings.Lines(marks[1] + rest) {
 				if !strings.HasPrefix(line, ">") {
 					want += line
 				}
