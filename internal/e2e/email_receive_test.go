@@ -13,7 +13,6 @@ import (
 	"time"
 
 	"github.com/okaygate/okaygate"
-	"github.com/okaygate/okaygate/email"
 	mail "github.com/okaygate/okaygate/internal/channel/email"
 	"github.com/okaygate/okaygate/internal/channel/email/inbound"
 	"github.com/okaygate/okaygate/internal/channel/email/transport"
@@ -27,14 +26,9 @@ import (
 
 func TestNodesThatShareAMailboxStoreEachNewMailOnce(t *testing.T) {
 	onEachStore(t, func(t *testing.T) {
-		m := newMailRig(t, func(m *mailRig) {
-			m.servers.Deliver(m.compose(fromAnn, "Old."))
-			token := func(context.Context) (string, error) { return mailtest.Token, nil }
-			m.settings.InboundSecret, m.settings.IMAP = "", email.Account{URL: m.servers.IMAPURL, Username: mailtest.Username, Token: token}
-		})
+		m := newMailboxRig(t, func(m *mailRig) { m.servers.Deliver(m.compose(fromAnn, "Old.")) })
 		first := m.Agent
 		defer func() { m.must(first.Close()) }()
-		m.eventually("the mailbox has been seen", func() bool { return must(sealed.Unwrap(first).Channels.Cursor(m.ctx, identity.Email)) != "" })
 		m.open()
 
 		for range 3 {

@@ -19,6 +19,7 @@ import (
 	"github.com/okaygate/okaygate/claudetest"
 	"github.com/okaygate/okaygate/email"
 	"github.com/okaygate/okaygate/internal/channel/email/inbound"
+	"github.com/okaygate/okaygate/internal/core/identity"
 	"github.com/okaygate/okaygate/internal/core/sealed"
 	"github.com/okaygate/okaygate/internal/testutil/mailtest"
 )
@@ -39,6 +40,7 @@ type mailRig struct {
 	*rig
 	servers  *mailtest.Server
 	routes   *http.ServeMux
+	routesOf *okaygate.Agent
 	settings email.Config
 	ids      atomic.Int64
 }
@@ -70,9 +72,27 @@ func newMailRig(t *testing.T, change ...func(*mailRig)) *mailRig {
 	return m
 }
 
+// newMailboxRig returns a rig that fetches mail by IMAP, once it has had its first look at the mailbox.
+func newMailboxRig(t *testing.T, change ...func(*mailRig)) *mailRig {
+	m := newMailRig(t, append(change, func(m *mailRig) {
+		token := func(context.Context) (string, error) { return mailtest.Token, nil }
+		m.settings.InboundSecret, m.settings.IMAP = "", email.Account{URL: m.servers.IMAPURL, Username: mailtest.Username, Token: token}
+	})...)
+	m.awaitCursor("uid")
+	return m
+}
+
+// awaitCursor waits until the mailbox's cursor contains a text.
+func (m *mailRig) awaitCursor(part string) {
+	m.t.Helper()
+	m.eventually("the cursor has "+part, func() bool {
+		return strings.Contains(must(sealed.Unwrap(m.Agent).Channels.Cursor(m.ctx, identity.Email)), part)
+	})
+}
+
 func (m *mailRig) serve(r *http.Request) *httptest.ResponseRecorder {
-	if m.routes == nil {
-		m.routes = http.NewServeMux()
+	if m.routesOf != m.Agent {
+		m.routes, m.routesOf = http.NewServeMux(), m.Agent
 		for pattern, handler := range sealed.Unwrap(m.Agent).Channels.Routes() {
 			m.routes.Handle(pattern, handler)
 		}

@@ -134,7 +134,7 @@ func (c *Channel) Run(ctx context.Context, s *channels.Service) {
 	c.mailbox.Watch(ctx, transport.Watch{
 		Cursors: cursors{s}, MaxSize: inbound.MaxSize, Logger: s.Log,
 		Handle: func(ctx context.Context, msg transport.Message) error {
-			return c.receive(ctx, s, read(msg.Raw, msg.HeaderOnly), msg.FailingSince)
+			return c.receive(ctx, s, readFetched(msg), msg.FailingSince)
 		},
 	})
 }

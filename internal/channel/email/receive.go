@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/okaygate/okaygate/internal/channel/email/inbound"
+	"github.com/okaygate/okaygate/internal/channel/email/transport"
 	"github.com/okaygate/okaygate/internal/core/fault"
 	"github.com/okaygate/okaygate/internal/core/identity"
 	"github.com/okaygate/okaygate/internal/core/record"
@@ -26,15 +27,33 @@ const (
 // A received mail may be only a header.
 type received struct {
 	*inbound.Mail
-	problem error // why the rest could not be read
+	problem  error     // why the rest could not be read
+	arrived  time.Time // as [channels.Arrival.ArrivedAt]
+	cameBack bool      // as [transport.Message.CameBack]
 }
 
-func read(raw []byte, headerOnly bool) received {
+func read(raw []byte, headerOnly bool) (m received) {
 	if headerOnly {
-		return received{inbound.ReadHeader(raw), fmt.Errorf("%w: it has more than %d MiB", inbound.ErrTooLarge, inbound.MaxSize>>20)}
+		m.Mail, m.problem = inbound.ReadHeader(raw), fmt.Errorf("%w: it has more than %d MiB", inbound.ErrTooLarge, inbound.MaxSize>>20)
+	} else {
+		m.Mail, m.problem = inbound.Read(raw)
 	}
-	m, err := inbound.Read(raw)
-	return received{m, err}
+	if m.arrived = m.Received; m.arrived.IsZero() {
+		m.arrived = m.Date
+	}
+	return m
+}
+
+func readFetched(msg transport.Message) received {
+	m := read(msg.Raw, msg.HeaderOnly)
+	if msg.Withheld {
+		m.problem = errors.New("the IMAP server gives only its header")
+	}
+	if !msg.Arrived.IsZero() {
+		m.arrived = msg.EarliestArrival()
+	}
+	m.cameBack = msg.CameBack
+	return m
 }
 
 // unanswered says what each kind of mail that gets no answer appears to be.
@@ -72,7 +91,7 @@ func (c *Channel) receive(ctx context.Context, s *channels.Service, m received, 
 		return drop("automatic reply")
 	}
 
-	a := channels.Arrival{Channel: identity.Email, ID: m.ID, Address: m.From, Language: m.Language, Caps: c.caps}
+	a := channels.Arrival{Channel: identity.Email, ID: m.ID, Address: m.From, Language: m.Language, ArrivedAt: m.arrived, Caps: c.caps}
 	for _, file := range m.Attachments {
 		if !file.Incidental {
 			a.Files = append(a.Files, turns.Enclosure{Name: record.Mask(file.Name), Data: file.Data})
@@ -80,6 +99,9 @@ func (c *Channel) receive(ctx context.Context, s *channels.Service, m received, 
 	}
 	if m.problem != nil {
 		a.ForStaff = messages.New(messages.MailUnreadable, "why", m.problem)
+	}
+	if m.cameBack { // the store no longer knows it, if its conversation has been erased
+		a.ForStaff, a.Unanswered = messages.Join(messages.New(messages.MailCameBack), a.ForStaff), true
 	}
 	if kind != inbound.Person {
 		// It may be a contact form, so staff get it. It joins no conversation, where it would silence the model or pass for an answer.
@@ -185,7 +207,7 @@ func (c *Channel) join(ctx context.Context, s *channels.Service, m *inbound.Mail
 	}
 	if conversation == nil && len(own) > 0 {
 		if hops = min(own[0].hops+1, maxHops); hops == maxHops {
-			a.ForStaff, a.Unanswered = messages.New(messages.TooManyArrivals), true
+			a.ForStaff, a.Unanswered = messages.Join(messages.New(messages.TooManyArrivals), a.ForStaff), true
 		}
 	}
 	a.Data = encodeThread(m, hops)

@@ -39,6 +39,7 @@ func (s *Service) QuarantineIfRestored(ctx context.Context) error {
 	return s.updateIfRestored(ctx, "", func(tx *txn.Tx) error {
 		tx.Audit(audit.Entry{Event: audit.Restore, Who: audit.BySystem})
 		tx.EndSessions() // some have been signed out since
+		tx.NoteRestore()
 		tx.Claim()
 		return nil
 	})

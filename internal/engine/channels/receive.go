@@ -38,6 +38,10 @@ type Arrival struct {
 
 	ReportedAt time.Time // from a helpdesk, as in a [Report]
 
+	// ArrivedAt is the earliest time at which the message may have been received before, if the channel knows
+	// one. If the store has been restored since, it may have forgotten the message, which then goes to staff.
+	ArrivedAt time.Time
+
 	ForStaff   messages.Text // why a person must take it, if the channel knows a reason
 	Unanswered bool          // nothing may be sent back; it needs ForStaff
 	Caps       Caps
@@ -112,8 +116,15 @@ func (s *Service) store(ctx context.Context, a Arrival, in turns.Incoming) (conv
 		if err := cmp.Or(findErr, err); err != nil {
 			return err
 		}
+		if !a.ArrivedAt.IsZero() {
+			if forgotten, err := tx.RestoredSince(a.ArrivedAt); err != nil {
+				return err
+			} else if forgotten {
+				in.ForStaff, in.Unanswered = messages.Join(messages.New(messages.RestoredArrival), a.ForStaff), true
+			}
+		}
 		if capped && !in.Unanswered {
-			in.ForStaff, in.Unanswered = messages.New(messages.TooManyArrivals), true
+			in.ForStaff, in.Unanswered = messages.Join(messages.New(messages.TooManyArrivals), a.ForStaff), true
 		}
 		o := turns.Opening{AcceptLanguage: a.Language, ExternalID: a.ExternalID, Route: &record.Route{Address: a.Address, ReportedAt: a.ReportedAt}}
 		if c, err = s.Turns.Receive(tx, c, o, in); err != nil {

@@ -82,6 +82,9 @@ func (s imapSession) Fetch(w *imapserver.FetchWriter, set imap.NumSet, options *
 	}
 	for _, section := range options.BodySection {
 		if section.Specifier != imap.PartSpecifierHeader {
+			if err := s.server.refuse("BODY", set.String()); err != nil {
+				return err
+			}
 			s.server.inbox.downloads.Add(1)
 		}
 	}

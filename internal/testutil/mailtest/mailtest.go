@@ -31,7 +31,7 @@ type Options struct {
 	// Mechanisms are the SMTP server's ways to log in. The default is PLAIN and XOAUTH2.
 	Mechanisms []string
 	// Refuse can return an error, such as an *smtp.SMTPError, for the SMTP step "AUTH", "MAIL", "RCPT"
-	// or "DATA", or for the IMAP step "FETCH" or "STORE". The argument is the address or the UID.
+	// or "DATA", or for the IMAP step "FETCH", "BODY" (a fetch of more than the header) or "STORE". The argument is the address or the UID.
 	Refuse func(step, argument string) error
 	// SilentIdle makes the IMAP server announce nothing during IDLE.
 	SilentIdle bool

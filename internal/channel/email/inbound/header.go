@@ -11,6 +11,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/jhillyerd/enmime/v2"
 	"golang.org/x/net/html/charset"
@@ -86,6 +87,8 @@ func readHeader(raw []byte) (*Mail, error) {
 	if m.ID = firstID(m.field("Message-Id")); m.ID == "" {
 		m.ID = m.substituteID(header, body)
 	}
+	received := m.field("Received")
+	m.Received, m.Date = date(received[strings.LastIndex(received, ";")+1:]), date(m.field("Date"))
 	m.InReplyTo = firstID(m.field("In-Reply-To"))
 	if m.References = messageIDs(m.header.Get("References")); len(m.References) > maxReferences {
 		m.References = slices.Delete(m.References, 1, len(m.References)-maxReferences+1)
@@ -101,6 +104,11 @@ func readHeader(raw []byte) (*Mail, error) {
 func (m *Mail) field(name string) string {
 	value := m.header.Get(name)
 	return toUTF8(value[:min(len(value), maxField)])
+}
+
+func date(field string) time.Time {
+	at, _ := mail.ParseDate(strings.TrimSpace(field)) // after an error it is zero
+	return at
 }
 
 func decodeWords(s string) string {

@@ -14,6 +14,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/okaygate/okaygate/internal/channel/email/quote"
 )
@@ -58,6 +59,9 @@ type Mail struct {
 	Authors []string // the addresses in From that address.Normalize accepts, normalized
 	Name    string   // the display name, or the whole From field if it has no usable address
 	ReplyTo string   // that whole field, only for staff to read
+
+	Received time.Time // by the topmost Received field, which is our provider's; zero if there is none
+	Date     time.Time // by the sender's clock; zero if there is none
 
 	Subject  string
 	Language string // the first tag of Content-Language; Outlook sends it, and most others do not

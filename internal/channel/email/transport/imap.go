@@ -1,17 +1,16 @@
 package transport
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
-	"net/mail"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/emersion/go-imap/v2"
 	"github.com/emersion/go-imap/v2/imapclient"
+
+	"github.com/okaygate/okaygate/internal/channel/email/inbound"
 )
 
 // maxHeader is how much of a header is fetched by itself.
@@ -146,7 +145,7 @@ func (s *session) search(criteria *imap.SearchCriteria) (uids []uint32, err erro
 func (s *session) fetch(uid uint32, section imap.PartSpecifier, limit int64) (*imapclient.FetchMessageBuffer, []byte, error) {
 	defer s.within(s.timeout * time.Duration(1+limit>>22))() // more time for every 4 MiB
 	found, err := s.client.Fetch(imap.UIDSetNum(imap.UID(uid)), &imap.FetchOptions{
-		UID: true, RFC822Size: true, InternalDate: true,
+		UID: true, Flags: true, RFC822Size: true, InternalDate: true,
 		BodySection: []*imap.FetchItemBodySection{{Specifier: section, Peek: true, Partial: &imap.SectionPartial{Size: limit}}},
 	}).Collect()
 	if err != nil {
@@ -164,13 +163,10 @@ func (s *session) header(uid uint32) (Message, error) {
 	if err != nil {
 		return Message{}, err
 	}
-	msg := Message{Raw: header, HeaderOnly: true, Size: data.RFC822Size, Arrived: data.InternalDate}
+	msg := Message{Raw: header, HeaderOnly: true, Size: data.RFC822Size, Arrived: data.InternalDate, Seen: slices.Contains(data.Flags, imap.FlagSeen)}
 	// Copying a mailbox can reset the server's own dates, but not the topmost Received field.
-	if parsed, err := mail.ReadMessage(bytes.NewReader(header)); err == nil {
-		field := parsed.Header.Get("Received")
-		if at, err := mail.ParseDate(strings.TrimSpace(field[strings.LastIndex(field, ";")+1:])); err == nil && at.Before(msg.Arrived) {
-			msg.Arrived = at
-		}
+	if at := inbound.ReadHeader(header).Received; !at.IsZero() && at.Before(msg.Arrived) {
+		msg.Arrived = at
 	}
 	return msg, nil
 }

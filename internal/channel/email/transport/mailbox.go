@@ -17,6 +17,7 @@ type Mailbox struct {
 
 	timeout time.Duration // for the server's answer to a command
 	backoff time.Duration // the first wait after a failure
+	giveUp  time.Duration // how long a mail may fail before it counts as withheld
 }
 
 const (
@@ -27,12 +28,26 @@ const (
 // A Message is a mail from a [Mailbox].
 type Message struct {
 	Raw        []byte
-	HeaderOnly bool // the mail is larger than MaxSize, so Raw has only its header, up to 256 KiB
+	HeaderOnly bool // the mail is larger than MaxSize or Withheld, so Raw has only its header, up to 256 KiB
+	Withheld   bool // the server has kept failing to give the whole mail
 	Size       int64
 	Arrived    time.Time
+	Seen       bool // it is marked as read, by us or by a person
+	// CameBack says that it is Seen, and no newer than a mail that was handed over before. So it may have been
+	// handed over too, before a person moved it out and back or the server renumbered the folder.
+	CameBack bool
 	// FailingSince is the time of the first failed try, or zero. A mail is tried for as long as it is
 	// in the folder, so use this to give it to staff in the end.
 	FailingSince time.Time
+}
+
+// EarliestArrival returns the earliest time, by our own clock, at which the mail may have been handed over before.
+// One that is marked as read probably was, so for that it allows for a server whose clock is ahead.
+func (m Message) EarliestArrival() time.Time {
+	if m.Seen && !m.Arrived.IsZero() {
+		return m.Arrived.Add(-clockMargin)
+	}
+	return m.Arrived
 }
 
 // A Watch says what [Mailbox.Watch] does with new mail.
@@ -65,7 +80,7 @@ func NewMailbox(a Account) (*Mailbox, error) {
 	if a.Username == "" {
 		return nil, errors.New("IMAP needs a username, and a password or a credential")
 	}
-	m := &Mailbox{endpoint: e, folder: e.path, timeout: time.Minute, backoff: 2 * time.Second}
+	m := &Mailbox{endpoint: e, folder: e.path, timeout: time.Minute, backoff: 2 * time.Second, giveUp: 15 * time.Minute}
 	if m.folder == "" || strings.EqualFold(m.folder, "INBOX") {
 		m.folder = "INBOX"
 	}

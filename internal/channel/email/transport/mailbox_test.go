@@ -93,6 +93,18 @@ func TestAFailingMailWaitsWithoutBlockingOthers(t *testing.T) {
 	}
 }
 
+func TestAMailThatTheServerKeepsWithholdingIsHandedOverAsItsHeader(t *testing.T) {
+	server, r := setUp(t, mailtest.Options{Refuse: func(step, _ string) error {
+		return map[string]error{"BODY": errors.New("damaged")}[step]
+	}})
+	r.mailbox.giveUp = 0
+	r.start(nil)
+	server.Deliver(about("damaged"))
+	msg := receive(t, r.handled)
+	assert.Equal(t, "the mail", []any{subject(msg), msg.HeaderOnly, msg.Withheld, msg.FailingSince.IsZero()}, []any{"damaged", true, true, false})
+	r.awaitCursor(has(`"uid":1,"started"`))
+}
+
 func TestAReadOnlyFolderStillAdvances(t *testing.T) {
 	server, r := setUp(t, mailtest.Options{Refuse: func(step, _ string) error {
 		return map[string]error{"STORE": errors.New("read-only")}[step]

@@ -112,17 +112,23 @@ func (w *watcher) deliver(ctx context.Context, s *session, uid uint32) (arrived 
 			return arrived, nil
 		}
 	}
+	f, failed := w.cursor.failure(uid)
+	if failed {
+		msg.FailingSince = time.Unix(f.First, 0)
+	}
+	msg.CameBack = msg.Seen && !failed && arrived != 0 && arrived <= w.cursor.Newest
 	if msg.Size <= w.MaxSize {
-		_, raw, err := s.fetch(uid, "", w.MaxSize+1) // some servers only estimate the size
-		if err != nil {
+		switch _, raw, err := s.fetch(uid, "", w.MaxSize+1); { // some servers only estimate the size
+		case err == nil:
+			if msg.Size = int64(len(raw)); msg.Size <= w.MaxSize {
+				msg.Raw, msg.HeaderOnly = raw, false
+			}
+		case failed && time.Since(msg.FailingSince) >= w.mailbox.giveUp:
+			w.Logger.ErrorContext(ctx, "only the header of a mail can be fetched", "uid", uid, "error", err)
+			msg.Withheld = true
+		default:
 			return arrived, err
 		}
-		if msg.Size = int64(len(raw)); msg.Size <= w.MaxSize {
-			msg.Raw, msg.HeaderOnly = raw, false
-		}
-	}
-	if f, failed := w.cursor.failure(uid); failed {
-		msg.FailingSince = time.Unix(f.First, 0)
 	}
 	if err := w.handle(ctx, msg); err != nil {
 		return arrived, err
