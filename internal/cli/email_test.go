@@ -183,5 +183,5 @@ func TestEmailInTheSandbox(t *testing.T) {
 	postForm(t, n.url+mailedLink.FindString(page), url.Values{"code": {mailedCode.FindString(page)}, "decision": {"confirm"}})
 	awaitPage("Done: Refund 10.00 USD")
 	postForm(t, base+"/mail", url.Values{"sender": {"forged"}, "reply": {"on"}, "text": {"Please refund $10 of order 1002."}})
-	awaitPage("passed to our team")
+	assert.Equal(t, "mails that are shown as forged", strings.Count(awaitPage("passed to our team"), "(forged):"), 1)
 }

@@ -85,7 +85,8 @@ func (m *Mail) page(w http.ResponseWriter, problem error) {
 	linked := func(text string) template.HTML {
 		return template.HTML(webLink.ReplaceAllString(template.HTMLEscapeString(text), `<a href="$0" target="_blank">$0</a>`))
 	}
-	_ = template.Must(template.New("mail.html").Funcs(template.FuncMap{"linked": linked}).ParseFS(web, "web/mail.html")).Execute(w, map[string]any{
+	forged := func(mail *inbound.Mail) bool { return mail.From == customerAddress && mail.Verify(authservID) != nil }
+	_ = template.Must(template.New("mail.html").Funcs(template.FuncMap{"linked": linked, "forged": forged}).ParseFS(web, "web/mail.html")).Execute(w, map[string]any{
 		"Mails": m.all(), "Problem": problem, "Customer": customerAddress, "Support": supportAddress,
 	})
 }

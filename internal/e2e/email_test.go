@@ -29,7 +29,7 @@ func TestARefundByMail(t *testing.T) {
 		// No words confirm anything, but a reply gets a new code.
 		m.write(fromAnn+asked.answered()+"Subject: Re: "+asked.code()+"\n", "Yes, "+asked.code()+asked.quoted())
 		again, c := m.next(), m.byMail()[0]
-		equal(t, "what she added", said(c, okaygate.RoleCustomer), "Subject: My order\n\nA refund, please.\nYes, "+shortcode.Masked)
+		equal(t, "what she added", said(c, okaygate.RoleCustomer), "Subject: My order\n\nA refund, please.\nSubject: Re: "+shortcode.Masked+"\n\nYes, "+shortcode.Masked)
 		assert.Contains(t, "the original", m.latest(), "open this link")
 		equal(t, "the code is new", again.code() != asked.code() && again.code() != "", true)
 
@@ -61,6 +61,17 @@ func TestARefundByMail(t *testing.T) {
 			equal(t, "a code is stored or logged", strings.Contains(everything, code) || m.everSent(code), false)
 		}
 	})
+}
+
+func TestAReplysSubjectIsKeptOnlyIfItHasChanged(t *testing.T) {
+	m := newMailRig(t)
+	m.write(fromAnn+"Subject: My order\n", "One.")
+	thread := fromAnn + m.next().answered()
+	for _, reply := range [][2]string{{"AW: Re: My order", "Two."}, {"Re: My order - cancel it", ""}, {"RE: My order - cancel it", "Four."}} {
+		m.write(thread+"Subject: "+reply[0]+"\n", reply[1])
+		assert.Contains(t, "the answer", m.next().FullText, "Noted.")
+	}
+	equal(t, "what she wrote", said(m.byMail()[0], okaygate.RoleCustomer), "Subject: My order\n\nOne.\nTwo.\nSubject: Re: My order - cancel it\nFour.")
 }
 
 func TestTheCodePage(t *testing.T) {

@@ -199,11 +199,12 @@ func (c *Channel) join(ctx context.Context, s *channels.Service, m *inbound.Mail
 	m.FullText = record.Mask(m.FullText) // as the earlier messages are, or their quotes would not match them
 	a.Text, a.Original = m.FullText, m.FullText
 	hops := 0
-	switch {
-	case conversation != nil:
+	if conversation != nil {
 		a.Text = m.TextAfter(quotable(s, conversation, said))
-	case m.Subject != "":
-		a.Text, a.Original = strings.TrimSpace("Subject: "+m.Subject+"\n\n"+m.FullText), ""
+	}
+	if hasNewSubject(m, conversation) { // some people write all that they want in it
+		subject := "Subject: " + m.Subject + "\n\n"
+		a.Text, a.Original = strings.TrimSpace(subject+a.Text), strings.TrimSpace(subject+a.Original)
 	}
 	if conversation == nil && len(own) > 0 {
 		if hops = min(own[0].hops+1, maxHops); hops == maxHops {

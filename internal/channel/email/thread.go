@@ -10,6 +10,7 @@ import (
 
 	"github.com/okaygate/okaygate/internal/channel/email/address"
 	"github.com/okaygate/okaygate/internal/channel/email/inbound"
+	"github.com/okaygate/okaygate/internal/channel/email/outbound"
 	"github.com/okaygate/okaygate/internal/core/identity"
 	"github.com/okaygate/okaygate/internal/core/record"
 	"github.com/okaygate/okaygate/internal/engine/channels"
@@ -35,6 +36,16 @@ func encodeThread(m *inbound.Mail, hops int) json.RawMessage {
 	}
 	data, _ := json.Marshal(thread{record.Mask(m.Subject), ids, hops}) // strings and a number can't fail
 	return data
+}
+
+// hasNewSubject reports whether a mail's subject says something that the conversation has not had. Words before
+// the old subject count too, though they may be only a tag that a server has added.
+func hasNewSubject(m *inbound.Mail, c *record.Conversation) bool {
+	var t thread
+	if c != nil {
+		_ = json.Unmarshal(c.Route.Data, &t) // if it fails, any subject is new
+	}
+	return m.Subject != "" && (c == nil || outbound.Topic(record.Mask(m.Subject)) != outbound.Topic(t.Subject))
 }
 
 // An ownID is what one of our Message-IDs says about its mail, so that none has to be stored.

@@ -83,7 +83,7 @@ func Compose(m Mail) ([]byte, error) {
 	field("Message-ID", "<"+m.ID+">")
 	subject, submitted := oneLine(m.Subject, maxSubject), "auto-generated"
 	if m.Reply || len(m.Thread) > 0 {
-		subject, submitted = strings.TrimSpace("Re: "+replyPrefix.ReplaceAllString(subject, "")), "auto-replied"
+		subject, submitted = strings.TrimSpace("Re: "+Topic(subject)), "auto-replied"
 	}
 	field("Subject", mime.BEncoding.Encode("utf-8", subject))
 	if ids := references(m.Thread); len(ids) > 0 {
@@ -103,6 +103,9 @@ func Compose(m Mail) ([]byte, error) {
 	err = errors.Join(writePart(parts, "text/plain", m.Text), writePart(parts, "text/html", page), parts.Close())
 	return out.Bytes(), err
 }
+
+// Topic returns a subject without the "Re:" that mail programs put before it, in any of their languages.
+func Topic(subject string) string { return replyPrefix.ReplaceAllString(subject, "") }
 
 func references(thread []string) []string {
 	ids := slices.DeleteFunc(slices.Clone(thread), func(id string) bool { return !messageID.MatchString(id) || strings.Contains(id, "=?") })
