@@ -144,9 +144,17 @@ func TestSmokeTriesTheLoginsAndNoCommandButServeReadsMail(t *testing.T) {
 	})
 	_, notes = p.exits(0, "smoke", "--customer", shop.CustomerID)
 	inOrder(t, notes, "The logins for email work")
-	p.ok("reviewer", "add", "sam")
+	reviewer := p.ok("reviewer", "add", "sam")
 	assert.Lacks(t, "the store", p.read("okaygate.db"), "uidvalidity")
 	assert.Equal(t, "mails that were fetched", servers.Downloads(), 0)
+
+	for password, outcome := range map[string]string{mailtest.Password: "ok", "wrong": "failed"} {
+		p.set("PASSWORD", password)
+		n := p.serve()
+		waitUntil(t, "a read of the mailbox is counted as "+outcome, func() bool {
+			return strings.Contains(request(t, "GET", n.url+"/metrics", reviewer, "", 200), `okaygate_mailbox_reads_total{outcome="`+outcome)
+		})
+	}
 }
 
 func TestEmailInTheSandbox(t *testing.T) {

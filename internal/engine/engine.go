@@ -124,7 +124,9 @@ func wire(s *store.Store, tools gate.Tools, catalogue *messages.Catalogue, cfg C
 	e.Turns = turns.New(turns.Deps{
 		DB: db, Pool: e.pool, Actions: e.Actions, Deliveries: e.Deliveries, Tools: tools, Messages: catalogue, Telemetry: tel,
 	}, cfg.Turns)
-	e.Channels.Deps = channels.Deps{DB: db, Turns: e.Turns, Actions: e.Actions, Deliveries: e.Deliveries, Tools: e.Tools, Messages: catalogue, Log: tel.Log}
+	e.Channels.Deps = channels.Deps{
+		DB: db, Turns: e.Turns, Actions: e.Actions, Deliveries: e.Deliveries, Tools: e.Tools, Messages: catalogue, Log: tel.Log, Metrics: tel.Metrics,
+	}
 	e.Reader = reader.New(db)
 	e.Callers = callers.New(callers.Deps{DB: db, Pool: e.pool, Actions: e.Actions, Reader: e.Reader, Tools: tools, Ordered: cfg.Tools, Log: tel.Log}, cfg.Callers)
 	e.Staff = staff.New(db, e.Actions, tools, tel.Log)

@@ -19,10 +19,10 @@ const scope = "github.com/okaygate/okaygate"
 // Metrics counts what this process has committed. Labels come from the config
 // or from fixed sets, so that neither a customer nor the model can multiply them.
 type Metrics struct {
-	meter                                                               metric.Meter
-	turns, calls, actions, tokens, mismatches, claims, caps, deliveries metric.Int64Counter
-	cost                                                                metric.Float64Counter
-	waited                                                              metric.Float64Histogram
+	meter                                                                             metric.Meter
+	turns, calls, actions, tokens, mismatches, claims, caps, deliveries, mailboxReads metric.Int64Counter
+	cost                                                                              metric.Float64Counter
+	waited                                                                            metric.Float64Histogram
 }
 
 // NewMetrics makes the instruments.
@@ -41,6 +41,7 @@ func NewMetrics(provider metric.MeterProvider) (*Metrics, error) {
 	m.mismatches = counter("okaygate.stop_reason_mismatches", "Replies whose stop reason and blocks disagreed on whether they call a tool.")
 	m.claims = counter("okaygate.claim_checks", "Checks of the agent's words against the record, by outcome: match, mismatch or error.")
 	m.deliveries = counter("okaygate.deliveries", "Tries at a webhook, Slack or a channel, by outcome: delivered, failed or given_up.")
+	m.mailboxReads = counter("okaygate.mailbox_reads", "Looks for new mail by IMAP, by outcome: ok or failed.")
 	m.caps = counter("okaygate.spend_cap_hand_overs", "Conversations handed to a person at a spend cap.")
 
 	var costErr, waitedErr error
@@ -124,6 +125,15 @@ func (m *Metrics) Attempt(modelName string, at model.Attempt, cost price.Cost) {
 // ClaimCheck counts a check of the agent's words.
 func (m *Metrics) ClaimCheck(outcome string) {
 	m.claims.Add(context.Background(), 1, labels("outcome", outcome))
+}
+
+// MailboxRead counts a look for new mail, which failed if there is an error.
+func (m *Metrics) MailboxRead(err error) {
+	outcome := "ok"
+	if err != nil {
+		outcome = "failed"
+	}
+	m.mailboxReads.Add(context.Background(), 1, labels("outcome", outcome))
 }
 
 // Delivery counts a try at a sink.

@@ -132,7 +132,7 @@ func (c *Channel) Run(ctx context.Context, s *channels.Service) {
 		return
 	}
 	c.mailbox.Watch(ctx, transport.Watch{
-		Cursors: cursors{s}, MaxSize: inbound.MaxSize, Logger: s.Log,
+		Cursors: cursors{s}, MaxSize: inbound.MaxSize, Logger: s.Log, Report: s.Metrics.MailboxRead,
 		Handle: func(ctx context.Context, msg transport.Message) error {
 			return c.receive(ctx, s, readFetched(msg), msg.FailingSince)
 		},

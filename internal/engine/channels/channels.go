@@ -23,6 +23,7 @@ import (
 	"github.com/okaygate/okaygate/internal/gate"
 	"github.com/okaygate/okaygate/internal/messages"
 	"github.com/okaygate/okaygate/internal/store"
+	"github.com/okaygate/okaygate/internal/telemetry"
 )
 
 // A Channel carries messages between customers and okaygate. Its methods are called concurrently.
@@ -49,6 +50,7 @@ type Deps struct {
 	Tools      gate.Tools
 	Messages   *messages.Catalogue
 	Log        *slog.Logger
+	Metrics    *telemetry.Metrics
 }
 
 // A Service is the channels of one node. Set its Deps before any other use than [Service.Sinks].
