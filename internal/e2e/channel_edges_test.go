@@ -17,6 +17,7 @@ import (
 	"github.com/okaygate/okaygate/internal/core/stats"
 	"github.com/okaygate/okaygate/internal/engine/txn"
 	"github.com/okaygate/okaygate/internal/messages"
+	"github.com/okaygate/okaygate/internal/store"
 )
 
 func TestGatesSeeAnActorWhoWritesInAChannelsConversation(t *testing.T) {
@@ -97,6 +98,7 @@ func TestNothingIsSentFromAConversationThatIsBeingErased(t *testing.T) {
 	c := p.receive(p.from(annsAddress, ann.ID, "Hello."))
 	p.letter()
 	p.nothingSent()
+	before := must(txn.Read(p.ctx, p.service().DB, func(tx *store.Tx) (*record.Conversation, error) { return tx.Conversation(c.id) }))
 	p.must(p.service().DB.Update(p.ctx, ann.ID, func(tx *txn.Tx) error { // as the first portion of an erasure leaves it
 		stored, err := tx.Conversation(c.id)
 		if err == nil {
@@ -107,6 +109,7 @@ func TestNothingIsSentFromAConversationThatIsBeingErased(t *testing.T) {
 	}))
 	claimed := outbox.Delivery{Type: outbox.Reply, Conversation: c.id, Payload: outbox.Payload{Body: []byte(`{}`)}}
 	p.must(p.service().Sinks()[0].Deliver(p.ctx, &outbox.Try{Delivery: claimed}))
+	p.must(p.service().HandedOver(p.ctx, before, time.Now())) // by a try that was under way
 	p.nothingSent()
 }
 

@@ -36,14 +36,19 @@ func newHelpdesk(t *testing.T, change ...func(*rig)) *helpdesk {
 		r.cfg.Channels = []okaygate.Channel{must(chatwoot.New(chatwoot.Config{URL: h.cw.URL, Token: chatwoottest.Token, Secret: chatwoottest.Secret}))}
 	}}, change...)...)
 	h.chat(ann)
+	h.listen()
+	return h
+}
+
+// listen has Chatwoot deliver to the agent that is open now.
+func (h *helpdesk) listen() {
 	mux := http.NewServeMux()
 	for pattern, handler := range sealed.Unwrap(h.Agent).Channels.Routes() {
 		mux.Handle(pattern, handler)
 	}
 	site := httptest.NewServer(mux)
-	t.Cleanup(site.Close)
+	h.t.Cleanup(site.Close)
 	h.cw.SendTo(site.URL + "/chatwoot/events")
-	return h
 }
 
 // ask has the contact write, and the model give some replies.

@@ -50,6 +50,7 @@ type conversation struct {
 	Meta      struct {
 		Verified bool `json:"hmac_verified"`
 		Contact  struct {
+			ID         int64  `json:"id"`
 			Identifier string `json:"identifier"`
 		} `json:"sender"`
 	} `json:"meta"`
@@ -83,6 +84,9 @@ type message struct {
 	Input lenient[struct {
 		Items     []item `json:"items"`
 		Submitted []item `json:"submitted_values"`
+		Email     struct {
+			Automatic bool `json:"auto_reply"`
+		} `json:"email"`
 	}] `json:"content_attributes"`
 	Attributes lenient[struct {
 		Campaign int64 `json:"campaign_id"`

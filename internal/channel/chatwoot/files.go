@@ -32,14 +32,8 @@ func (r receiver) receiveWithFiles(ctx context.Context, a channels.Arrival, file
 
 	limited, cancel := context.WithTimeout(ctx, filesTime)
 	defer cancel()
-	done := make(chan error, 1)
-	go func() { done <- r.downloadAndStore(limited, a, files, size) }() // decoding a picture can't always be stopped at once
-	select {
-	case err := <-done:
-		if err == nil || limited.Err() == nil {
-			return err
-		}
-	case <-limited.Done():
+	if err := within(limited, func() error { return r.downloadAndStore(limited, a, files, size) }); err == nil || limited.Err() == nil {
+		return err
 	}
 
 	bare := a // if the first try does get stored, this one is a repeat

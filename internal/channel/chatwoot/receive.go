@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"runtime/debug"
 	"time"
 
 	"github.com/okaygate/okaygate/internal/core/fault"
@@ -62,9 +63,29 @@ func (r receiver) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 	if e == nil {
 		return
 	}
-	if err := r.handle(ctx, e); err != nil {
+	if err := within(ctx, func() error { return r.handle(ctx, e) }); err != nil {
 		r.engine.Log.Error("an event from Chatwoot was not stored", "event", e.name, "external_id", e.address.String(), "error", err)
 		http.Error(w, "the event was not stored; send it again", http.StatusInternalServerError)
+	}
+}
+
+// within returns the error of f, or that of ctx if ctx ends first. Then f goes on, and may still succeed.
+// It is for work that can't always be stopped at once, such as a SQLite write or the decoding of a picture.
+func within(ctx context.Context, f func() error) error {
+	done := make(chan error, 1)
+	go func() {
+		defer func() {
+			if cause := recover(); cause != nil { // net/http recovers only its own goroutine
+				done <- fmt.Errorf("panic: %v\n\n%s", cause, debug.Stack())
+			}
+		}()
+		done <- f()
+	}()
+	select {
+	case err := <-done:
+		return err
+	case <-ctx.Done():
+		return ctx.Err()
 	}
 }
 
@@ -82,6 +103,8 @@ func (r receiver) handle(ctx context.Context, e *event) error {
 	switch {
 	case steppedIn: // Chatwoot leaves it pending, and staff would then have no way to hand it back
 		return r.api.open(ctx, e.address)
+	case e.isFromContact() && e.message.Input.value.Email.Automatic:
+		return r.receiveAutomatic(ctx, e)
 	case e.isFromContact():
 		return r.receive(ctx, e)
 	case e.pressed() != "":
@@ -90,10 +113,25 @@ func (r receiver) handle(ctx context.Context, e *event) error {
 	return nil
 }
 
-// arrival has the Chatwoot conversation as its address, so each one has a guest of its own.
+// arrival has the Chatwoot conversation as its address, so each one has a guest of its own. In an email inbox the
+// address is the contact, because the caps count by address, and a responder may start a new thread each time.
 func (e *event) arrival() channels.Arrival {
-	at := e.address.String()
-	return channels.Arrival{Channel: identity.Chatwoot, ID: fmt.Sprint(e.message.ID), Address: at, ExternalID: at, Customer: e.conversation.customer()}
+	at, c := e.address.String(), e.conversation
+	a := channels.Arrival{Channel: identity.Chatwoot, ID: fmt.Sprint(e.message.ID), Address: at, ExternalID: at, Customer: c.customer()}
+	if c.InboxType == emailInbox {
+		a.Address, a.Caps = fmt.Sprintf("contact %d of account %d", c.Meta.Contact.ID, e.address.account), mailCaps
+	}
+	return a
+}
+
+// receiveAutomatic takes a mail that says that a program sent it, and answers nothing. One that
+// starts a conversation may be from a contact form, so Chatwoot's staff get it.
+func (r receiver) receiveAutomatic(ctx context.Context, e *event) error {
+	known, _, err := r.engine.Find(ctx, e.arrival())
+	if known != nil || err != nil || e.conversation.Status != statusPending {
+		return err
+	}
+	return r.api.open(ctx, e.address)
 }
 
 func (r receiver) receive(ctx context.Context, e *event) (err error) {
@@ -106,9 +144,6 @@ func (r receiver) receive(ctx context.Context, e *event) (err error) {
 	a.Text, a.Language, a.ReportedAt = e.message.Content, c.Attributes.value.Language, c.updated()
 	if a.Data, err = json.Marshal(routeData{Buttons: c.InboxType == widgetInbox}); err != nil {
 		return err
-	}
-	if c.InboxType == emailInbox {
-		a.Caps = mailCaps
 	}
 	if len(e.message.Attachments) > 0 {
 		return r.receiveWithFiles(ctx, a, e.message.Attachments)

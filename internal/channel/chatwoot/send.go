@@ -41,7 +41,7 @@ func (b *Bot) Send(ctx context.Context, engine *channels.Service, out *channels.
 		return &outbox.Refusal{Message: "the conversation in Chatwoot now belongs to another contact, or to one who is not verified"}
 	}
 	try := &batch{Bot: b, Outgoing: out, engine: engine}
-	try.to, err = parseAddress(route.Address)
+	try.to, err = parseAddress(out.Conversation.ExternalID)
 	if err := cmp.Or(err, json.Unmarshal(route.Data, &try.route)); err != nil {
 		return err
 	}

@@ -33,11 +33,25 @@ func (s *Service) Report(ctx context.Context, r Report) error {
 		return tx.Conversations(store.Filter{Channel: r.Channel, ExternalID: r.ExternalID, Newest: true, Limit: maxThreadIDs})
 	})
 	for _, c := range all {
-		if c.Route != nil && c.EndedAt.IsZero() && !r.At.Before(c.Route.ReportedAt) {
+		if r.isNews(c) {
 			err = errors.Join(err, s.report(ctx, c, r))
 		}
 	}
 	return err
+}
+
+// reassigns reports whether the helpdesk's conversation is no longer that of c's customer.
+func (r Report) reassigns(c *record.Conversation) bool {
+	return !c.Customer.IsGuest() && c.Customer.ID != r.Customer
+}
+
+// isNews reports whether a conversation must record the report. One that has ended can still have
+// a message in the outbox, so it must know who would get that. One that is being erased has no route.
+func (r Report) isNews(c *record.Conversation) bool {
+	if c.Route == nil || r.At.Before(c.Route.ReportedAt) {
+		return false
+	}
+	return c.EndedAt.IsZero() || r.reassigns(c) != c.Route.Reassigned || !c.Route.Reassigned && r.Desk != c.Route.Desk
 }
 
 // HandedOver records that a helpdesk's staff had been given a conversation by some time.
@@ -48,11 +62,11 @@ func (s *Service) HandedOver(ctx context.Context, c *record.Conversation, at tim
 func (s *Service) report(ctx context.Context, listed *record.Conversation, r Report) error {
 	return s.DB.UpdateListed(ctx, listed.Customer.ID, func(tx *txn.Tx) error {
 		c, err := tx.Conversation(listed.ID)
-		if err != nil || r.At.Before(c.Route.ReportedAt) {
+		if err != nil || !r.isNews(c) {
 			return err
 		}
 		tx.MarkChanged(c)
-		c.Route.ReportedAt, c.Route.Reassigned = r.At, !c.Customer.IsGuest() && c.Customer.ID != r.Customer
+		c.Route.ReportedAt, c.Route.Reassigned = r.At, r.reassigns(c)
 		if c.Route.Reassigned {
 			return nil
 		}

@@ -1,6 +1,7 @@
 package chatwoottest
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -10,10 +11,12 @@ import (
 const (
 	Widget = "Channel::WebWidget"
 	API    = "Channel::Api"
+	Email  = "Channel::Email"
 )
 
 // A Contact is who writes in a conversation.
 type Contact struct {
+	ID         int64  // Chatwoot's own; zero is a new contact
 	Identifier string // which any visitor can set
 	Verified   bool   // whether the visitor has given the identifier's hash
 	Language   string // of the browser
@@ -29,6 +32,7 @@ type Message struct {
 	Items   []Item
 
 	submitted []Item
+	automatic bool // whether it is a mail that says that a program sent it
 	files     []Event
 }
 
@@ -65,7 +69,7 @@ type Conversation struct {
 // Start begins a conversation in an inbox of some type. The bot has it.
 func (s *Server) Start(inbox string, contact Contact) (c *Conversation) {
 	s.locked(func() {
-		c = &Conversation{ID: int64(len(s.conversations) + 1), s: s, inbox: inbox, contact: contact, contactID: s.nextID(), status: "pending"}
+		c = &Conversation{ID: int64(len(s.conversations) + 1), s: s, inbox: inbox, contact: contact, contactID: cmp.Or(contact.ID, s.nextID()), status: "pending"}
 		s.conversations = append(s.conversations, c)
 	})
 	return c
@@ -82,7 +86,7 @@ func (c *Conversation) byPerson(f func() []Event) (events []Event) {
 
 // Identify changes who the contact is, as signing in or a merge of contacts does.
 func (c *Conversation) Identify(contact Contact) {
-	c.s.locked(func() { c.contact, c.contactID = contact, c.s.nextID() })
+	c.s.locked(func() { c.contact, c.contactID = contact, cmp.Or(contact.ID, c.s.nextID()) })
 }
 
 // Say sends a message from the contact.
@@ -92,6 +96,15 @@ func (c *Conversation) Say(text string, files ...File) int {
 
 // Write adds a message from the contact, and returns its events without delivering them.
 func (c *Conversation) Write(text string, files ...File) []Event {
+	return c.write(&Message{Content: text}, files)
+}
+
+// AutoReply sends a mail that has an Auto-Submitted header.
+func (c *Conversation) AutoReply(text string) int {
+	return c.s.Deliver(c.write(&Message{Content: text, automatic: true}, nil)...)
+}
+
+func (c *Conversation) write(m *Message, files []File) []Event {
 	return c.byPerson(func() (events []Event) {
 		switch c.status {
 		case "resolved":
@@ -99,7 +112,7 @@ func (c *Conversation) Write(text string, files ...File) []Event {
 		case "snoozed":
 			events = c.setStatus("open")
 		}
-		m := &Message{Type: "incoming", Sender: "contact", Content: text}
+		m.Type, m.Sender = "incoming", "contact"
 		for _, f := range files {
 			m.files = append(m.files, c.s.attach(f))
 		}

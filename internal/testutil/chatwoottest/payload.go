@@ -60,6 +60,9 @@ func (c *Conversation) messageEvent(name string, m *Message) Event {
 	if m.Items != nil {
 		attributes["items"] = m.Items
 	}
+	if m.Sender == "contact" && c.inbox == Email {
+		attributes["email"] = Event{"auto_reply": m.automatic, "subject": "Help"}
+	}
 	if m.submitted != nil {
 		attributes["submitted_values"] = m.submitted
 	}
