@@ -16,7 +16,7 @@ func main() {
 	go func() { log.Fatal(http.ListenAndServe("127.0.0.1:8090", http.HandlerFunc(receive))) }()
 	for lines := bufio.NewScanner(os.Stdin); lines.Scan(); {
 		// Yours must authenticate the customer, and takes the IDs of the thread and the message from its service.
-		if err := send("cus_1", "terminal", rand.Text(), lines.Text()); err != nil {
+		if err := send("cus_demo", "terminal", rand.Text(), lines.Text()); err != nil {
 			log.Print(err)
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/okaygate/okaygate/claudetest"
 	"github.com/okaygate/okaygate/examples/shop"
 	"github.com/okaygate/okaygate/internal/backend/help"
+	"github.com/okaygate/okaygate/internal/gate"
 )
 
 // scriptedAPI returns a stub of Claude's API, for the real client to call. It matches phrases to tool
@@ -31,12 +32,14 @@ func scriptedAPI() *claudetest.API {
 			switch {
 			case block.Type == "tool_result":
 				sentences = append(sentences, put(toolName(req, block.ID), block))
+			case strings.HasPrefix(block.Text, "⟦") && strings.Contains(block.Text, "asked for as a guest is still waiting"):
+				request = lastRequest(req)
 			case strings.HasPrefix(block.Text, "⟦okaygate: Update"):
 				sentences = append(sentences, put("", block))
 			case block.Type == "image", block.Type == "document":
 				hasFile = true
 			case isRequest(block):
-				request = strings.Join(strings.Fields(block.Text), " ")
+				request = lastRequest(req)
 			}
 		}
 		switch {
@@ -73,6 +76,18 @@ func isRequest(block claudetest.Block) bool {
 	return block.Type == "text" && !strings.HasPrefix(block.Text, "⟦")
 }
 
+// lastRequest returns what the customer wrote last, on one line.
+func lastRequest(req claudetest.Request) (text string) {
+	for _, m := range req.Messages {
+		for _, block := range m.Content {
+			if m.Role == "user" && isRequest(block) {
+				text = block.Text
+			}
+		}
+	}
+	return strings.Join(strings.Fields(text), " ")
+}
+
 func customerOf(req claudetest.Request) string {
 	if found := customerID.FindStringSubmatch(req.System); found != nil {
 		return found[1]
@@ -80,13 +95,19 @@ func customerOf(req claudetest.Request) string {
 	return ""
 }
 
-// requireTool returns the reply unchanged, unless it calls a tool that the config lacks.
+// requireTool returns the reply unchanged, unless it calls a tool that is not offered. A guest is then asked to sign in.
 func requireTool(req claudetest.Request, reply claudetest.Reply) claudetest.Reply {
 	call := reply.Content[len(reply.Content)-1]
-	if call.Type == "tool_use" && !slices.ContainsFunc(req.Tools, func(t claudetest.Tool) bool { return t.Name == call.Name }) {
-		return claudetest.Say("I am only a script. For that I would call " + call.Name + ", and this config has no such tool.")
+	offers := func(name string) bool {
+		return slices.ContainsFunc(req.Tools, func(t claudetest.Tool) bool { return t.Name == name })
 	}
-	return reply
+	switch {
+	case call.Type != "tool_use" || offers(call.Name):
+		return reply
+	case offers(gate.SignIn):
+		return claudetest.Use(gate.SignIn, "{}")
+	}
+	return claudetest.Say("I am only a script. For that I would call " + call.Name + ", and this config has no such tool.")
 }
 
 func answer(customer, request string) claudetest.Reply {
@@ -179,6 +200,8 @@ func describe(tool string, block claudetest.Block) string {
 	switch {
 	case tool == help.ToolName && json.Unmarshal([]byte(text), &found) == nil:
 		return quote(found)
+	case tool == gate.SignIn:
+		return "For that I need your account."
 	case isReceipt:
 		return fmt.Sprintf("%s. Your receipt is %s.", cmp.Or(done.What, "That is done"), done.ID) // a config may expose only the ID
 	case tool == "" && strings.Contains(text, "pending"):

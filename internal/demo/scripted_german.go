@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/okaygate/okaygate/claudetest"
+	"github.com/okaygate/okaygate/internal/gate"
 )
 
 var germanWords = regexp.MustCompile(`(?i)\b(erstatt|bestellung|hallo\b|bitte\b|danke\b|ich\b)`)
@@ -37,6 +38,8 @@ func describeInGerman(tool string, block claudetest.Block) string {
 	switch done, ok := receiptIn(block); {
 	case ok:
 		return "Das ist erledigt. Ihre Belegnummer ist " + done.ID + "."
+	case tool == gate.SignIn:
+		return "Dafür brauche ich Ihr Konto."
 	case tool == "" && strings.Contains(block.Text, "pending"):
 		return ""
 	case strings.Contains(block.Text, "pending"), strings.Contains(block.Text, "unknown"):
