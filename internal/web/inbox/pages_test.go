@@ -144,3 +144,11 @@ func TestStaffSeeWhyTheModelDeclined(t *testing.T) {
 	}})
 	r.signIn("sam").get("/conversations/"+conv.ID, 200).has("declined to answer", "cyber")
 }
+
+func TestACallThatSucceededIsShownInWords(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	c := r.chat("cus_1", "A person, please.", claudetest.Use("hand_over", `{"reason":"Wants a person."}`))
+	call := c.Result.Evidence[0]
+	r.signIn("sam").get("/conversations/"+c.ID, 200).has(call.Note).lacks("{" + call.Locator)
+}
