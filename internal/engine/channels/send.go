@@ -99,7 +99,7 @@ func (s *Service) Undelivered(ctx context.Context, channel, id, conversation, wh
 			return err
 		}
 		c, err := tx.Conversation(conversation)
-		if err != nil {
+		if err != nil || c.Route == nil { // an erasure has begun since it was listed
 			return err
 		}
 		tx.AddArrival(row)
