@@ -9,7 +9,7 @@ import (
 	"github.com/okaygate/okaygate/internal/engine/channels"
 )
 
-// Config describes one agent bot. All of its fields are required.
+// Config describes one agent bot. URL, Token and Secret are required.
 type Config struct {
 	// URL is Chatwoot's own FRONTEND_URL, such as "https://chat.shop.example". It must use HTTPS, except on loopback.
 	URL string
@@ -19,6 +19,10 @@ type Config struct {
 
 	// Secret is the bot's webhook secret, with which Chatwoot signs its events.
 	Secret string
+
+	// MailRepliesPerHour caps the messages that are answered in all email inboxes together, which stops an
+	// automatic responder that changes its address. Any more go to staff. It defaults to 100.
+	MailRepliesPerHour int
 }
 
 // New returns a channel for [okaygate.Config]. It makes no network request.

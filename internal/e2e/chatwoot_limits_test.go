@@ -64,6 +64,20 @@ func TestAnEmailInboxStopsAnsweringAContactWhoKeepsWriting(t *testing.T) {
 	}
 }
 
+func TestAnEmailInboxStopsAnsweringAResponderThatChangesItsAddress(t *testing.T) {
+	h := newHelpdesk(t, withGuests)
+	answers := func(inbox string) (n int) {
+		for range mailRepliesPerHour + 2 {
+			c := h.cw.Start(inbox, chatwoottest.Contact{})
+			h.ask(c, "Your ticket has been received.")
+			n += strings.Count(h.sent(c), "Noted.")
+		}
+		return n
+	}
+	equal(t, "answers on the website, which do not count", answers(chatwoottest.Widget), mailRepliesPerHour+2)
+	equal(t, "answers by mail", answers(chatwoottest.Email), mailRepliesPerHour)
+}
+
 func TestAnEmailInboxAnswers50MessagesAWeekAndAWebsiteInboxMore(t *testing.T) {
 	h := newHelpdesk(t, withGuests)
 	mail, site := h.cw.Start(chatwoottest.Email, chatwoottest.Contact{}), h.cw.Start(chatwoottest.Widget, annVerified)

@@ -29,11 +29,13 @@ type helpdesk struct {
 }
 
 // newHelpdesk returns a helpdesk. Ann has signed in before, so her claims are known.
+const mailRepliesPerHour = 12
+
 func newHelpdesk(t *testing.T, change ...func(*rig)) *helpdesk {
 	h := &helpdesk{cw: chatwoottest.New(t)}
 	h.rig = newRig(t, append([]func(*rig){func(r *rig) {
 		r.cfg.PublicURL = "https://support.shop.example"
-		r.cfg.Channels = []okaygate.Channel{must(chatwoot.New(chatwoot.Config{URL: h.cw.URL, Token: chatwoottest.Token, Secret: chatwoottest.Secret}))}
+		r.cfg.Channels = []okaygate.Channel{must(chatwoot.New(chatwoot.Config{URL: h.cw.URL, Token: chatwoottest.Token, Secret: chatwoottest.Secret, MailRepliesPerHour: mailRepliesPerHour}))}
 	}}, change...)...)
 	h.chat(ann)
 	h.listen()

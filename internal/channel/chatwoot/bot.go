@@ -24,13 +24,17 @@ import (
 const minSecret = 16
 
 // Config has the fields of the public package's Config.
-type Config struct{ URL, Token, Secret string }
+type Config struct {
+	URL, Token, Secret string
+	MailRepliesPerHour int
+}
 
 // A Bot is a [channels.Channel].
 type Bot struct {
-	api    *client
-	secret string
-	memory *semaphore.Weighted // for the bytes of attachments
+	api      *client
+	secret   string
+	memory   *semaphore.Weighted // for the bytes of attachments
+	mailCaps channels.Caps
 }
 
 // New returns a bot, or an error for each field that is wrong.
@@ -38,8 +42,14 @@ func New(cfg Config) (*Bot, error) {
 	if err := errors.Join(named("URL", CheckURL(cfg.URL)), named("Token", CheckToken(cfg.Token)), named("Secret", CheckSecret(cfg.Secret))); err != nil {
 		return nil, err
 	}
+	if cfg.MailRepliesPerHour < 0 {
+		return nil, named("MailRepliesPerHour", errors.New("is negative"))
+	}
 	base, err := url.Parse(cfg.URL)
-	return &Bot{api: newClient(base, cfg.Token), secret: cfg.Secret, memory: semaphore.NewWeighted(nodeFileBytes)}, err
+	return &Bot{
+		api: newClient(base, cfg.Token), secret: cfg.Secret, memory: semaphore.NewWeighted(nodeFileBytes),
+		mailCaps: channels.MailCaps(cfg.MailRepliesPerHour),
+	}, err
 }
 
 func named(field string, err error) error {

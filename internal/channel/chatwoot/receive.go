@@ -24,9 +24,6 @@ const (
 	answerTime = 4500 * time.Millisecond
 )
 
-// mailCaps keep the bot and an automatic responder from answering each other for ever.
-var mailCaps = channels.Caps{SenderHour: 10, SenderWeek: 50}
-
 // routeData is what sending needs to know from the events.
 type routeData struct {
 	Buttons bool `json:"buttons"`
@@ -115,11 +112,11 @@ func (r receiver) handle(ctx context.Context, e *event) error {
 
 // arrival has the Chatwoot conversation as its address, so each one has a guest of its own. In an email inbox the
 // address is the contact, because the caps count by address, and a responder may start a new thread each time.
-func (e *event) arrival() channels.Arrival {
+func (b *Bot) arrival(e *event) channels.Arrival {
 	at, c := e.address.String(), e.conversation
 	a := channels.Arrival{Channel: identity.Chatwoot, ID: fmt.Sprint(e.message.ID), Address: at, ExternalID: at, Customer: c.customer()}
 	if c.InboxType == emailInbox {
-		a.Address, a.Caps = fmt.Sprintf("contact %d of account %d", c.Meta.Contact.ID, e.address.account), mailCaps
+		a.Address, a.Caps = fmt.Sprintf("contact %d of account %d", c.Meta.Contact.ID, e.address.account), b.mailCaps
 	}
 	return a
 }
@@ -127,7 +124,7 @@ func (e *event) arrival() channels.Arrival {
 // receiveAutomatic takes a mail that says that a program sent it, and answers nothing. One that
 // starts a conversation may be from a contact form, so Chatwoot's staff get it.
 func (r receiver) receiveAutomatic(ctx context.Context, e *event) error {
-	known, _, err := r.engine.Find(ctx, e.arrival())
+	known, _, err := r.engine.Find(ctx, r.arrival(e))
 	if known != nil || err != nil || e.conversation.Status != statusPending {
 		return err
 	}
@@ -135,7 +132,7 @@ func (r receiver) receiveAutomatic(ctx context.Context, e *event) error {
 }
 
 func (r receiver) receive(ctx context.Context, e *event) (err error) {
-	a, c := e.arrival(), e.conversation
+	a, c := r.arrival(e), e.conversation
 	if c.Status != statusPending {
 		if awaited, err := r.engine.Awaited(ctx, a); !awaited || err != nil {
 			return err
@@ -153,7 +150,7 @@ func (r receiver) receive(ctx context.Context, e *event) (err error) {
 }
 
 func (r receiver) press(ctx context.Context, e *event) error {
-	a := e.arrival()
+	a := r.arrival(e)
 	b, signed := parseButton(e.pressed(), r.secret, e.address, a.Customer)
 	if !signed || a.Customer == "" {
 		r.engine.Log.Warn("a button in Chatwoot was ignored, because it was not made for that contact", "external_id", a.ExternalID)

@@ -69,7 +69,7 @@ var authservID = regexp.MustCompile(`^[\w.-]{0,255}$`)
 // New checks a config, and returns its channel. It connects to nothing.
 func New(cfg Config) (*Channel, error) {
 	cfg.RetryLookups = cmp.Or(cfg.RetryLookups, 15*time.Minute)
-	c := &Channel{cfg: cfg, caps: channels.Caps{SenderHour: 10, SenderWeek: 50, Hour: cmp.Or(cfg.RepliesPerHour, 100)}}
+	c := &Channel{cfg: cfg, caps: channels.MailCaps(cfg.RepliesPerHour)}
 	var errs SettingErrors
 	check := func(key string, err error) {
 		if err != nil {

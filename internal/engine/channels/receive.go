@@ -48,12 +48,17 @@ type Arrival struct {
 }
 
 // Caps limit how many messages are answered, so that two automatic responders can't keep each other
-// going. Any more go to staff, unanswered. Zero is no cap.
+// going. Any more go to staff, unanswered. Zero is no cap, and a message with no caps does not count towards any.
 type Caps struct {
 	SenderHour, SenderWeek int
 
 	// Hour is for all customers together, and again for all guests, so that strangers can't use up the customers'.
 	Hour int
+}
+
+// MailCaps returns the caps for mail. If perHour is zero, it is 100.
+func MailCaps(perHour int) Caps {
+	return Caps{SenderHour: 10, SenderWeek: 50, Hour: cmp.Or(perHour, 100)}
 }
 
 // maxThreadIDs limits the IDs by which a message's conversation is looked for.
@@ -131,7 +136,7 @@ func (s *Service) store(ctx context.Context, a Arrival, in turns.Incoming) (conv
 			return err
 		}
 		c.Route.Data, row.Conversation, conversation = a.Data, c.ID, c.ID
-		if in.Unanswered || c.Human != nil && !c.Route.Unsent {
+		if a.Caps == (Caps{}) || in.Unanswered || c.Human != nil && !c.Route.Unsent {
 			row.AnsweredAs = ""
 		}
 		tx.AddArrival(row)
