@@ -15,7 +15,7 @@ import (
 
 func TestTheTextIsStoredWhenThereIsNoTimeForItsFiles(t *testing.T) {
 	cw := chatwoottest.New(t)
-	bot := assert.Must(New(Config{cw.URL, chatwoottest.Token, chatwoottest.Secret}))
+	bot := assert.Must(New(Config{URL: cw.URL, Token: chatwoottest.Token, Secret: chatwoottest.Secret}))
 	n := enginetest.Open(t, func(cfg *engine.Config) { cfg.Channels = []channels.Channel{bot} })
 	site := httptest.NewServer(receiver{bot, n.Channels})
 	t.Cleanup(site.Close)

@@ -22,6 +22,7 @@ func TestCardsNameTheChannelAndWhetherTheSenderIsVerified(t *testing.T) {
 	assert.Equal(t, "the channels in the API", []string{a.Channel, a.Decisions[0].Channel}, []string{"email", "email"})
 
 	mail.ID, mail.Customer = "forged", ""
+	r.model.Script(claudetest.Use("hand_over", `{"reason":"They asked."}`))
 	channeltest.Receive(t, r.agent, mail)
 	r.Await(general, "A guest is waiting", "Through: email", "the address may be forged", "Replies go to: cus_1@mail.example")
 }
