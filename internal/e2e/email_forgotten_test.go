@@ -1,7 +1,11 @@
 package e2e_test
 
 import (
+	"context"
+	"errors"
+	"fmt"
 	"net/http"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -90,6 +94,62 @@ func TestAnErasedMailThatComesBackIsNotAnsweredAgain(t *testing.T) {
 
 	m.servers.Append("INBOX", m.compose(fromAnn, "A person opened this first."), time.Now(), imap.FlagSeen)
 	assert.Contains(t, "the answer to a new mail", m.next().FullText, "Noted.")
+}
+
+func TestNewMailThatAPersonOpenedFirstIsAnswered(t *testing.T) {
+	onEachStore(t, func(t *testing.T) {
+		m := newMailboxRig(t)
+		now := time.Now()
+		for i, arrived := range []time.Time{now, now, now.Add(-10 * time.Minute)} { // the last was slow in the provider's queue
+			m.servers.Append("INBOX", m.compose(fromAnn, "Hello."), arrived, imap.FlagSeen)
+			m.awaitCursor(fmt.Sprintf(`"uid":%d,`, i+1))
+			assert.Lacks(t, "the conversation", m.latest(), "was not answered")
+		}
+		equal(t, "requests to the model", len(m.api.Requests()), 3)
+
+		m.servers.Append("INBOX", m.compose(fromAnn, "From the archive."), now.Add(-3*time.Hour), imap.FlagSeen)
+		m.awaitCursor(`"uid":4,`)
+		assert.Contains(t, "a much older one", m.latest(), "has come back")
+	})
+}
+
+func TestNewMailThatAPersonOpenedFirstIsAnsweredAfterARestore(t *testing.T) {
+	m := newMailboxRig(t)
+	m.sql(store.MarkCopy)
+	m.restart(func(*rig) {
+		m.servers.Append("INBOX", m.compose(fromAnn, "By a clock that is ahead."), time.Now().Add(30*time.Second), imap.FlagSeen)
+	})
+	m.awaitCursor(`"uid":1,`)
+	assert.Contains(t, "one that was there at the start", m.latest(), "restored from a backup")
+
+	m.servers.Append("INBOX", m.compose(fromAnn, "New."), time.Now().Add(30*time.Second), imap.FlagSeen)
+	m.awaitCursor(`"uid":2,`)
+	assert.Contains(t, "one that came later", m.latest(), "New.", "Noted.")
+}
+
+func TestAnErasedMailThatComesBackIsNotAnsweredAtItsSecondTry(t *testing.T) {
+	onEachStore(t, func(t *testing.T) {
+		var lookups atomic.Int32
+		m := newMailboxRig(t, func(m *mailRig) {
+			m.settings.FindCustomer = func(context.Context, string) (string, error) {
+				if lookups.Add(1) == 2 {
+					return "", errors.New("the shop is down")
+				}
+				return ann.ID, nil
+			}
+		})
+		raw, arrived := m.compose(fromAnn, "A refund, please."), time.Now()
+		m.servers.Append("INBOX", raw, arrived)
+		m.next()
+		m.awaitCursor(`"uid":1,`)
+		equal(t, "no more is sent", m.unsent(), true)
+		must(m.Erase(m.ctx, ann.ID))
+
+		m.servers.Append("INBOX", raw, arrived, imap.FlagSeen)
+		m.awaitCursor(`"uid":2,"started"`)
+		assert.Contains(t, "the mail", m.latest(), "has come back")
+		equal(t, "requests to the model", len(m.api.Requests()), 1)
+	})
 }
 
 func TestErasureAndRetentionLeaveNothingOfAMail(t *testing.T) {

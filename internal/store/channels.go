@@ -1,6 +1,7 @@
 package store
 
 import (
+	"strconv"
 	"time"
 
 	"github.com/okaygate/okaygate/internal/core/record"
@@ -49,6 +50,40 @@ func (t *Tx) GroupAnswered(group string, n int, since time.Time) (bool, error) {
 func (t *Tx) answered(where, by string, n int, since time.Time) (bool, error) {
 	found, err := scan(t, scanInt, `SELECT at FROM arrivals WHERE `+where+` AND at > $2 LIMIT 1 OFFSET $3`, by, millis(since), n-1)
 	return len(found) > 0, err
+}
+
+// erasedCursor names the row, beside the channels' cursors, that has the time of the newest arrival that has been erased.
+const erasedCursor = "erased"
+
+// ErasedSince reports whether any arrival that was stored at a time, or later, has been erased.
+func (t *Tx) ErasedSince(at time.Time) (bool, error) { return t.notedSince(erasedCursor, at) }
+
+// noteErasedArrivals must run before a list of conversations loses its arrivals. It needs [Tx.lockSearch].
+func (t *Tx) noteErasedArrivals(ids string, args []any) error {
+	newest, err := scan(t, scanInt, `SELECT at FROM arrivals WHERE conversation IN `+ids+` ORDER BY at DESC LIMIT 1`, args...)
+	if len(newest) == 0 {
+		return err
+	}
+	noted, err := t.ErasedSince(time.UnixMilli(newest[0]))
+	if !noted && err == nil {
+		t.noteTime(erasedCursor, newest[0])
+	}
+	return err
+}
+
+func (t *Tx) noteTime(cursor string, unixMilli int64) {
+	t.exec(`INSERT INTO cursors (channel, data) VALUES ($1, $2) ON CONFLICT (channel) DO UPDATE SET data = excluded.data`,
+		cursor, strconv.FormatInt(unixMilli, 10))
+}
+
+// notedSince reports whether [Tx.noteTime] has stored some time, or a later one.
+func (t *Tx) notedSince(cursor string, at time.Time) (bool, error) {
+	noted, err := t.Cursor(cursor)
+	if noted == "" {
+		return false, err
+	}
+	last, err := strconv.ParseInt(noted, 10, 64)
+	return at.UnixMilli() <= last, err
 }
 
 // SaveCode stores a new or changed code.

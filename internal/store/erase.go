@@ -57,6 +57,9 @@ func (t *Tx) Erase(p Portion) error {
 	if len(p.Conversations) > 0 {
 		t.lockSearch()
 		ids, args := p.list()
+		if err := t.noteErasedArrivals(ids, args); err != nil {
+			return err
+		}
 		if p.Whole() {
 			t.eraseAmounts(`SELECT id FROM actions WHERE conversation IN `+ids, args)
 			for _, part := range parts {

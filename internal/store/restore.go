@@ -1,9 +1,6 @@
 package store
 
-import (
-	"strconv"
-	"time"
-)
+import "time"
 
 // MarkCopy is the statement that makes a database count as restored when it is next opened.
 const MarkCopy = `UPDATE store SET birthmark = 'a backup'`
@@ -34,22 +31,14 @@ func (t *Tx) Restored() (bool, error) {
 const restoreCursor = "restore"
 
 // NoteRestore records that the store is being put back to use now. It needs [Tx.LockRestore].
-func (t *Tx) NoteRestore() {
-	t.exec(`INSERT INTO cursors (channel, data) VALUES ($1, $2) ON CONFLICT (channel) DO UPDATE SET data = excluded.data`,
-		restoreCursor, strconv.FormatInt(t.Now.UnixMilli(), 10))
-}
+func (t *Tx) NoteRestore() { t.noteTime(restoreCursor, t.Now.UnixMilli()) }
 
 // RestoredSince reports whether the store has been restored after a time, and so may have forgotten what happened then.
 func (t *Tx) RestoredSince(at time.Time) (bool, error) {
 	if restored, err := t.Restored(); restored || err != nil {
 		return restored, err
 	}
-	noted, err := t.Cursor(restoreCursor)
-	if noted == "" {
-		return false, err
-	}
-	last, err := strconv.ParseInt(noted, 10, 64)
-	return at.UnixMilli() <= last, err
+	return t.notedSince(restoreCursor, at)
 }
 
 // Claim records that this copy is the one in use. Its progress goes on from the most

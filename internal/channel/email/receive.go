@@ -27,9 +27,10 @@ const (
 // A received mail may be only a header.
 type received struct {
 	*inbound.Mail
-	problem  error     // why the rest could not be read
-	arrived  time.Time // as [channels.Arrival.ArrivedAt]
-	cameBack bool      // as [transport.Message.CameBack]
+	problem error     // why the rest could not be read
+	arrived time.Time // as [channels.Arrival.ArrivedAt]
+
+	maybeBack, cameBack bool // as in [transport.Message]
 }
 
 func read(raw []byte, headerOnly bool) (m received) {
@@ -52,7 +53,7 @@ func readFetched(msg transport.Message) received {
 	if !msg.Arrived.IsZero() {
 		m.arrived = msg.EarliestArrival()
 	}
-	m.cameBack = msg.CameBack
+	m.maybeBack, m.cameBack = msg.MaybeBack, msg.CameBack
 	return m
 }
 
@@ -100,8 +101,10 @@ func (c *Channel) receive(ctx context.Context, s *channels.Service, m received, 
 	if m.problem != nil {
 		a.ForStaff = messages.New(messages.MailUnreadable, "why", m.problem)
 	}
-	if m.cameBack { // the store no longer knows it, if its conversation has been erased
+	if m.cameBack { // staff may have dealt with it at the provider, even if nothing has been erased
 		a.ForStaff, a.Unanswered = messages.Join(messages.New(messages.MailCameBack), a.ForStaff), true
+	} else {
+		a.MaybeBack = m.maybeBack
 	}
 	if kind != inbound.Person {
 		// It may be a contact form, so staff get it. It joins no conversation, where it would silence the model or pass for an answer.

@@ -41,6 +41,9 @@ type Arrival struct {
 	// ArrivedAt is the earliest time at which the message may have been received before, if the channel knows
 	// one. If the store has been restored since, it may have forgotten the message, which then goes to staff.
 	ArrivedAt time.Time
+	// MaybeBack says that it shows signs of having been received before. Then it also
+	// goes to staff if any message from about that time, or later, has been erased.
+	MaybeBack bool
 
 	ForStaff   messages.Text // why a person must take it, if the channel knows a reason
 	Unanswered bool          // nothing may be sent back; it needs ForStaff
@@ -121,12 +124,10 @@ func (s *Service) store(ctx context.Context, a Arrival, in turns.Incoming) (conv
 		if err := cmp.Or(findErr, err); err != nil {
 			return err
 		}
-		if !a.ArrivedAt.IsZero() {
-			if forgotten, err := tx.RestoredSince(a.ArrivedAt); err != nil {
-				return err
-			} else if forgotten {
-				in.ForStaff, in.Unanswered = messages.Join(messages.New(messages.RestoredArrival), a.ForStaff), true
-			}
+		if why, err := a.forgotten(tx); err != nil {
+			return err
+		} else if len(why) > 0 {
+			in.ForStaff, in.Unanswered = messages.Join(why, a.ForStaff), true
 		}
 		if capped && !in.Unanswered {
 			in.ForStaff, in.Unanswered = messages.Join(messages.New(messages.TooManyArrivals), a.ForStaff), true
@@ -143,6 +144,23 @@ func (s *Service) store(ctx context.Context, a Arrival, in turns.Incoming) (conv
 		return nil
 	})
 	return conversation, err
+}
+
+// forgotten says how the store may have lost a message that was answered before. It returns nil if it can't have.
+func (a Arrival) forgotten(tx *txn.Tx) (messages.Text, error) {
+	if a.ArrivedAt.IsZero() {
+		return nil, nil
+	}
+	if restored, err := tx.RestoredSince(a.ArrivedAt); restored || err != nil {
+		return messages.New(messages.RestoredArrival), err
+	}
+	if !a.MaybeBack {
+		return nil, nil
+	}
+	if erased, err := tx.ErasedSince(a.ArrivedAt.Add(-day)); erased || err != nil { // the channel's clock may be ahead
+		return messages.New(messages.MailCameBack), err
+	}
+	return nil, nil
 }
 
 func (caps Caps) reached(tx *txn.Tx, row store.Arrival) (reached bool, err error) {

@@ -22,6 +22,8 @@ const (
 	clockMargin = 24 * time.Hour
 	// orderMargin allows for mails that get their UIDs in another order than they arrived in.
 	orderMargin = time.Hour
+	// driftMargin is how far ahead a server's clock can be, and still count as right.
+	driftMargin = time.Minute
 )
 
 // A cursor says that every mail up to UID is done, except those in Failed. It is stored as JSON.

@@ -33,8 +33,12 @@ type Message struct {
 	Size       int64
 	Arrived    time.Time
 	Seen       bool // it is marked as read, by us or by a person
-	// CameBack says that it is Seen, and no newer than a mail that was handed over before. So it may have been
-	// handed over too, before a person moved it out and back or the server renumbered the folder.
+	// Fresh says that it has come since this node's last look at the folder, and is not dated in the future.
+	Fresh bool
+	// MaybeBack says that it is Seen, and no newer than a mail that has been tried. So it may have been handed
+	// over before a person moved it out and back, or the server renumbered the folder. It may also just have been slow.
+	MaybeBack bool
+	// CameBack says that it is also too old to have been slow.
 	CameBack bool
 	// FailingSince is the time of the first failed try, or zero. A mail is tried for as long as it is
 	// in the folder, so use this to give it to staff in the end.
@@ -42,9 +46,9 @@ type Message struct {
 }
 
 // EarliestArrival returns the earliest time, by our own clock, at which the mail may have been handed over before.
-// One that is marked as read probably was, so for that it allows for a server whose clock is ahead.
+// One that is marked as read and is not Fresh probably was, so for that it allows for a server whose clock is ahead.
 func (m Message) EarliestArrival() time.Time {
-	if m.Seen && !m.Arrived.IsZero() {
+	if m.Seen && !m.Fresh && !m.Arrived.IsZero() {
 		return m.Arrived.Add(-clockMargin)
 	}
 	return m.Arrived

@@ -21,6 +21,7 @@ type watcher struct {
 	cursor  cursor
 	stored  string           // the cursor as it was last loaded or saved
 	retries map[uint32]retry // by UID
+	lastEnd cursor           // where the folder ended at this node's last complete look
 }
 
 type retry struct {
@@ -75,6 +76,7 @@ func (w *watcher) catchUp(ctx context.Context, s *session) error {
 			return err
 		}
 	}
+	w.lastEnd = end
 	return nil
 }
 
@@ -116,7 +118,9 @@ func (w *watcher) deliver(ctx context.Context, s *session, uid uint32) (arrived 
 	if failed {
 		msg.FailingSince = time.Unix(f.First, 0)
 	}
-	msg.CameBack = msg.Seen && !failed && arrived != 0 && arrived <= w.cursor.Newest
+	msg.Fresh = w.lastEnd.UIDValidity == w.cursor.UIDValidity && uid > w.lastEnd.UID && time.Until(msg.Arrived) < driftMargin
+	msg.MaybeBack = msg.Seen && arrived != 0 && arrived <= w.cursor.Newest
+	msg.CameBack = msg.MaybeBack && !failed && time.Unix(w.cursor.Newest, 0).Sub(msg.Arrived) > orderMargin
 	if msg.Size <= w.MaxSize {
 		switch _, raw, err := s.fetch(uid, "", w.MaxSize+1); { // some servers only estimate the size
 		case err == nil:
