@@ -86,3 +86,24 @@ func TestAClosedConversationsReplyDoesNotReachTheNextContact(t *testing.T) {
 	h.eventually("the next try ends", func() bool { return len(c.FromBot()) > 0 || h.records()[0].Wait.Active() })
 	equal(t, "messages that Bob got", len(c.FromBot()), 0)
 }
+
+func TestALateEventDoesNotSendAClosedConversationsReplyToTheNextContact(t *testing.T) {
+	h := newHelpdesk(t)
+	h.cw.Intercept(func(string, string) int { return http.StatusBadGateway })
+	c := h.cw.Start(chatwoottest.Widget, annVerified)
+	h.ask(c, "Where do I live?", claudetest.Say("In Quimperle."))
+	h.eventually("a try fails", func() bool { return strings.Contains(h.log.String(), "Chatwoot answered 502") })
+	h.must(h.CloseConversation(h.ctx, sam, h.first().ID))
+
+	c.Identify(bobVerified)
+	c.SetStatus("resolved")
+	c.Identify(annVerified)
+	late := c.Write("It is me again.")[0] // the change of status
+	c.Identify(bobVerified)
+	c.SetStatus("resolved")
+	h.cw.Deliver(late)
+	h.cw.Intercept(nil)
+	h.advance(time.Minute)
+	h.eventually("the next try ends", func() bool { return len(c.FromBot()) > 0 || h.records()[0].Wait.Active() })
+	equal(t, "messages that Bob got", len(c.FromBot()), 0)
+}

@@ -46,12 +46,13 @@ func (r Report) reassigns(c *record.Conversation) bool {
 }
 
 // isNews reports whether a conversation must record the report. One that has ended can still have
-// a message in the outbox, so it must know who would get that. One that is being erased has no route.
+// a message in the outbox, so it must know who would get that, and as of when, or a late report
+// could undo a reassignment. One that is being erased has no route.
 func (r Report) isNews(c *record.Conversation) bool {
 	if c.Route == nil || r.At.Before(c.Route.ReportedAt) {
 		return false
 	}
-	return c.EndedAt.IsZero() || r.reassigns(c) != c.Route.Reassigned || !c.Route.Reassigned && r.Desk != c.Route.Desk
+	return c.EndedAt.IsZero() || r.reassigns(c) || c.Route.Reassigned || r.Desk != c.Route.Desk
 }
 
 // HandedOver records that a helpdesk's staff had been given a conversation by some time.
