@@ -2,6 +2,7 @@ package e2e_test
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -44,6 +45,37 @@ func TestNodesThatShareAMailboxStoreEachNewMailOnce(t *testing.T) {
 		equal(t, "conversations", len(m.byMail()), 3)
 		equal(t, "the old mail was answered", m.everSent("Old."), false)
 		equal(t, "posting, which is not set up", m.postRaw("x"), http.StatusNotFound)
+	})
+}
+
+func TestAForgedMailDoesNotHideTheRealOneWithItsID(t *testing.T) {
+	onEachStore(t, func(t *testing.T) {
+		m := newMailRig(t, func(m *mailRig) { m.cfg.Guests = true })
+		post := func(header, id, body string) {
+			t.Helper()
+			equal(t, "the status", m.postRaw(header+"Message-ID: <"+id+"@mail.example>\n\n"+body), http.StatusAccepted)
+		}
+		forged := "From: " + annsAddress + "\n"
+		for i, header := range []string{forged, forged + "List-Id: <list.example>\n"} {
+			id := fmt.Sprint("guessed", i)
+			for range 2 {
+				post(header, id, "Forged.")
+				post(fromAnn, id, "Real.")
+			}
+			equal(t, "conversations", len(m.byMail()), 2*i+2)
+			assert.Contains(t, "the real mail", m.latest(), ann.ID, "Real.", "same ID")
+			assert.Lacks(t, "the real mail", m.latest(), "Forged.")
+		}
+		m.next()
+		equal(t, "a second answer for one ID", m.unsent(), true)
+		equal(t, "requests to the model", len(m.api.Requests()), 1)
+
+		post(fromAnn, "first", "Real.")
+		post(forged, "first", "A copy that a forwarder has damaged.")
+		equal(t, "conversations after a later copy", len(m.byMail()), 5)
+
+		post(forged+"In-Reply-To: <guessed0@mail.example>\n", "more", "More from the guest.")
+		assert.Contains(t, "the guest's thread", string(must(json.Marshal(m.byMail()[0]))), "Forged.", "More from the guest.")
 	})
 }
 

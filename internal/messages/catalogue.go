@@ -247,6 +247,7 @@ var (
 	MailUnanswered         = englishOnly("mail_unanswered", "This mail was not answered, because it seems to be {{.what}}. Its sender was not verified.")
 	MailUnreadable         = englishOnly("mail_unreadable", "Look for this mail at your provider, because {{.why}}.")
 	MailCameBack           = englishOnly("mail_came_back", "This mail was not answered, because it is an old one that has come back to the mailbox, marked as read. What it asks for may have been done already.")
+	MailIDTaken            = englishOnly("mail_id_taken", "This mail was not answered, because an earlier one had the same ID and address, but was not verified. That one was a forgery or a copy, and may have been answered.")
 	RestoredArrival        = englishOnly("restored_arrival", "This message was not answered, because it came before the store was restored from a backup. It may have been answered already, and what it asks for may have been done. Look in the backend.")
 	SenderLookupFailed     = englishOnly("sender_lookup_failed", "The sender could not be looked up among the customers. The server's log has the cause.")
 	CustomerAsked          = englishOnly("customer_asked", "The customer asked for a person.")

@@ -93,6 +93,7 @@ func (c *Channel) receive(ctx context.Context, s *channels.Service, m received, 
 	}
 
 	a := channels.Arrival{Channel: identity.Email, ID: m.ID, Address: m.From, Language: m.Language, ArrivedAt: m.arrived, Caps: c.caps}
+	a.MaybeForged = c.cfg.AuthservID != "" && m.Verify(c.cfg.AuthservID) != nil
 	for _, file := range m.Attachments {
 		if !file.Incidental {
 			a.Files = append(a.Files, turns.Enclosure{Name: record.Mask(file.Name), Data: file.Data})

@@ -25,6 +25,10 @@ type Arrival struct {
 	Address  string // of the sender, and so of all replies
 	Customer string // the ID that the channel has verified for this very message; empty for a guest
 
+	// MaybeForged says that the channel checks addresses, and this one failed. Its ID then can't make
+	// a later message that passes count as a repeat.
+	MaybeForged bool
+
 	// The message joins the first open conversation of the same sender that one of these leads to.
 	ExternalID    string   // also given to a new conversation
 	Conversations []string // okaygate's IDs, which anyone may claim
@@ -79,6 +83,9 @@ func (a Arrival) Sender() identity.Customer {
 
 func (a Arrival) key(id string) string { return hash(a.Channel, a.Address, id) }
 
+// forgedKey is the key of a message that is [Arrival.MaybeForged].
+func (a Arrival) forgedKey(id string) string { return hash(a.Channel, a.Address, id, "forged") }
+
 // Receive stores a message, unless it is stored already, and returns its conversation's ID. A message that is
 // over a limit goes to staff. After an error nothing is stored, and it is worth trying again.
 func (s *Service) Receive(ctx context.Context, a Arrival) (conversation string, err error) {
@@ -115,7 +122,12 @@ func (s *Service) store(ctx context.Context, a Arrival, in turns.Incoming) (conv
 			row.AnsweredAs += " guests"
 		}
 		tx.LockArrival(row.ID)
-		if earlier, err := tx.ArrivedIn(row.ID); len(earlier) > 0 || err != nil {
+		earlier, earlierErr := tx.ArrivedIn(row.ID)
+		forged, err := tx.ArrivedIn(a.forgedKey(a.ID))
+		if a.MaybeForged {
+			row.ID, earlier = a.forgedKey(a.ID), append(earlier, forged...)
+		}
+		if err := cmp.Or(earlierErr, err); len(earlier) > 0 || err != nil {
 			conversation = cmp.Or(earlier...)
 			return err
 		}
@@ -128,6 +140,9 @@ func (s *Service) store(ctx context.Context, a Arrival, in turns.Incoming) (conv
 			return err
 		} else if len(why) > 0 {
 			in.ForStaff, in.Unanswered = messages.Join(why, a.ForStaff), true
+		}
+		if len(forged) > 0 { // both may be copies of one mail, which must not be answered twice
+			in.ForStaff, in.Unanswered = messages.Join(messages.New(messages.MailIDTaken), in.ForStaff), true
 		}
 		if capped && !in.Unanswered {
 			in.ForStaff, in.Unanswered = messages.Join(messages.New(messages.TooManyArrivals), a.ForStaff), true
@@ -190,7 +205,7 @@ func find(tx *store.Tx, a Arrival) (*record.Conversation, error) {
 	if len(a.Follows) > 0 {
 		var keys []string
 		for _, id := range a.Follows[:min(len(a.Follows), maxThreadIDs)] {
-			keys = append(keys, a.key(id))
+			keys = append(keys, a.key(id), a.forgedKey(id))
 		}
 		found, err := tx.ArrivedIn(keys...)
 		if err != nil {
