@@ -210,9 +210,12 @@ func TestAPageShowsItsArticleAndRunsNothing(t *testing.T) {
 
 func TestTheModelReadsWhatAnArticleMeans(t *testing.T) {
 	for source, want := range map[string]string{
-		"It is <DEL>$20</DEL> $10.":    "It is ~~$20~~ $10.",
-		"<p>It is <s>$20</s> $10.</p>": "It is ~~ $20 ~~ $10.",
-		"<table><tr><th>Plan</th><th>Set-up</th><th>Fee</th></tr><tr><td>Pro</td><td></td><td>5</td></tr></table>": "| Plan | Set-up | Fee \n\n | Pro | | 5",
+		"It is <DEL>$20</DEL> $10.":                              "It is ~~$20~~ $10.",
+		"<p>It is <s>$20</s> $10.</p>":                           "It is ~~$20~~ $10.",
+		"Only $19<sup>99</sup>, or $5<sup>1</sup>.":              "Only $19^99, or $5^1.",
+		"<p>Pay $<b>1</b>5 if <i>un</i>used.</p><p>9</p>":        "Pay $15 if unused. 9",
+		"| <p>5</p><p>9</p> | <ul><li>12</li><li>15</li></ul> |": "|  5  9  |   • 12  • 15   |",
+		"<table><tr><th>Plan</th><th>Set-up</th><th>Fee</th></tr><tr><td>Pro</td><td></td><td>5</td></tr></table>": "| Plan | Set-up | Fee\n\n| Pro | | 5",
 		"[//]: # (a secret)\n[note]: <> (another,\nlonger one)\n\nSee [this].\n\n[this]: a.md":                     "See [this].\n\n[this]: a.md",
 		"```\n[//]: # (code)\n```": "```\n[//]: # (code)\n```",
 	} {
@@ -220,6 +223,12 @@ func TestTheModelReadsWhatAnArticleMeans(t *testing.T) {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}
+}
+
+func TestAHeadingCanBeLinkedToInAnyScript(t *testing.T) {
+	c := newCentre(0, "# Title\n## Rückgabe & Co.\n## 返品\n## 返品\n## Sale items\n## ?\ntext")
+	page := get(c, strings.TrimPrefix(search(t, c, largeLimit, "title").Articles[0].URL, "help/")).Body.String()
+	assert.Contains(t, "the page", page, `id="rückgabe--co"`, `id="返品"`, `id="返品-1"`, `id="sale-items"`, `id="heading"`)
 }
 
 func TestAnArticlesAddressOnASite(t *testing.T) {

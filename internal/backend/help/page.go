@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/yuin/goldmark/ast"
+	"github.com/yuin/goldmark/parser"
 	"github.com/yuin/goldmark/text"
 	"golang.org/x/text/language"
 
@@ -69,7 +70,7 @@ func (c *Centre) serve(w http.ResponseWriter, r *http.Request, path string) {
 
 func writePage(w http.ResponseWriter, status int, a Article) {
 	source := []byte(a.Markdown)
-	document := markdown.Article.Parser().Parse(text.NewReader(source))
+	document := markdown.Article.Parser().Parse(text.NewReader(source), parser.WithContext(parser.NewContext(parser.WithIDs(headingIDs{}))))
 	if h, ok := document.FirstChild().(*ast.Heading); ok && oneLine(plainText(h, source)) == a.Title {
 		document.RemoveChild(document, h)
 	}

@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 )
 
 // The limits on what one article includes from other files.
@@ -138,6 +140,15 @@ func labelIn(attributes string) string {
 		return label(m[1] + m[2])
 	}
 	return ""
+}
+
+// writeLabel replaces a tag with its label, if it has one. Figures on both sides of the tag stay apart.
+func (c *converter) writeLabel(attributes string) {
+	c.write(labelIn(attributes))
+	before, _ := utf8.DecodeLastRuneInString(c.out.String())
+	if after, _ := utf8.DecodeRuneInString(c.rest); unicode.IsDigit(before) && unicode.IsDigit(after) {
+		c.write(" ")
+	}
 }
 
 // line converts the rest of a line, and any further lines that a tag or a comment on it takes up.

@@ -36,6 +36,7 @@ func TestASitesSyntaxBecomesMarkdown(t *testing.T) {
 		{"a {/* secret\n\n*/}b{' '}c {price}\n## Tax {#tax}", "a b c {price} ## Tax", 0},
 		{"<Tabs values={[{a: 1 > 0}]}>\n<TabItem\n  label=\"EU > 5\">\nFree\n</TabItem></Tabs><></>", "**EU > 5** Free", 0},
 		{`<b style={{color: "red"}}>5</b> <6 <a href="x">`, `<b>5</b> <6 <a href="x">`, 0},
+		{"<Col>5</Col><Col>9</Col>{% column %}1{% endcolumn %} un<B>used</B>", "5 9 1 unused", 0},
 		{":::warning\nNo.\n:::\n::::tip[Sale]\nYes.\n::::\n:::note Old style\nA\n:::", "**Warning** No. **Sale** Yes. **Old style** A", 0},
 		{"import Terms from './_terms.mdx';\n\n<Terms />", "Within 30 days.", 0},
 		{"import Terms from '@site/docs/_terms.mdx';\n\n<Terms />", "Within 30 days.", 0},

@@ -61,7 +61,7 @@ func (c *converter) component() bool {
 	case m[1] == "" && c.imports[name] != "":
 		c.include(c.imports[name])
 	default:
-		c.write(labelIn(tag))
+		c.writeLabel(tag)
 	}
 	// MDX has no indented code, so authors indent what is inside a component.
 	if blank := blankLines.FindString(c.rest); blank != "" {

@@ -36,7 +36,7 @@ func (c *converter) templateTag() bool {
 	case name == "embed":
 		c.write(target)
 	default:
-		c.write(labelIn(attributes))
+		c.writeLabel(attributes)
 	}
 	return true
 }
