@@ -2,7 +2,6 @@ package config
 
 import (
 	"cmp"
-	"errors"
 	"regexp"
 	"strings"
 
@@ -64,13 +63,7 @@ func (l *loader) unpublished(front frontMatter) (why string, withChildren bool) 
 
 // article reads a file, or returns why it is left out.
 func (f *helpFolder) article(l *loader, file string) (a help.Article, why string) {
-	text, err := f.text(file)
-	if found, ok := errors.AsType[Problems](err); ok {
-		l.problems = found
-	} else if err != nil {
-		l.report(1, "this can't be read: %v", withoutPath(err))
-	}
-	front, text := l.splitArticle(text)
+	front, text := l.splitArticle(f.textOrReport(l, file))
 	if why, f.hiding[file] = l.unpublished(front); why != "" {
 		return a, why
 	}

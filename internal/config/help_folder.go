@@ -1,11 +1,13 @@
 package config
 
 import (
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"golang.org/x/text/language"
 
@@ -66,6 +68,9 @@ func (f *helpFolder) visit(file string, entry fs.DirEntry, err error) error {
 		f.skip(file, why)
 		return fs.SkipDir
 	case why != "":
+		if f.layout.IsContents(file) {
+			f.checkContents(file)
+		}
 		f.skip(file, why)
 		return nil
 	case err != nil:
@@ -94,6 +99,26 @@ func (f *helpFolder) visit(file string, entry fs.DirEntry, err error) error {
 	}
 	f.problems = append(f.problems, l.problems.sorted()...)
 	return nil
+}
+
+// checkContents reports a damaged table of contents. To ignore it would publish the pages that it leaves out.
+func (f *helpFolder) checkContents(file string) {
+	l := &loader{file: f.shown(file)}
+	if text := f.textOrReport(l, file); len(l.problems) == 0 && strings.TrimSpace(text) == "" {
+		l.report(1, "this is empty; list the pages to publish, or delete it to publish them all")
+	}
+	f.problems = append(f.problems, l.problems...)
+}
+
+// textOrReport reads a file of the folder, or tells l why it can't.
+func (f *helpFolder) textOrReport(l *loader, file string) string {
+	text, err := f.text(file)
+	if found, ok := errors.AsType[Problems](err); ok {
+		l.problems = found
+	} else if err != nil {
+		l.report(1, "this can't be read: %v", withoutPath(err))
+	}
+	return text
 }
 
 func (f *helpFolder) skip(file, why string) {

@@ -91,6 +91,17 @@ func TestWhatGitBookHidesIsLeftOut(t *testing.T) {
 	assert.Equal(t, "without one", skippedNames(c), strings.Fields("old/README.md staff.md old/child.md"))
 }
 
+func TestADamagedTableOfContentsPublishesNothing(t *testing.T) {
+	for contents, want := range map[string]string{
+		"# Contents\n* [R\xfcckgabe](a.md)\n": "help/SUMMARY.md:2: this is not UTF-8 text",
+		"* [A](a.md)\x00":                     "help/SUMMARY.md:1: this is not UTF-8 text",
+		"\n":                                  "help/SUMMARY.md:1: this is empty",
+	} {
+		_, problems := openHelp(t, withArticles(t, "a.md", "Open", "unlisted.md", "Secret", "SUMMARY.md", contents), "help")
+		assert.Contains(t, "the problems", problems, want)
+	}
+}
+
 func TestPlainMarkdownKeepsWhatFollowsAnUnclosedComment(t *testing.T) {
 	dir := withArticles(t, "a.md", "{/* yarn */} Type {/* to match any folder.\n\nzebra")
 	assert.Equal(t, "the text after it", linkTo(t, dir, "help", "zebra"), "help/a")

@@ -17,6 +17,11 @@ const summaryFile = "SUMMARY.md"
 // A summary is a table of contents. It gives each file that it lists the files that it is listed under.
 type summary map[string][]string
 
+// IsContents reports whether a file is a table of contents, which decides what is published.
+func (s *Site) IsContents(file string) bool {
+	return path.Base(file) == summaryFile && s.docusaurus == nil
+}
+
 // readSummary reads a table of contents, unless it links to none of the folder's files.
 func (s *Site) readSummary(file string) {
 	written, _ := s.read(file)

@@ -73,6 +73,8 @@ func (s *Site) Excluded(file string, isFolder bool) string {
 	switch why := neverRead(file); {
 	case why != "" || file == ".":
 		return why
+	case s.IsContents(file) && s.summaries[path.Dir(file)] == nil:
+		return "it lists none of the folder's articles, so it leaves none out"
 	case path.Base(file) == summaryFile:
 		return "it is a table of contents"
 	case s.docusaurus != nil:
