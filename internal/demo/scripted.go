@@ -43,8 +43,8 @@ func scriptedAPI() *claudetest.API {
 			}
 		}
 		switch {
-		case request != "" && inGerman:
-			return requireTool(req, answerInGerman(request))
+		case inGerman && (request != "" || hasFile):
+			return requireTool(req, answerInGerman(request, hasFile))
 		case hasFile:
 			reply := answer(customerOf(req), request)
 			if in, ok := refundIn(request); ok && damage.MatchString(request) {
@@ -190,6 +190,12 @@ func receiptIn(block claudetest.Block) (done shop.Receipt, ok bool) {
 	return done, err == nil && done.ID != ""
 }
 
+// noticeSaysAll reports whether a text is an update that needs no answer: its action has not ended, or
+// a later request replaced it. An answer would seem to be about that later request.
+func noticeSaysAll(tool, text string) bool {
+	return tool == "" && (strings.Contains(text, "pending") || strings.Contains(text, "A later request replaced it"))
+}
+
 // describe puts a call's result, or a late update, into a sentence.
 func describe(tool string, block claudetest.Block) string {
 	text := resultIn(block)
@@ -204,8 +210,8 @@ func describe(tool string, block claudetest.Block) string {
 		return "For that I need your account."
 	case isReceipt:
 		return fmt.Sprintf("%s. Your receipt is %s.", cmp.Or(done.What, "That is done"), done.ID) // a config may expose only the ID
-	case tool == "" && strings.Contains(text, "pending"):
-		return "" // the action has not ended, and its notice has said so
+	case noticeSaysAll(tool, text):
+		return ""
 	case strings.Contains(text, "pending review"):
 		return "That needs a review by our team. I will tell you here when they have decided."
 	case strings.Contains(text, "pending"), strings.Contains(text, "unknown"):
