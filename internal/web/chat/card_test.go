@@ -47,6 +47,13 @@ func TestConfirmingAndCancelling(t *testing.T) {
 	r.assertRefunds(1200)
 }
 
+func TestAScreenReaderHearsFiguresApart(t *testing.T) {
+	r := newRig(t)
+	r.openChat()
+	r.say("Prices?", claudetest.Say("Post is $5\n2 days\n\n- 3\n  - 4\n\n| 6 | 7 |\n|-|-|\n| 8 | 9 **k**g |"))
+	r.WaitText("#spoken", "Assistant: Post is $5 2 days 3 4 6 7 8 9 kg")
+}
+
 func TestAReviewsOutcomeArrivesLive(t *testing.T) {
 	r := newRig(t)
 	r.openChat()

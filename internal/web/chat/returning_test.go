@@ -122,6 +122,8 @@ func TestACardStaysInReachAndSilenceIsNoticed(t *testing.T) {
 	}`)
 	r.say("أريد استرداد المبلغ", useRefund(1200))
 	r.Text("html[dir=rtl][lang=ar] .card.ask")
+	assert.Equal(t, "the empty text box's direction", r.EvalOn("#text", "getComputedStyle(this).direction"), "rtl")
+	assert.Equal(t, "a long heading is cut off", r.EvalOn("#subtitle", `(this.textContent = "Você está falando com nossa equipe de suporte", this.scrollWidth > this.clientWidth)`), "false")
 	assert.Equal(t, "the customer's bubble is on the left", r.EvalOn(".customer", "this.getBoundingClientRect().left < 20"), "true")
 	assert.Equal(t, "the page scrolls sideways", r.Eval(scrollsSideways), "false")
 	r.Shot("chat-rtl")

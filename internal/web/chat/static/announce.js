@@ -42,8 +42,18 @@ export class News {
  */
 export function announce(messages) {
   for (const { role, text } of messages) {
-    const line = h("div", {}, `${words[role]}: `, role === "agent" ? h("div", {}, markdown(text)).textContent : text);
+    const line = h("div", {}, `${words[role]}: `, role === "agent" ? spokenText(text) : text);
     $("#spoken").append(line);
     setTimeout(() => line.remove(), 10_000);
   }
+}
+
+/**
+ * @param {string} text The agent's Markdown.
+ * @returns {string} Its words, with spaces between blocks, so that the cells 1 and 2 are not read as 12.
+ */
+function spokenText(text) {
+  const reply = h("div", {}, markdown(text));
+  for (const block of reply.querySelectorAll("p, h3, pre, ul, ol, li, th, td, br")) block.before(" ");
+  return reply.textContent.trim();
 }
