@@ -74,10 +74,11 @@ func TestAReviewsOutcomeArrivesLive(t *testing.T) {
 	r.say("And the shade.", useRefund(6000))
 	r.Click(".confirm")
 	r.WaitText(".card.wait", "Waiting for our team")
-	r.review(okaygate.Choice{Verdict: okaygate.Reject, Reason: "The shade was a gift \u2764\ufe0f\u202e"})
+	r.review(okaygate.Choice{Verdict: okaygate.Reject, Reason: "See https://shop.example/gifts. The shade was a gift \u2764\ufe0f\u202e"})
 	r.WaitText(".card.stop", "Declined")
 	r.WaitText(".card.stop .next", "contact our team")
 	r.WaitText("#log", "The shade was a gift \u2764\ufe0fU+202E")
+	r.assertTexts(".notice a[href='https://shop.example/gifts']", "https://shop.example/gifts")
 	r.checkLayout("outcomes")
 	r.assertRefunds(9000)
 }

@@ -101,7 +101,7 @@ function* rows({ conversation, unsent, elsewhere, attachments, signIn, prove }) 
     }
     const nextToCard = action && placed.get(action.id) === messageCount;
     if (!nextToCard || (lastNotices.get(action.id) === message && saysMore(message))) {
-      yield row(id, nextToCard, () => notice(text, !nextToCard && action?.id));
+      yield row(id, nextToCard, () => notice(message, !nextToCard && action?.id));
     }
   }
 
@@ -134,7 +134,7 @@ function* actionRows({ action, notice: latest, status, decide }) {
     element.classList.add("apart");
     return element;
   });
-  if (latest && (!asking || saysMore(latest))) yield row(latest.id, null, () => notice(latest.text));
+  if (latest && (!asking || saysMore(latest))) yield row(latest.id, null, () => notice(latest));
   if (asking) yield row(`${action.id} caution`, null, () => h("p.caution", {}, words.caution));
 }
 
@@ -161,10 +161,19 @@ function links(sources) {
   return h("div.sources", {}, h("p", {}, words.sources), h("ul", {}, sources.filter(({ url }) => /^(https?:\/\/|help\/)/i.test(url)).map(link)));
 }
 
-function notice(text, cardID) {
+function notice(message, cardID) {
   const view = () => document.getElementById(cardID).focus();
   return h("div.notice", { role: "note", ariaLabel: words.notice },
     icon("info"),
-    h("p", { dir: "auto" }, markInvisible(text, invisibleInProse)),
+    h("p", { dir: "auto" }, noticeText(message)),
     cardID && h("button.link", { onclick: view }, words.view));
+}
+
+// A reviewer's reason for declining can have links. The rest of a notice can't, since the model chooses what a summary shows.
+function noticeText({ text, code, params }) {
+  const marked = (part) => markInvisible(part, invisibleInProse);
+  const start = code === "action_rejected" && params?.notes ? text.lastIndexOf(params.notes) : -1;
+  if (start < 0) return marked(text);
+  const reason = marked(params.notes).map((part) => (typeof part === "string" ? linkify(part) : part));
+  return [marked(text.slice(0, start)), reason.flat(), marked(text.slice(start + params.notes.length))].flat();
 }
