@@ -47,6 +47,13 @@ func TestConfirmingAndCancelling(t *testing.T) {
 	r.assertRefunds(1200)
 }
 
+func TestAScreenReaderHearsFiguresApart(t *testing.T) {
+	r := newRig(t)
+	r.openChat()
+	r.say("Prices?", claudetest.Say("Post is $5\n2 days\n\n- 3\n  - 4\n\n| 6 | 7 |\n|-|-|\n| 8 | 9 **k**g |"))
+	r.WaitText("#spoken", "Assistant: Post is $5 2 days 3 4 6 7 8 9 kg")
+}
+
 func TestAReviewsOutcomeArrivesLive(t *testing.T) {
 	r := newRig(t)
 	r.openChat()
@@ -67,10 +74,11 @@ func TestAReviewsOutcomeArrivesLive(t *testing.T) {
 	r.say("And the shade.", useRefund(6000))
 	r.Click(".confirm")
 	r.WaitText(".card.wait", "Waiting for our team")
-	r.review(okaygate.Choice{Verdict: okaygate.Reject, Reason: "The shade was a gift \u2764\ufe0f\u202e"})
+	r.review(okaygate.Choice{Verdict: okaygate.Reject, Reason: "See https://shop.example/gifts. The shade was a gift \u2764\ufe0f\u202e"})
 	r.WaitText(".card.stop", "Declined")
 	r.WaitText(".card.stop .next", "contact our team")
 	r.WaitText("#log", "The shade was a gift \u2764\ufe0fU+202E")
+	r.assertTexts(".notice a[href='https://shop.example/gifts']", "https://shop.example/gifts")
 	r.checkLayout("outcomes")
 	r.assertRefunds(9000)
 }
