@@ -2,6 +2,7 @@ package e2e_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -136,7 +137,8 @@ func TestAGuestCannotTellWhichAddressesHaveAccounts(t *testing.T) {
 			for range 4 {
 				asked := p.MailCode(p.ctx, g.who, g.id, address)
 				_, _, err := p.ProveAddress(p.ctx, g.who, g.id, shortcode.New())
-				seen = append(seen, fmt.Sprint(asked, err, g.idle().LastEvent))
+				answer, _, _ := strings.Cut(fmt.Sprint(asked), " in 86") // the seconds left of a day depend on the test's speed
+				seen = append(seen, fmt.Sprint(answer, err, g.idle().LastEvent))
 			}
 			p.pending(func(all []okaygate.Delivery) bool { return len(all) == 0 })
 		}

@@ -75,18 +75,18 @@ func TestASweepFinishesAnErasure(t *testing.T) {
 // enlarge adds 5 MB to each of a conversation's events, actions and audit entries, which is more than one transaction erases.
 func (c *chat) enlarge(like okaygate.Action) {
 	text := strings.Repeat("private-to-ann ", 1<<20/15)
-	c.update(ann.ID, func(tx *store.Tx) {
-		conv := must(tx.Conversation(c.id))
-		for range 5 {
+	for range 5 { // each in its own transaction, since PostgreSQL ends one that is idle for long
+		c.update(ann.ID, func(tx *store.Tx) {
+			conv := must(tx.Conversation(c.id))
 			tx.Append(conv, record.KindAttempt, map[string]string{"model": text})
 			tx.Audit(audit.Entry{Event: audit.Outcome, Customer: ann.ID, Conversation: c.id}.With(audit.Detail{Reason: text}))
 			a := new(action.Action)
 			*a = *must(tx.Action(like.ID))
 			a.ID, a.Summary = record.NewID("act"), text
 			tx.SaveAction(a)
-		}
-		tx.SaveConversation(conv)
-	})
+			tx.SaveConversation(conv)
+		})
+	}
 }
 
 func TestALargeConversationIsClosedAndErasedInPortions(t *testing.T) {

@@ -32,23 +32,24 @@ def before_call(_: HookContext, case: Case[Any], kwargs: dict[str, Any]) -> None
     ):
         return  # this case leaves the token out, and a change to its headers would put it back
     drop_ignored(case)
-    if case.meta and case.meta.generation.mode.is_positive and "from" in case.query:
+    valid_case = case.meta is not None and case.meta.generation.mode.is_positive
+    if valid_case and "from" in case.query:
         case.query.pop("until", None)  # a schema can't say that it must be the later
-    if (
-        case.meta
-        and case.meta.generation.mode.is_positive
-        and isinstance(case.body, dict)
-    ):
+    if valid_case and isinstance(case.body, dict):
         for field, valid in UNSTATED.items():
             if case.body.get(field):
                 case.body[field] = valid
 
     # Random values only ever get refusals, so three requests in four use a real record.
+    # So does each valid one that is not random, or a route could get only refusals by chance.
     choice = zlib.crc32(ascii((case.path_parameters, case.query, case.body)).encode())
-    if choice % 4 and case.path != "/v1/attachments/{id}":  # no action names a file
+    fixed = valid_case and case.meta is not None and case.meta.phase.name == "coverage"
+    if (choice % 4 or fixed) and case.path != "/v1/attachments/{id}":  # no file is made
         actions = [ACCEPTED] if case.path.endswith("/resolution") else ACTIONS
         if case.path.endswith("/close"):
             actions = [ENDED]  # the other chats stay open for the other routes
+        elif case.path.endswith("/takeover"):
+            actions = ACTIONS[1:]
         use_record(case, actions[choice // 4 % len(actions)])
     if case.path == "/v1/actions/{id}" and "wait" in case.query:
         use_record(case, ENDED)
